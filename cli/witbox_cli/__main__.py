@@ -1,0 +1,5 @@
+import sys
+
+from witbox_cli import main
+
+sys.exit(main())

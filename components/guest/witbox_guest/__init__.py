@@ -1,0 +1,1 @@
+"""The library for Python code that runs inside a sandbox."""

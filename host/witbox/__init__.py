@@ -1,0 +1,1 @@
+"""A sandbox for AI agents, made of signed WebAssembly components."""

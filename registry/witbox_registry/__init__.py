@@ -1,0 +1,1 @@
+"""Packages: naming, reading, building, signing, resolving, storing and fetching them."""

@@ -1,0 +1,1 @@
+"""WIT: its types as Python values, and its text."""

@@ -1,0 +1,116 @@
+"""A component's types, as plain values. Two types are equal when they have the same structure."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+
+@dataclass(frozen=True)
+class Primitive:
+    name: str
+
+
+@dataclass(frozen=True)
+class List:
+    item: Type
+
+
+@dataclass(frozen=True)
+class Tuple:
+    items: tuple[Type, ...]
+
+
+@dataclass(frozen=True)
+class Option:
+    item: Type
+
+
+@dataclass(frozen=True)
+class Result:
+    ok: Type | None
+    err: Type | None
+
+
+@dataclass(frozen=True)
+class Field:
+    """A record's field, or a function's parameter."""
+
+    name: str
+    type: Type
+    docs: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Record:
+    fields: tuple[Field, ...]
+    name: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Variant:
+    cases: tuple[tuple[str, Type | None], ...]
+    name: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Enum:
+    cases: tuple[str, ...]
+    name: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Flags:
+    labels: tuple[str, ...]
+    name: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Resource:
+    """A resource type, known by the interface that declares it. `interface` has no version."""
+
+    interface: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Handle:
+    resource: Resource
+    owned: bool
+
+
+Type: TypeAlias = Primitive | List | Tuple | Option | Result | Record | Variant | Enum | Flags | Handle
+
+BOOL, CHAR, STRING = Primitive("bool"), Primitive("char"), Primitive("string")
+U8, U16, U32, U64 = Primitive("u8"), Primitive("u16"), Primitive("u32"), Primitive("u64")
+S8, S16, S32, S64 = Primitive("s8"), Primitive("s16"), Primitive("s32"), Primitive("s64")
+F32, F64 = Primitive("f32"), Primitive("f64")
+BYTES = List(U8)
+
+
+@dataclass(frozen=True)
+class Function:
+    """`name` is as the binary spells it, such as `greet` or `[method]counter.add`."""
+
+    name: str
+    parameters: tuple[Field, ...]
+    result: Type | None
+    docs: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Interface:
+    """`name` is as the binary spells it, such as `acme:search/query@1.1.0` or a plain `helpers`."""
+
+    name: str
+    functions: dict[str, Function]
+    types: dict[str, Type | Resource]
+    docs: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class World:
+    """What a component imports and exports, by name."""
+
+    imports: dict[str, Function | Interface]
+    exports: dict[str, Function | Interface]
