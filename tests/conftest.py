@@ -1,0 +1,78 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_folders(tmp_path_factory):
+    """Keep tests out of the user's own witbox, and let all workers compile libpython only once."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WITBOX_HOME", str(base / "home"))
+        patch.setenv("WITBOX_CACHE", os.environ.get("WITBOX_TEST_CACHE", str(shared / "cache")))
+        yield
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty WITBOX_HOME, for a test that publishes or installs."""
+    monkeypatch.setenv("WITBOX_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def project(home, tmp_path, monkeypatch):
+    """An empty working folder, with an empty WITBOX_HOME."""
+    folder = tmp_path / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run the command line in this process: `status, out, err = cli("list", "--json")`."""
+    from witbox_cli import main
+
+    def run(*arguments):
+        capfd.readouterr()
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capfd.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def box():
+    from witbox import Sandbox
+
+    with Sandbox() as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find an outside program, or skip the test."""
+    return lambda name: shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture(scope="session")
+def conformance():
+    folder = ROOT.parent / "shared" / "conformance"
+    return folder if folder.is_dir() else pytest.skip("the conformance cases are not beside this checkout")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI allows no skip: {report.longrepr[2]}"
+    return report
