@@ -1,0 +1,1 @@
+"""What the standard commands share: options, error reporting, streams and patterns."""

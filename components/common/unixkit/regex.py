@@ -1,0 +1,245 @@
+"""POSIX basic and extended regular expressions, run by `re`.
+
+`re` differs from POSIX in two ways that show. It takes the first alternative that matches, not the longest,
+and it finds an empty match right after another match. `Regex` corrects both, but only for the patterns where
+they can arise, so that most run at the full speed of `re`.
+
+A `str` pattern matches characters, and a `bytes` pattern matches bytes.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import combinations, islice
+from typing import AnyStr, Generic
+
+from unixkit.regex_syntax import (
+    Anchor,
+    Backreference,
+    Branches,
+    Char,
+    CharSet,
+    Dialect,
+    Group,
+    Node,
+    RegexError,
+    Repeat,
+    Syntax,
+    parse,
+)
+
+__all__ = ["Regex", "RegexError", "Syntax", "compile", "translate"]
+
+_MAX_COMPARED_BRANCHES = 30
+
+
+def compile(
+    pattern: AnyStr,
+    syntax: Syntax = "basic",
+    *,
+    ignore_case: bool = False,
+    multiline: bool = False,
+    escapes: bool = False,
+) -> "Regex[AnyStr]":
+    """Compile a pattern, or raise `RegexError`. `Dialect` explains the settings."""
+    if isinstance(pattern, bytes):
+        branches = parse(pattern.decode("latin-1"), Dialect(syntax, escapes, multiline, wide=False))
+        return Regex(branches, _to_bytes, ignore_case=ignore_case, multiline=multiline)
+    branches = parse(pattern, Dialect(syntax, escapes, multiline))
+    return Regex(branches, str, ignore_case=ignore_case, multiline=multiline)
+
+
+def translate(pattern: str, syntax: Syntax = "basic") -> str:
+    """The pattern as source for `re`, to be compiled with `re.DOTALL`."""
+    return render(parse(pattern, Dialect(syntax)))
+
+
+class Regex(Generic[AnyStr]):
+    """Like `re.Pattern`, with the matches that POSIX asks for.
+
+    Use `pattern` itself to learn only whether there is a match, or for anything at all if `is_plain`.
+    """
+
+    def __init__(
+        self, branches: Branches, convert: Callable[[str], AnyStr], *, ignore_case: bool, multiline: bool
+    ) -> None:
+        flags = (re.MULTILINE if multiline else re.DOTALL) | (re.IGNORECASE if ignore_case else 0)
+        self._compile: Callable[[str], re.Pattern[AnyStr]] = lambda text: re.compile(convert(text), flags)
+        self._leaves: dict[Node, re.Pattern[AnyStr]] = {}
+        if len(branches) > 1 and all(isinstance(node, Char) for branch in branches for node in branch):
+            branches = sorted(branches, key=len, reverse=True)
+            self._ambiguous = False
+        else:
+            self._ambiguous = _is_ambiguous(branches, ignore_case)
+        self._branches = branches
+        self.pattern: re.Pattern[AnyStr] = self._compile(render(branches))
+        self.groups: int = self.pattern.groups
+        self.is_plain = not self._ambiguous and not _has_varying_empty_match(branches)
+
+    def search(self, text: AnyStr, position: int = 0) -> re.Match[AnyStr] | None:
+        match = self.pattern.search(text, position)
+        return self._lengthen(match) if match and self._ambiguous else match
+
+    def match(self, text: AnyStr, position: int = 0) -> re.Match[AnyStr] | None:
+        match = self.pattern.match(text, position)
+        return self._lengthen(match) if match and self._ambiguous else match
+
+    def finditer(self, text: AnyStr) -> Iterator[re.Match[AnyStr]]:
+        return self.pattern.finditer(text) if self.is_plain else self._each_match(text)
+
+    def subn(
+        self, replacement: AnyStr | Callable[[re.Match[AnyStr]], AnyStr], text: AnyStr, count: int = 0
+    ) -> tuple[AnyStr, int]:
+        """As in `re`: a replacement that isn't a function is a template."""
+        if self.is_plain or (count == 1 and not self._ambiguous):
+            return self.pattern.subn(replacement, text, count)
+        pieces: list[AnyStr] = []
+        copied = 0
+        for match in islice(self._each_match(text), count or None):
+            pieces.append(text[copied : match.start()])
+            pieces.append(replacement(match) if callable(replacement) else match.expand(replacement))
+            copied = match.end()
+        return text[:0].join([*pieces, text[copied:]]), len(pieces) // 2
+
+    def sub(
+        self, replacement: AnyStr | Callable[[re.Match[AnyStr]], AnyStr], text: AnyStr, count: int = 0
+    ) -> AnyStr:
+        return self.subn(replacement, text, count)[0]
+
+    def split(self, text: AnyStr) -> list[AnyStr]:
+        """The text between the matches that aren't empty. Groups add nothing to it."""
+        if self.is_plain and not self.groups and not _can_be_empty(self._branches):
+            return self.pattern.split(text)
+        pieces, copied = [], 0
+        for match in self.finditer(text):
+            if match.end() > match.start():
+                pieces.append(text[copied : match.start()])
+                copied = match.end()
+        return [*pieces, text[copied:]]
+
+    def _each_match(self, text: AnyStr) -> Iterator[re.Match[AnyStr]]:
+        position, previous_end = 0, -1
+        while position <= len(text) and (match := self.search(text, position)):
+            start, end = match.span()
+            if end != previous_end:
+                yield match
+            position, previous_end = end + (start == end), end
+
+    def _lengthen(self, match: re.Match[AnyStr]) -> re.Match[AnyStr]:
+        """The longest match that starts where this one does."""
+        text, start = match.string, match.start()
+        if match.end() < len(text):
+            for end in sorted(self._ends(self._branches, text, {start}), reverse=True):
+                if end <= match.end():
+                    break
+                if longer := self.pattern.fullmatch(text, start, end):
+                    return longer
+        return match
+
+    def _ends(self, branches: Branches, text: AnyStr, starts: set[int]) -> set[int]:
+        """Every place where a match from one of `starts` could end."""
+        ends: set[int] = set()
+        for branch in branches:
+            reached = starts
+            for node in branch:
+                if not (reached := self._step(node, text, reached)):
+                    break
+            ends |= reached
+        return ends
+
+    def _step(self, node: Node, text: AnyStr, starts: set[int]) -> set[int]:
+        if isinstance(node, Group):
+            return self._ends(node.branches, text, starts)
+        if isinstance(node, Backreference):  # Too many, but `fullmatch` has the last word.
+            return set(range(min(starts, default=len(text)), len(text) + 1))
+        if isinstance(node, Repeat):
+            for _ in range(node.least):
+                starts = self._step(node.item, text, starts)
+            reached, turns = set(starts), node.least
+            while starts and turns != node.most:
+                starts = self._step(node.item, text, starts) - reached
+                reached |= starts
+                turns += 1
+            return reached
+        leaf = self._leaves.get(node) or self._leaves.setdefault(node, self._compile(_render_node(node)))
+        return {match.end() for start in starts if (match := leaf.match(text, start))}
+
+
+def render(branches: Branches) -> str:
+    return "|".join(["".join(map(_render_node, branch)) for branch in branches])
+
+
+def _render_node(node: Node) -> str:
+    if isinstance(node, Char):
+        return re.escape(node.text)
+    if isinstance(node, Group):
+        return f"({render(node.branches)})"
+    if isinstance(node, Backreference):
+        return f"(?:\\{node.number})"
+    if isinstance(node, Repeat):
+        item = _render_node(node.item)
+        if isinstance(node.item, Repeat | Anchor):
+            item = f"(?:{item})"
+        return f"{item}{{{node.least},{'' if node.most is None else node.most}}}"
+    return node.source
+
+
+def _to_bytes(source: str) -> bytes:
+    return source.encode("latin-1", "surrogateescape")
+
+
+def _is_ambiguous(branches: Branches, ignore_case: bool) -> bool:
+    """Whether two alternatives, at any depth, might both match at one place."""
+    if len(branches) > _MAX_COMPARED_BRANCHES:
+        return True
+    if not all(_diverge(first, second, ignore_case) for first, second in combinations(branches, 2)):
+        return True
+    for branch in branches:
+        for node in branch:
+            while isinstance(node, Repeat):
+                node = node.item
+            if isinstance(node, Group) and _is_ambiguous(node.branches, ignore_case):
+                return True
+    return False
+
+
+def _diverge(first: list[Node], second: list[Node], ignore_case: bool) -> bool:
+    for one, other in zip(_opening(first), _opening(second), strict=False):
+        if isinstance(one, CharSet):
+            one, other = other, one
+        if isinstance(one, Char) and isinstance(other, Char):
+            if one.text.lower() != other.text.lower() if ignore_case else one != other:
+                return True
+        elif isinstance(one, Char) and isinstance(other, CharSet):
+            if not re.match(other.source, one.text, re.DOTALL | (re.IGNORECASE if ignore_case else 0)):
+                return True
+    return False
+
+
+def _opening(branch: list[Node]) -> Iterator[Char | CharSet]:
+    """What the first characters of every match must be, for as far as that is certain."""
+    for node in branch:
+        if isinstance(node, Char | CharSet):
+            yield node
+        elif not isinstance(node, Anchor):
+            if isinstance(node, Repeat) and node.least and isinstance(node.item, Char | CharSet):
+                yield node.item
+            return
+
+
+def _can_be_empty(branches: Branches) -> bool:
+    return any(all(map(_node_can_be_empty, branch)) for branch in branches)
+
+
+def _node_can_be_empty(node: Node) -> bool:
+    if isinstance(node, Repeat):
+        return not node.least or _node_can_be_empty(node.item)
+    if isinstance(node, Group):
+        return _can_be_empty(node.branches)
+    return isinstance(node, Anchor | Backreference)
+
+
+def _has_varying_empty_match(branches: Branches) -> bool:
+    """Whether an empty match could touch another match."""
+    if len(branches) == 1 and all(isinstance(node, Anchor) for node in branches[0]):
+        return False
+    return _can_be_empty([branch for branch in branches if len(branches) > 1 or branch[:1] != [Anchor("^")]])
