@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -79,7 +80,16 @@ class Handle:
     owned: bool
 
 
-Type: TypeAlias = Primitive | List | Tuple | Option | Result | Record | Variant | Enum | Flags | Handle
+@dataclass(frozen=True)
+class Unsupported:
+    """A type from after WASI 0.2, such as `stream`. No component that has one is installed."""
+
+    name: str
+
+
+Type: TypeAlias = (
+    Primitive | List | Tuple | Option | Result | Record | Variant | Enum | Flags | Handle | Unsupported
+)
 
 BOOL, CHAR, STRING = Primitive("bool"), Primitive("char"), Primitive("string")
 U8, U16, U32, U64 = Primitive("u8"), Primitive("u16"), Primitive("u32"), Primitive("u64")
@@ -96,6 +106,7 @@ class Function:
     parameters: tuple[Field, ...]
     result: Type | None
     docs: str = field(default="", compare=False)
+    is_async: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,3 +125,41 @@ class World:
 
     imports: dict[str, Function | Interface]
     exports: dict[str, Function | Interface]
+
+
+def unversioned(name: str) -> str:
+    """`acme:search/query` for `acme:search/query@1.1.0`."""
+    return name.partition("@")[0]
+
+
+def short_name(name: str) -> str:
+    """`query` for `acme:search/query@1.1.0`."""
+    return unversioned(name).rpartition("/")[2]
+
+
+def parts(whole: Type | Function) -> list[Type]:
+    """The types that `whole` is directly made of."""
+    found: list[Type | None] = []
+    match whole:
+        case List(item) | Option(item):
+            found = [item]
+        case Tuple(items):
+            found = [*items]
+        case Result(ok, err):
+            found = [ok, err]
+        case Record(fields):
+            found = [member.type for member in fields]
+        case Variant(cases):
+            found = [payload for _, payload in cases]
+        case Function(_, parameters, result):
+            found = [*(parameter.type for parameter in parameters), result]
+    return [part for part in found if part is not None]
+
+
+def walk(whole: Type | Function) -> Iterator[Type]:
+    """Every type inside `whole`, at any depth, and `whole` itself if it is a type."""
+    pending = parts(whole)[::-1] if isinstance(whole, Function) else [whole]
+    while pending:
+        current = pending.pop()
+        yield current
+        pending += parts(current)[::-1]

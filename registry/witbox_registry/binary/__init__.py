@@ -1,0 +1,1 @@
+"""Reading and cutting WebAssembly components, without compiling them."""
