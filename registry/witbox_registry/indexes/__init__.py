@@ -1,0 +1,1 @@
+"""Reading indexes: which there are, what is in them, and whether to believe it."""

@@ -1,0 +1,146 @@
+"""What witbox asks of any index, wherever it lives."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+
+from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.indexes.settings import IndexSettings
+from witbox_registry.manifest import Manifest
+from witbox_registry.names import Digest, Name, Version
+from witbox_registry.progress import QUIET, Progress
+
+if TYPE_CHECKING:
+    from witbox_registry.indexes.catalog import Listing
+    from witbox_registry.signing.owners import Owners
+    from witbox_registry.store import Package, Store
+    from witbox_registry.wit.types import World
+
+
+@dataclass(frozen=True)
+class Release:
+    """What an index says of one version. `fetch` holds the component and its signature to all of it."""
+
+    digest: Digest
+    manifest: Manifest = field(compare=False)
+    """Without its README."""
+    size: int = field(default=0, compare=False)
+    signer: str = field(default="", compare=False)
+    """A key's id, or an identity and its issuer."""
+    published: str = field(default="", compare=False)
+    """In ISO 8601, by the index's clock."""
+    yanked: bool = field(default=False, compare=False)
+    revoked: str | None = field(default=None, compare=False)
+    """The reason, if the release or its signer has been revoked."""
+
+    @property
+    def name(self) -> Name:
+        return self.manifest.name
+
+    @property
+    def version(self) -> Version:
+        return self.manifest.version
+
+
+@dataclass(frozen=True)
+class Details:
+    """What there is to show of a release, short of downloading it."""
+
+    readme: str
+    world: World
+
+
+@dataclass(frozen=True)
+class OwnersPin:
+    """One version of a namespace's list of owners. Only lists that descend from it are then believed."""
+
+    version: int
+    digest: Digest
+
+
+@dataclass(frozen=True)
+class Pins:
+    """What a lock remembers of an index, so that a machine that has never seen it can't be shown its past."""
+
+    snapshot: int = 0
+    owners: Mapping[str, OwnersPin] = field(default_factory=dict)
+
+
+NO_PINS = Pins()
+
+
+class IndexClient(ABC):
+    """One verified view of an index, taken when first needed. Every failure is a `WitboxError`."""
+
+    def __init__(self, settings: IndexSettings, pins: Pins = NO_PINS) -> None:
+        self.settings = settings
+        self.pins = pins
+
+    @property
+    @abstractmethod
+    def root(self) -> Digest | None:
+        """The digest to pin. None for an OCI registry, and for a `local` index that isn't made yet."""
+
+    @property
+    @abstractmethod
+    def snapshot(self) -> int:
+        """The version of this view, to pin as the oldest that is acceptable. 0 if there is no such thing."""
+
+    @abstractmethod
+    def releases(self, name: Name) -> list[Release]:
+        """Newest first, yanked and revoked ones too, and none for an unknown name.
+
+        The user's store learns of revocations here, and refuses to load those packages from then on.
+        """
+
+    @abstractmethod
+    def owners(self, namespace: str) -> Owners | None:
+        """The current list, verified from the first one and through the pinned one. Its `.pin` is for locks."""
+
+    @abstractmethod
+    def fetch(self, releases: Sequence[Release], store: Store, progress: Progress = QUIET) -> list[Package]:
+        """Verify who signed each release, and download what the store lacks or has damaged.
+
+        A revoked release is refused. If any is refused, none is stored.
+        """
+
+    @abstractmethod
+    def details(self, release: Release) -> Details: ...
+
+    @abstractmethod
+    def catalog(self) -> list[Listing]:
+        """Every package, as its newest usable release describes it."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def unknown(self, name: Name) -> WitboxError:
+        """The error for a name that has no releases, with the names that are near it."""
+        names = [listing.name for listing in self.catalog()]
+        namesakes = [str(other) for other in names if other.short == name.short]
+        hint = did_you_mean(str(name), map(str, names)) or (
+            f" Did you mean {' or '.join(namesakes[:3])}?" if namesakes else ""
+        )
+        if not hint and all(other.namespace != name.namespace for other in names):
+            hint = (
+                " Publish it, or bind its namespace to the index that has it: "
+                f"`witbox index add NAME LOCATION --namespace {name.namespace}`."
+            )
+        hint = hint or f" See what there is with `witbox search {name.namespace}`."
+        return WitboxError(f"There is no package {name} in the index {self.settings}.{hint}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def open_index(settings: IndexSettings, pins: Pins = NO_PINS) -> IndexClient:
+    """Nothing is read until the client is asked something."""
+    from witbox_registry.indexes.tuf_client import TufClient
+
+    return TufClient(settings, pins)

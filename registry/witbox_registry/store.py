@@ -1,0 +1,282 @@
+"""The packages on this machine, by digest. They share their pieces, so a runtime is kept once.
+
+    pieces/HEX.zst      a compressed part of one or more components
+    packages/HEX.json   a component's manifest and its pieces. Written last: it makes the package exist
+    packages/HEX.world  its imports and exports
+    packages/HEX.stamp  how its files looked when they were last hashed
+    revoked/HEX.NAME    why it must not load
+"""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from witbox_registry.atomic import write_atomically
+from witbox_registry.document import Entry
+from witbox_registry.errors import WitboxError
+from witbox_registry.home import home_folder
+from witbox_registry.manifest import Manifest, read_manifest
+from witbox_registry.names import Digest, Name
+from witbox_registry.pieces import (
+    MAX_PATCH_DEPTH,
+    DamagedPiece,
+    PackedPiece,
+    Piece,
+    Unpacker,
+    cut,
+    pack,
+)
+
+if TYPE_CHECKING:
+    from witbox_registry.wit.types import World
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A component that is to be put together from pieces, and what it must turn out to be."""
+
+    digest: Digest
+    pieces: tuple[Piece, ...]
+    manifest: Manifest
+    """Its README is not compared."""
+
+
+@dataclass(frozen=True)
+class Package:
+    digest: Digest
+    manifest: Manifest = field(compare=False, repr=False)
+    pieces: tuple[Piece, ...] = field(compare=False, repr=False)
+    _store: "Store" = field(compare=False, repr=False)
+
+    @property
+    def size(self) -> int:
+        return sum(piece.size for piece in self.pieces)
+
+    @cached_property
+    def world(self) -> "World":
+        from witbox_registry.wit.codec import world_from_json
+
+        stored = _read_sealed(self._file("world"))
+        if stored is None:
+            stored = _describe_world(self.read())
+            with suppress(OSError):
+                _write_sealed(self._file("world"), stored)
+        return world_from_json(stored["world"])
+
+    def read(self) -> bytes:
+        """The component, checked against its digest."""
+        try:
+            return _join(self.digest, self.pieces, Unpacker(self._store.piece))
+        except DamagedPiece as damage:
+            raise self._damaged(damage) from None
+
+    def verify(self) -> None:
+        """Hash the stored bytes, and refuse a package that is damaged or known to be revoked."""
+        self._refuse_if_revoked()
+        stamps: dict[str, list[int]] = {}
+        try:
+            for piece in self.pieces:
+                stamps |= self._store.verify_piece(piece.sha256)
+        except DamagedPiece as damage:
+            raise self._damaged(damage) from None
+        with suppress(OSError):  # A read-only store still works. It is only hashed each time.
+            write_atomically(self._file("stamp"), json.dumps(stamps).encode())
+
+    def check(self) -> None:
+        """As `verify`, but files that haven't been touched since they were last hashed are left unread."""
+        self._refuse_if_revoked()
+        with suppress(OSError, ValueError):
+            stamps = json.loads(self._file("stamp").read_bytes())
+            wanted = {piece.sha256 for piece in self.pieces}
+            if isinstance(stamps, dict) and wanted <= stamps.keys() and self._store.untouched(stamps):
+                return
+        self.verify()
+
+    def _refuse_if_revoked(self) -> None:
+        if reason := self._store.revocation(self.manifest.name, self.digest):
+            raise WitboxError(
+                f"{self.manifest.key} is revoked: {reason.rstrip('.')}. "
+                f"Move to another version with `witbox update {self.manifest.name}`, or remove it."
+            )
+
+    def _damaged(self, damage: DamagedPiece) -> WitboxError:
+        return WitboxError(
+            f"The stored copy of {self.manifest.key} is damaged: {damage}. "
+            "Run `witbox install` to fetch it again."
+        )
+
+    def _file(self, suffix: str) -> Path:
+        return self._store.package_file(self.digest, suffix)
+
+
+class Store:
+    """Any number of processes may use one store at once: every file is written whole, and pieces first."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or home_folder() / "store"
+        self._verified: dict[str, dict[str, list[int]]] = {}
+
+    def get(self, digest: Digest) -> Package | None:
+        """The package, unless its record is missing or damaged. Its pieces are left to `Package.check`."""
+        path = self.package_file(digest, "json")
+        record = _read_sealed(path)
+        if record is None or record["digest"] != str(digest):
+            return None
+        manifest = Manifest.read(Entry(record["manifest"], str(path)))
+        return Package(digest, manifest, tuple(Piece(*piece) for piece in record["pieces"]), self)
+
+    def holds(self, digest: Digest) -> bool:
+        """Whether the package is here and undamaged."""
+        package = self.get(digest)
+        return package is not None and all(self.has_piece(piece.sha256) for piece in package.pieces)
+
+    def add(self, data: bytes, manifest: Manifest | None = None) -> Package:
+        """Keep a component, or mend the copy that is here. `manifest` stands in if it has none of its own."""
+        from witbox_registry.binary.sections import check_component
+
+        check_component(data, manifest.key if manifest else "The file")
+        manifest = read_manifest(data) or manifest
+        if manifest is None:
+            raise WitboxError("The component has no manifest. Give it a name with `witbox publish --name`.")
+        digest, world, parts = Digest.of(data), _describe_world(data), cut(data)
+        for piece, content in parts:
+            if not self.has_piece(piece.sha256):
+                self._write_piece(pack(piece, content))
+        return self._record(Parcel(digest, tuple(piece for piece, _ in parts), manifest), world)
+
+    def add_packed(self, parcels: Sequence[Parcel], packed: Mapping[str, PackedPiece]) -> list[Package]:
+        """Keep components that arrive as the pieces that the store lacked. If one is wrong, none is kept."""
+        unpacker = Unpacker(lambda sha256: packed.get(sha256) or self.piece(sha256))
+        opened = [_open_parcel(parcel, unpacker) for parcel in parcels]
+        for piece in sorted(packed.values(), key=lambda piece: piece.base is not None):
+            self._write_piece(piece)
+        return [self._record(parcel, world) for parcel, world in opened]
+
+    def note_revoked(self, name: Name, digest: Digest, reason: str) -> None:
+        """From now on the package fails `check` and `verify`, with no need to ask its index."""
+        if self.revocation(name, digest) != reason:
+            _write_sealed(self._revocation_file(name, digest), {"reason": reason})
+
+    def revocation(self, name: Name, digest: Digest) -> str | None:
+        path = self._revocation_file(name, digest)
+        if not path.exists():
+            return None
+        return str((_read_sealed(path) or {"reason": "the reason was lost"})["reason"])
+
+    def piece(self, sha256: str) -> PackedPiece:
+        try:
+            return PackedPiece.parse(Path(self._piece_file(sha256)).read_bytes(), sha256)
+        except FileNotFoundError:
+            raise DamagedPiece(f"piece {sha256[:12]} is missing") from None
+
+    def has_piece(self, sha256: str) -> bool:
+        try:
+            self.verify_piece(sha256)
+        except DamagedPiece:
+            return False
+        return True
+
+    def verify_piece(self, sha256: str, depth: int = 0) -> dict[str, list[int]]:
+        """Hash a piece's file and its base's, once for all the packages that share them. Gives their stamps."""
+        stamps = self._verified.get(sha256)
+        if stamps is None or not self.untouched(stamps):
+            stamps = {sha256: self._stamp(sha256)}
+            if base := self.piece(sha256).base:
+                if depth == MAX_PATCH_DEPTH:
+                    raise DamagedPiece(f"piece {sha256[:12]} ends a chain of over {depth} patches")
+                stamps |= self.verify_piece(base, depth + 1)
+            self._verified[sha256] = stamps
+        return stamps
+
+    def untouched(self, stamps: Mapping[str, list[int]]) -> bool:
+        return all(self._stamp(sha256) == stamp for sha256, stamp in stamps.items())
+
+    def package_file(self, digest: Digest, suffix: str) -> Path:
+        return self.folder / f"packages/{digest.hex}.{suffix}"
+
+    def _stamp(self, sha256: str) -> list[int]:
+        try:
+            status = os.stat(self._piece_file(sha256))
+        except FileNotFoundError:
+            return []
+        return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+    def _piece_file(self, sha256: str) -> str:
+        return f"{self.folder}/pieces/{sha256}.zst"
+
+    def _revocation_file(self, name: Name, digest: Digest) -> Path:
+        # With the name in the key, an index can't revoke a package of a namespace that isn't bound to it.
+        return self.folder / f"revoked/{digest.hex}.{name.namespace}.{name.short}"
+
+    def _write_piece(self, packed: PackedPiece) -> None:
+        write_atomically(Path(self._piece_file(packed.piece.sha256)), packed.file)
+
+    def _record(self, parcel: Parcel, world: dict[str, Any]) -> Package:
+        record = {
+            "digest": str(parcel.digest),
+            "manifest": parcel.manifest.to_json(),
+            "pieces": [(piece.sha256, piece.size) for piece in parcel.pieces],
+        }
+        _write_sealed(self.package_file(parcel.digest, "world"), world)
+        _write_sealed(self.package_file(parcel.digest, "json"), record)
+        return Package(parcel.digest, parcel.manifest, parcel.pieces, self)
+
+
+def _open_parcel(parcel: Parcel, unpacker: Unpacker) -> tuple[Parcel, dict[str, Any]]:
+    """Check it, and give it with its whole manifest, and its world."""
+    from witbox_registry.binary.sections import check_component
+
+    key = parcel.manifest.key
+    try:
+        data = _join(parcel.digest, parcel.pieces, unpacker)
+    except DamagedPiece as damage:
+        raise WitboxError(
+            f"The index's copy of {key} is damaged: {damage}. Nothing was installed. Tell whoever runs it."
+        ) from None
+    check_component(data, key)
+    manifest = read_manifest(data)
+    if manifest is None or replace(manifest, readme="") != replace(parcel.manifest, readme=""):
+        raise WitboxError(
+            f"The manifest inside {key} is not the one that its index lists. "
+            "Nothing was installed. Tell whoever runs the index."
+        )
+    return replace(parcel, manifest=manifest), _describe_world(data)
+
+
+def _join(digest: Digest, pieces: Iterable[Piece], unpacker: Unpacker) -> bytes:
+    data = b"".join(unpacker.whole(piece) for piece in pieces)
+    if Digest.of(data) != digest:
+        raise DamagedPiece(f"its pieces do not add up to the digest {digest}")
+    return data
+
+
+def _describe_world(data: bytes) -> dict[str, Any]:
+    from witbox_registry.binary.world import read_world
+    from witbox_registry.wit.codec import world_to_json
+
+    return {"world": world_to_json(read_world(data))}
+
+
+def _write_sealed(path: Path, table: Mapping[str, Any]) -> None:
+    """A line of JSON, and a line with its digest."""
+    line = json.dumps({"format": FORMAT, **table}, separators=(",", ":")).encode()
+    write_atomically(path, line + f"\n{Digest.of(line)}\n".encode())
+
+
+def _read_sealed(path: Path) -> dict[str, Any] | None:
+    try:
+        line, _, seal = path.read_bytes().partition(b"\n")
+    except FileNotFoundError:
+        return None
+    if seal != f"{Digest.of(line)}\n".encode():
+        return None
+    table: dict[str, Any] = json.loads(line)
+    Entry(table, str(path)).check_format(FORMAT)
+    return table
