@@ -67,7 +67,7 @@ class Range:
             return cls(text.strip(), tuple(_comparator(part.strip()) for part in text.split(",")))
         except (ValueError, WitboxError):
             raise WitboxError(
-                f"{quoted(text)} is not a version range. Write one such as ^1.2, ~1.2.3, =1.2.3, * or '>=1, <3'."
+                f"{quoted(text)} is not a version range. Write one like ^1.2, ~1.2.3, =1.2.3 or '>=1, <3'."
             ) from None
 
     @classmethod

@@ -1,0 +1,52 @@
+"""Deciding which package each short name means. No name is ever shadowed silently."""
+
+from collections.abc import Collection, Mapping
+
+from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.names import Name
+from witbox_registry.sandbox.lock import Locked
+
+
+def assign_commands(listed: Collection[Locked], chosen: Mapping[str, Name]) -> dict[str, Locked]:
+    by_name = {package.name: package for package in listed}
+    commands = {command: _chosen_package(command, name, by_name) for command, name in chosen.items()}
+    renamed = {package.name for command, package in commands.items() if command not in package.commands}
+
+    claims: dict[str, list[Locked]] = {}
+    for package in listed:
+        for command in package.commands:
+            claims.setdefault(command, []).append(package)
+
+    clashes = {}
+    for command, claimants in claims.items():
+        if len(claimants) > 1:
+            # One that its owner gave another name steps back from its own.
+            claimants = [package for package in claimants if package.name not in renamed]
+        if len(claimants) == 1:
+            commands.setdefault(command, claimants[0])
+        elif claimants and command not in chosen:
+            clashes[command] = claimants
+    if clashes:
+        raise WitboxError("\n".join(_clash(command, claimants) for command, claimants in clashes.items()))
+    return commands
+
+
+def _chosen_package(command: str, name: Name, listed: Mapping[Name, Locked]) -> Locked:
+    package = listed.get(name)
+    if package is None:
+        hint = did_you_mean(str(name), map(str, listed)) or f" Run `witbox install {name}`."
+        raise WitboxError(f"[commands] gives {command} to {name}, which the sandbox does not list.{hint}")
+    if not package.commands:
+        raise WitboxError(f"{name} cannot be the command {command}: it is an interface, with nothing to run.")
+    if len(package.commands) > 1 and command not in package.commands:
+        hint = did_you_mean(command, package.commands)
+        raise WitboxError(f"{name} tells its commands apart by name, and has none called {command}.{hint}")
+    return package
+
+
+def _clash(command: str, claimants: list[Locked]) -> str:
+    names = [str(package.name) for package in sorted(claimants, key=lambda package: not package.bundled)]
+    return (
+        f"The command {command} is claimed by {' and '.join(names)}. Settle it under [commands] in "
+        f'sandbox.toml, such as {command} = "{names[-1]}", or install with `--as COMMAND`.'
+    )

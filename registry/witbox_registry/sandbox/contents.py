@@ -1,0 +1,228 @@
+"""A sandbox's packages, as the lock pins them and as the store holds them. Nothing here goes online."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.names import Name
+from witbox_registry.progress import Progress
+from witbox_registry.ranges import Range
+from witbox_registry.sandbox.description import Description
+from witbox_registry.sandbox.lock import Lock, Locked
+from witbox_registry.standard import POINTER, standard_folder, standard_packages
+from witbox_registry.store import Package, Store
+
+
+class OutOfDate(WitboxError):
+    """The lock doesn't have what sandbox.toml asks for."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"The lock is out of date: {reason}. Run `witbox install`.")
+
+
+@dataclass(frozen=True)
+class Contents:
+    description: Description
+    """With those that it extends merged in."""
+    lock: Lock
+    packages: Mapping[str, Package]
+    """For each key in the lock."""
+    linked: bool
+    """Whether the lock's links hold for these packages and this description."""
+
+
+def load_contents(description: Description, lock: Lock, progress: Progress) -> Contents:
+    """Take from the lock what the description asks for, with today's standard set in place of the pinned."""
+    return _Loader(lock, progress).load(description)
+
+
+def bundled_packages(progress: Progress) -> Mapping[Name, Package]:
+    """The standard set, remembered for as long as neither the bundle nor the store's listing changes."""
+    key = _bundle_state()
+    remembered = _remembered_bundle(key)
+    if not remembered:
+        remembered.update(standard_packages(progress))
+    return remembered
+
+
+def bundled_package(bundle: Mapping[Name, Package], name: Name, allowed: Range) -> Package:
+    if name not in bundle:
+        hint = did_you_mean(str(name), map(str, bundle)) or f" It has {', '.join(sorted(map(str, bundle)))}."
+        raise WitboxError(f"There is no package {name} in the standard set.{hint}")
+    if bundle[name].manifest.version not in allowed:
+        raise WitboxError(
+            f"This witbox has {bundle[name].manifest.key}, which {allowed} does not allow. "
+            "Change the range, or install another version of witbox."
+        )
+    return bundle[name]
+
+
+def stored_package(store: Store, locked: Locked) -> Package:
+    package = store.get(locked.digest) if locked.digest else None
+    if package is None:
+        raise WitboxError(f"{locked.key} is not in this machine's store. Run `witbox install`.")
+    if package.manifest.key != locked.key:
+        raise WitboxError(
+            f"The lock gives {locked.key} the digest of {package.manifest.key}. "
+            "Restore the lock, or delete it and run `witbox install`."
+        )
+    package.check()
+    return package
+
+
+@lru_cache(maxsize=4)
+def _remembered_bundle(state: tuple[object, ...]) -> dict[Name, Package]:
+    return {}
+
+
+def _bundle_state() -> tuple[object, ...]:
+    store = Store().folder
+    state: list[object] = [store]
+    for path in (standard_folder() / POINTER, store / "packages", store / "pieces"):
+        with suppress(OSError):
+            status = os.stat(path)
+            state += [status.st_ino, status.st_ctime_ns]
+    # Before the first use there is nothing to tell one empty store from the next.
+    return tuple(state) if len(state) == 7 else (object(),)
+
+
+class _Loader:
+    def __init__(self, lock: Lock, progress: Progress) -> None:
+        self._lock = lock
+        self._progress = progress
+        self._store = Store()
+        self._bundle: Mapping[Name, Package] = {}
+        self._locked: dict[str, Locked] = {}
+        self._packages: dict[str, Package] = {}
+        self._stand_ins: dict[str, str] = {}
+
+    def load(self, description: Description) -> Contents:
+        description = self._extend(description)
+        if description.python != self._lock.python_requires:
+            raise OutOfDate("[python] has changed")
+        roots = self._roots(description)
+        self._take_with_dependencies(roots)
+        self._replace_stand_ins()
+        lock = replace(
+            self._lock,
+            standard=description.has_standard_set,
+            packages=self._locked,
+            links=description.links,
+            commands=description.commands,
+        )
+        return Contents(description, lock, self._packages, self._links_hold(description, roots))
+
+    def _extend(self, description: Description) -> Description:
+        bases = {locked.name: locked for locked in self._lock.packages.values() if locked.kind == "sandbox"}
+        extends = description.extends
+        while extends:
+            name, allowed = extends
+            locked = bases.pop(name, None)
+            if locked is None or locked.version not in allowed:
+                raise OutOfDate(f"it does not pin {name}@{allowed}")
+            base = Description.of_package(self._take(locked).manifest)
+            description, extends = description.extending(base), base.extends
+        return description
+
+    def _roots(self, description: Description) -> list[Locked]:
+        pinned = self._lock.listed()
+        roots: dict[Name, Locked] = {}
+        if description.has_standard_set and self._lock.standard:
+            roots = {name: locked for name, locked in pinned.items() if locked.bundled}
+        elif description.has_standard_set:
+            roots = {name: self._unpinned(package) for name, package in self._standard().items()}
+        for name, source in description.packages.items():
+            if name.namespace == "std" and isinstance(source, Range) and name not in pinned:
+                roots[name] = self._unpinned(bundled_package(self._standard(), name, source))
+            elif name not in pinned:
+                raise OutOfDate(f"it does not pin {name}")
+            elif not _comes_from(pinned[name], source):
+                raise OutOfDate(f"it pins {pinned[name].key}, and the sandbox now asks for {source}")
+            else:
+                roots[name] = pinned[name]
+        return list(roots.values())
+
+    def _standard(self) -> Mapping[Name, Package]:
+        self._bundle = self._bundle or bundled_packages(self._progress)
+        return self._bundle
+
+    def _unpinned(self, package: Package) -> Locked:
+        """The standard set needs no lock, since it comes with witbox."""
+        needed = (self._standard()[name].manifest.key for name in package.manifest.dependencies)
+        return Locked.of(package, bundled=True, listed=True, dependencies=tuple(needed))
+
+    def _take_with_dependencies(self, roots: list[Locked]) -> None:
+        for locked in roots:
+            self._take(locked)
+        waiting = [key for locked in roots for key in locked.dependencies]
+        while waiting:
+            if (key := waiting.pop()) not in self._locked:
+                locked = self._lock.packages.get(key) or self._unpinned(self._standard()[_name_in(key)])
+                self._take(replace(locked, listed=False))
+                waiting += locked.dependencies
+
+    def _take(self, locked: Locked) -> Package:
+        package = self._bundled(locked) if locked.bundled else stored_package(self._store, locked)
+        if locked.key not in self._stand_ins and not locked.describes(package.manifest):
+            raise WitboxError(
+                f"The lock describes {locked.key} otherwise than the package itself does. "
+                "Restore the lock, or delete it and run `witbox install`."
+            )
+        self._locked[locked.key], self._packages[locked.key] = locked, package
+        return package
+
+    def _bundled(self, locked: Locked) -> Package:
+        package = self._standard().get(locked.name)
+        if package is None or not package.manifest.version.stands_in_for(locked.version):
+            has = f"has {package.manifest.key}" if package else "has no such package"
+            raise WitboxError(
+                f"The lock pins {locked.key}, and this witbox {has}. "
+                f"Run `witbox update {locked.name}`, or use the witbox that made the lock."
+            )
+        if (package.manifest.version, package.manifest.source_digest) != (
+            locked.version,
+            locked.source_digest,
+        ):
+            self._stand_ins[locked.key] = package.manifest.key
+        return package
+
+    def _replace_stand_ins(self) -> None:
+        if not self._stand_ins:
+            return
+        self._progress.notice(
+            f"Using this witbox's {', '.join(self._stand_ins.values())} in place of what the lock pins. "
+            "`witbox install` records that."
+        )
+        pinned, packages = self._locked, self._packages
+        self._locked, self._packages = {}, {}
+        for key, locked in pinned.items():
+            if key in self._stand_ins:
+                locked = Locked.of(packages[key], bundled=True, listed=locked.listed, links=locked.links)
+            needed = tuple(self._stand_ins.get(other, other) for other in pinned[key].dependencies)
+            self._locked[locked.key] = replace(locked, dependencies=needed)
+            self._packages[locked.key] = packages[key]
+
+    def _links_hold(self, description: Description, roots: list[Locked]) -> bool:
+        if any(locked.bundled and locked.dependencies for locked in self._locked.values()):
+            return False
+        links = [link for locked in self._locked.values() for link in locked.links.values()]
+        return not links or (
+            description.links == self._lock.links
+            and {locked.name for locked in roots} == self._lock.listed().keys()
+            and not any(link and link.provider in self._stand_ins for link in links)
+        )
+
+
+def _comes_from(locked: Locked, source: Range | str) -> bool:
+    if isinstance(source, str):
+        return locked.path == source
+    return locked.path is None and locked.version in source
+
+
+def _name_in(key: str) -> Name:
+    return Name.parse(key.partition("@")[0])

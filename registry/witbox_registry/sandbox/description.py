@@ -1,0 +1,186 @@
+"""What a sandbox's owner wants: the content of a sandbox.toml."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from witbox_registry.document import Entry, read_toml
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.settings import IndexSettings, parse_index_name, parse_location
+from witbox_registry.manifest import Manifest
+from witbox_registry.names import RESERVED_NAMESPACES, Digest, Name, parse_command, parse_namespace
+from witbox_registry.needs import Needs, parse_guest_path, parse_secret_name
+from witbox_registry.ranges import ANY, Range, parse_requirement
+from witbox_registry.sandbox.links import Choices, read_choices
+from witbox_registry.sandbox.resources import Mount, SecretSource, read_limits
+
+FORMAT = 1
+SANDBOX_FILE = "sandbox.toml"
+MAX_PACKAGES = 5000
+
+_PORTABLE_TABLES = ("sandbox", "packages", "links", "commands", "grants", "rules", "limits", "python")
+_MACHINE_TABLES = ("indexes", "mounts", "secrets")
+
+
+@dataclass(frozen=True)
+class Description:
+    folder: Path = Path()
+    """Where its relative paths start."""
+    standard: bool | None = None
+    """None if left out: then the sandbox that it extends decides, or else it is true."""
+    extends: tuple[Name, Range] | None = None
+    keep: frozenset[Name] = frozenset()
+    indexes: Mapping[str, IndexSettings] = field(default_factory=dict)
+    packages: Mapping[Name, Range | str] = field(default_factory=dict)
+    """A range, or the path of an unpublished package as it was written."""
+    links: Choices = field(default_factory=dict)
+    commands: Mapping[str, Name] = field(default_factory=dict)
+    mounts: Mapping[str, Mount] = field(default_factory=dict)
+    secrets: Mapping[str, SecretSource] = field(default_factory=dict)
+    grants: Mapping[Name, Entry] = field(default_factory=dict)
+    """Checked but kept as tables, because a key that is left out differs from one that is empty."""
+    rules: Mapping[str, Any] = field(default_factory=dict)
+    limits: Mapping[str, int | float] = field(default_factory=dict)
+    python: tuple[str, ...] = ()
+
+    @classmethod
+    def read(cls, entry: Entry, folder: Path = Path()) -> Description:
+        if "format" in entry.table():
+            entry.check_format(FORMAT)
+        tables = entry.fields("format", *_PORTABLE_TABLES, *_MACHINE_TABLES)
+        sandbox = tables.get("sandbox", {}).fields("standard", "extends", "keep")
+        extends = sandbox.optional("extends", parse_requirement)
+        mounts = tables.get("mounts", {}).keyed(parse_guest_path)
+        secrets = tables.get("secrets", {}).keyed(parse_secret_name)
+        return cls(
+            folder=folder,
+            standard=sandbox["standard"].boolean() if "standard" in sandbox else None,
+            extends=(extends[0], extends[1] or ANY) if extends else None,
+            keep=frozenset(sandbox.get("keep", []).each(Name.parse)),
+            indexes=_read_indexes(tables.get("indexes", {}), folder),
+            packages=_read_packages(tables.get("packages", {})),
+            links=read_choices(tables.get("links", {})),
+            commands=read_commands(tables.get("commands", {})),
+            mounts={guest: Mount.read(mount, folder) for guest, mount in mounts.items()},
+            secrets={name: SecretSource.read(source, folder) for name, source in secrets.items()},
+            grants=_read_grants(tables.get("grants", {})),
+            rules=_read_rules(tables.get("rules", {})),
+            limits=read_limits(tables.get("limits", {})),
+            python=tables.get("python", {}).fields("requires").get("requires", []).each(str.strip),
+        )
+
+    @classmethod
+    def of_package(cls, manifest: Manifest) -> Description:
+        if manifest.kind != "sandbox":
+            raise WitboxError(
+                f"{manifest.key} is not a sandbox, so it cannot be extended. Install it instead."
+            )
+        return _read_portable(Entry(manifest.sandbox, manifest.key))
+
+    @property
+    def has_standard_set(self) -> bool:
+        return self.standard is not False
+
+    def extending(self, base: Description) -> Description:
+        """This on top of `base`, entry by entry. The grants of `base` are only requests, and stay behind."""
+        return replace(
+            self,
+            standard=base.standard if self.standard is None else self.standard,
+            keep=base.keep | self.keep,
+            packages={**base.packages, **self.packages},
+            links={**base.links, **self.links},
+            commands={**base.commands, **self.commands},
+            rules={**base.rules, **self.rules},
+            limits={**base.limits, **self.limits},
+            python=tuple(dict.fromkeys(base.python + self.python)),
+        )
+
+    def overridden_by(self, other: Description) -> Description:
+        """With the links and commands of `other`, and each key of its grants, in place of these."""
+        grants = dict(self.grants)
+        for name, table in other.grants.items():
+            kept = grants[name].value if name in grants else {}
+            grants[name] = Entry({**kept, **table.value}, table.source, table.path)
+        return replace(
+            self,
+            links={**self.links, **other.links},
+            commands={**self.commands, **other.commands},
+            grants=grants,
+        )
+
+
+def with_sandbox(manifest: Manifest, folder: Path) -> Manifest:
+    """The manifest of a sandbox package, from the sandbox.toml beside its witbox.toml."""
+    entry = read_toml(folder / SANDBOX_FILE)
+    Description.read(entry, folder)
+    # Host paths, secrets' sources and index addresses belong to the machine of whoever extends it.
+    tables = {key: table for key, table in entry.value.items() if key not in _MACHINE_TABLES}
+    description = _read_portable(Entry(tables, entry.source))
+    ranges = {name: allowed for name, allowed in description.packages.items() if isinstance(allowed, Range)}
+    return replace(manifest, kind="sandbox", sandbox=tables, dependencies=ranges)
+
+
+def read_commands(table: Entry) -> dict[str, Name]:
+    return {command: package.parsed(Name.parse) for command, package in table.keyed(parse_command).items()}
+
+
+def _read_portable(entry: Entry) -> Description:
+    description = Description.read(entry)
+    entry.fields("format", *_PORTABLE_TABLES)
+    for name, source in description.packages.items():
+        if isinstance(source, str):
+            raise entry.error(f"{name} comes from a folder. Publish it, and list it by a version range.")
+    return description
+
+
+def _read_packages(table: Entry) -> dict[Name, Range | str]:
+    entries = table.keyed(Name.parse)
+    if len(entries) > MAX_PACKAGES:
+        raise table.error(f"a sandbox may list at most {MAX_PACKAGES:,} packages.")
+    packages: dict[Name, Range | str] = {}
+    for name, entry in entries.items():
+        if not isinstance(entry.value, Mapping):
+            packages[name] = entry.parsed(Range.parse)
+            continue
+        path = entry.fields("path")["path"]
+        if "\0" in path.text():
+            raise path.expected("a path")
+        packages[name] = path.text()
+    return packages
+
+
+def _read_indexes(table: Entry, folder: Path) -> dict[str, IndexSettings]:
+    indexes: dict[str, IndexSettings] = {}
+    for name, entry in table.keyed(parse_index_name).items():
+        fields = entry.fields("location", "root", "namespaces")
+        namespaces = fields["namespaces"].each(parse_namespace)
+        for other, index in indexes.items():
+            if shared := set(namespaces) & set(index.namespaces):
+                raise entry.error(f"{min(shared)} is already bound to the index {other}. Keep one.")
+        if reserved := RESERVED_NAMESPACES.intersection(namespaces):
+            raise entry.error(f"the namespace {min(reserved)} is reserved, and can't be bound to an index.")
+        location = fields["location"].parsed(lambda text: parse_location(text, folder))
+        root = None if location.startswith("oci://") else fields["root"].parsed(Digest.parse)
+        indexes[name] = IndexSettings(name, location, root, namespaces)
+    return indexes
+
+
+def _read_grants(table: Entry) -> dict[Name, Entry]:
+    grants = table.keyed(Name.parse)
+    for entry in grants.values():
+        Needs.read(entry)
+    return grants
+
+
+def _read_rules(table: Entry) -> dict[str, Any]:
+    """Only the host knows functions' parameters, so it is the host that checks what a rule says."""
+    for rule in table.table().values():
+        try:
+            json.dumps(rule.value, allow_nan=False)
+        except (TypeError, ValueError):
+            raise rule.error("a rule cannot hold a date, a time, nan or inf.") from None
+    return dict(table.value)

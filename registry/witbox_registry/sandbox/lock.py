@@ -1,0 +1,260 @@
+"""sandbox.lock: exactly which packages a sandbox has, where they came from, and how they are linked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+from witbox_registry.document import Entry, parse_toml
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.settings import parse_index_name, parse_location
+from witbox_registry.manifest import KINDS, Kind, Manifest
+from witbox_registry.names import Digest, Name, Version, parse_command, parse_namespace, parse_release, quoted
+from witbox_registry.needs import Needs
+from witbox_registry.sandbox.description import read_commands
+from witbox_registry.sandbox.links import Choices, Link, choices_to_json, read_choices
+
+if TYPE_CHECKING:
+    from witbox_registry.store import Package
+
+FORMAT = 1
+MAX_SIZE = 16 << 20
+
+_HEADER = "# Written by witbox. Commit it, and change it with `witbox install` and `witbox update`.\n"
+
+
+@dataclass(frozen=True)
+class Locked:
+    name: Name
+    version: Version
+    kind: Kind
+    digest: Digest | None
+    """None for a bundled package, whose bytes differ from one build of witbox to the next."""
+    source_digest: Digest | None = None
+    """Only for a package that is bundled or comes from a folder."""
+    path: str | None = None
+    """The folder of an unpublished package, from the sandbox's own."""
+    listed: bool = False
+    """Whether scripts may reach it, as opposed to its being only a dependency."""
+    commands: tuple[str, ...] = ()
+    needs: Needs = field(default_factory=Needs)
+    requests: Mapping[Name, Needs] = field(default_factory=dict)
+    """The grants that an extended sandbox asks for."""
+    dependencies: tuple[str, ...] = ()
+    links: Mapping[str, Link | None] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, package: Package, *, bundled: bool = False, path: str | None = None, **rest: Any) -> Locked:
+        manifest = package.manifest
+        return cls(
+            manifest.name,
+            manifest.version,
+            manifest.kind,
+            digest=None if bundled else package.digest,
+            source_digest=manifest.source_digest if bundled or path else None,
+            path=path,
+            commands=manifest.command_names,
+            needs=manifest.needs,
+            **rest,
+        )
+
+    def describes(self, manifest: Manifest) -> bool:
+        return (self.kind, self.commands, self.needs) == (
+            manifest.kind,
+            manifest.command_names,
+            manifest.needs,
+        )
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def bundled(self) -> bool:
+        return self.digest is None
+
+    @property
+    def published(self) -> bool:
+        return not self.bundled and self.path is None
+
+
+@dataclass(frozen=True)
+class LockedIndex:
+    location: str
+    root: Digest | None
+    snapshot: int
+    """The oldest view of the index that is acceptable."""
+    namespaces: tuple[str, ...]
+    owners: Mapping[str, tuple[int, Digest]]
+    """The version and digest of each namespace's list of owners."""
+
+
+@dataclass(frozen=True)
+class LockedWheel:
+    name: str
+    version: str
+    digest: Digest
+
+
+@dataclass(frozen=True)
+class Lock:
+    standard: bool = False
+    packages: Mapping[str, Locked] = field(default_factory=dict)
+    """By key, with dependencies and extended sandboxes."""
+    indexes: Mapping[str, LockedIndex] = field(default_factory=dict)
+    links: Choices = field(default_factory=dict)
+    commands: Mapping[str, Name] = field(default_factory=dict)
+    python_requires: tuple[str, ...] = ()
+    wheels: tuple[LockedWheel, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str, source: str) -> Lock:
+        document = parse_toml(text, source)
+        document.check_format(FORMAT)
+        tables = document.fields("format", "standard", "indexes", "packages", "links", "commands", "python")
+        releases = tables.get("packages", {}).keyed(parse_release)
+        packages = [_read_package(name, version, entry) for (name, version), entry in releases.items()]
+        indexes = tables.get("indexes", {}).keyed(parse_index_name)
+        python = tables.get("python", {}).fields("requires", "wheels")
+        wheels = python.get("wheels", {}).keyed(_parse_wheel)
+        lock = cls(
+            standard=tables.get("standard", False).boolean(),
+            packages={package.key: package for package in packages},
+            indexes={name: _read_index(entry) for name, entry in indexes.items()},
+            links=read_choices(tables.get("links", {})),
+            commands=read_commands(tables.get("commands", {})),
+            python_requires=python.get("requires", []).each(str),
+            wheels=tuple(
+                LockedWheel(*wheel, digest.parsed(Digest.parse)) for wheel, digest in wheels.items()
+            ),
+        )
+        for package in packages:
+            providers = (link.provider for link in package.links.values() if link)
+            for key in (*package.dependencies, *providers):
+                if key not in lock.packages:
+                    raise document.error(
+                        f"{package.key} refers to {quoted(str(key))}, which it does not pin."
+                    )
+        return lock
+
+    def text(self) -> str:
+        import tomlkit
+
+        in_order = sorted(self.packages.values(), key=lambda package: (package.name, package.version))
+        wheels = {f"{wheel.name}=={wheel.version}": str(wheel.digest) for wheel in self.wheels}
+        tables = {
+            "format": FORMAT,
+            "standard": self.standard,
+            "indexes": {name: _index_table(index) for name, index in sorted(self.indexes.items())},
+            "links": choices_to_json(self.links),
+            "commands": {command: str(name) for command, name in sorted(self.commands.items())},
+            "packages": {package.key: _package_table(package) for package in in_order},
+            "python": _filled(
+                {"requires": list(self.python_requires), "wheels": dict(sorted(wheels.items()))}
+            ),
+        }
+        return _HEADER + tomlkit.dumps(_filled(tables))
+
+    def with_links(self, links: Mapping[str, Mapping[str, Link | None]]) -> Lock:
+        packages = {key: replace(locked, links=links[key]) for key, locked in self.packages.items()}
+        return replace(self, packages=packages)
+
+    def listed(self) -> dict[Name, Locked]:
+        return {package.name: package for package in self.packages.values() if package.listed}
+
+
+def _filled(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if value}
+
+
+def _package_table(package: Locked) -> dict[str, Any]:
+    links = sorted(package.links.items())
+    return _filled(
+        {
+            "kind": package.kind,
+            "listed": package.listed,
+            "bundled": package.bundled,
+            "path": package.path,
+            "digest": str(package.digest or ""),
+            "source-digest": str(package.source_digest or ""),
+            "commands": list(package.commands),
+            "dependencies": sorted(package.dependencies),
+            "unmet": [name for name, link in links if not (link and link.provider)],
+            "links": {
+                name: f"{link.provider}#{link.export}" for name, link in links if link and link.provider
+            },
+            "needs": package.needs.to_json(),
+            "requests": {str(name): package.requests[name].to_json() for name in sorted(package.requests)},
+        }
+    )
+
+
+def _read_package(name: Name, version: Version, entry: Entry) -> Locked:
+    fields = entry.fields(
+        *("kind", "listed", "bundled", "path", "digest", "source-digest"),
+        *("commands", "dependencies", "unmet", "links", "needs", "requests"),
+    )
+    bundled = fields.get("bundled", False).boolean()
+    if bundled and name.namespace != "std":
+        raise entry.error("only std packages are bundled.")
+    links: dict[str, Link | None] = dict.fromkeys(fields.get("unmet", []).each(str))
+    for imported, link in fields.get("links", {}).table().items():
+        provider, _, export = link.text().partition("#")
+        links[imported] = Link(provider, export)
+    return Locked(
+        name,
+        version,
+        cast(Kind, fields["kind"].choice(*KINDS)),
+        digest=None if bundled else fields["digest"].parsed(Digest.parse),
+        source_digest=fields.optional("source-digest", Digest.parse),
+        path=fields.optional("path", str),
+        listed=fields.get("listed", False).boolean(),
+        commands=fields.get("commands", []).each(parse_command),
+        needs=Needs.read(fields.get("needs", {})),
+        requests={
+            name: Needs.read(table) for name, table in fields.get("requests", {}).keyed(Name.parse).items()
+        },
+        dependencies=fields.get("dependencies", []).each(str),
+        links=links,
+    )
+
+
+def _index_table(index: LockedIndex) -> dict[str, Any]:
+    owners = sorted(index.owners.items())
+    return _filled(
+        {
+            "location": index.location,
+            "root": str(index.root or ""),
+            "snapshot": index.snapshot,
+            "namespaces": sorted(index.namespaces),
+            "owners": {
+                name: {"version": version, "digest": str(digest)} for name, (version, digest) in owners
+            },
+        }
+    )
+
+
+def _read_index(entry: Entry) -> LockedIndex:
+    fields = entry.fields("location", "root", "snapshot", "namespaces", "owners")
+    location = fields["location"].parsed(parse_location)
+    owners = {}
+    for namespace, table in fields.get("owners", {}).keyed(parse_namespace).items():
+        pin = table.fields("version", "digest")
+        owners[namespace] = pin["version"].integer(least=1), pin["digest"].parsed(Digest.parse)
+    return LockedIndex(
+        location,
+        None if location.startswith("oci://") else fields["root"].parsed(Digest.parse),
+        fields.get("snapshot", 0).integer(),
+        fields["namespaces"].each(parse_namespace),
+        owners,
+    )
+
+
+def _parse_wheel(text: str) -> tuple[str, str]:
+    found = re.fullmatch(r"([a-z0-9][a-z0-9-]*)==([0-9][\w.+!]*)", text, re.ASCII)
+    if not found:
+        raise WitboxError(f"{quoted(text)} is not NAME==VERSION.")
+    return found[1], found[2]
