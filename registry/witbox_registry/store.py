@@ -1,10 +1,10 @@
 """The packages on this machine, by digest. They share their pieces, so a runtime is kept once.
 
-    pieces/HEX.zst      a compressed part of one or more components
-    packages/HEX.json   a component's manifest and its pieces. Written last: it makes the package exist
-    packages/HEX.world  its imports and exports
-    packages/HEX.stamp  how its files looked when they were last hashed
-    revoked/HEX.NAME    why it must not load
+pieces/HEX.zst      a compressed part of one or more components
+packages/HEX.json   a component's manifest and its pieces. Written last: it makes the package exist
+packages/HEX.world  its imports and exports
+packages/HEX.stamp  how its files looked when they were last hashed
+revoked/HEX.NAME    why it must not load
 """
 
 import json
@@ -45,7 +45,15 @@ class Parcel:
     digest: Digest
     pieces: tuple[Piece, ...]
     manifest: Manifest
-    """Its README is not compared."""
+
+    def check_manifest(self, embedded: Manifest | None) -> Manifest:
+        """An index lists a manifest without its README. All the rest must be the component's own."""
+        if embedded is None or replace(embedded, readme="") != replace(self.manifest, readme=""):
+            raise WitboxError(
+                f"The manifest inside {self.manifest.key} is not the one that its index lists. "
+                "Nothing was installed. Tell whoever runs the index."
+            )
+        return embedded
 
 
 @dataclass(frozen=True)
@@ -63,11 +71,12 @@ class Package:
     def world(self) -> "World":
         from witbox_registry.wit.codec import world_from_json
 
-        stored = _read_sealed(self._file("world"))
-        if stored is None:
-            stored = _describe_world(self.read())
-            with suppress(OSError):
-                _write_sealed(self._file("world"), stored)
+        with suppress(WitboxError):  # It may be from another version of witbox.
+            if stored := _read_sealed(self._file("world")):
+                return world_from_json(stored["world"])
+        stored = _describe_world(self.read())
+        with suppress(OSError):
+            _write_sealed(self._file("world"), stored)
         return world_from_json(stored["world"])
 
     def read(self) -> bytes:
@@ -160,8 +169,8 @@ class Store:
         return [self._record(parcel, world) for parcel, world in opened]
 
     def note_revoked(self, name: Name, digest: Digest, reason: str) -> None:
-        """From now on the package fails `check` and `verify`, with no need to ask its index."""
-        if self.revocation(name, digest) != reason:
+        """If the package is here, from now on it fails `check` and `verify`, even offline."""
+        if self.package_file(digest, "json").exists() and self.revocation(name, digest) is None:
             _write_sealed(self._revocation_file(name, digest), {"reason": reason})
 
     def revocation(self, name: Name, digest: Digest) -> str | None:
@@ -241,13 +250,7 @@ def _open_parcel(parcel: Parcel, unpacker: Unpacker) -> tuple[Parcel, dict[str, 
             f"The index's copy of {key} is damaged: {damage}. Nothing was installed. Tell whoever runs it."
         ) from None
     check_component(data, key)
-    manifest = read_manifest(data)
-    if manifest is None or replace(manifest, readme="") != replace(parcel.manifest, readme=""):
-        raise WitboxError(
-            f"The manifest inside {key} is not the one that its index lists. "
-            "Nothing was installed. Tell whoever runs the index."
-        )
-    return replace(parcel, manifest=manifest), _describe_world(data)
+    return replace(parcel, manifest=parcel.check_manifest(read_manifest(data))), _describe_world(data)
 
 
 def _join(digest: Digest, pieces: Iterable[Piece], unpacker: Unpacker) -> bytes:

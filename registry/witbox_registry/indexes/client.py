@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.indexes.settings import IndexSettings
@@ -29,12 +29,15 @@ class Release:
     """Without its README."""
     size: int = field(default=0, compare=False)
     signer: str = field(default="", compare=False)
-    """A key's id, or an identity and its issuer."""
+    """For people: a key's short id, or an identity and its issuer."""
+    signer_id: str = field(default="", compare=False)
     published: str = field(default="", compare=False)
     """In ISO 8601, by the index's clock."""
     yanked: bool = field(default=False, compare=False)
     revoked: str | None = field(default=None, compare=False)
     """The reason, if the release or its signer has been revoked."""
+    revision: int = field(default=0, compare=False)
+    """How many times it has been yanked, restored or revoked."""
 
     @property
     def name(self) -> Name:
@@ -70,6 +73,8 @@ class Pins:
 
 
 NO_PINS = Pins()
+
+_Release = TypeVar("_Release", bound=Release)
 
 
 class IndexClient(ABC):
@@ -108,14 +113,28 @@ class IndexClient(ABC):
         """
 
     @abstractmethod
+    def bundle(self, release: Release) -> bytes:
+        """Its Sigstore bundle, for other programs to verify."""
+
+    @abstractmethod
     def details(self, release: Release) -> Details: ...
 
     @abstractmethod
     def catalog(self) -> list[Listing]:
-        """Every package, as its newest usable release describes it."""
+        """Every package, as its `best_release` describes it."""
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def release(self, name: Name, version: Version) -> Release:
+        releases = self.releases(name)
+        if not releases:
+            raise self.unknown(name)
+        for release in releases:
+            if release.version == version:
+                return release
+        newest = ", ".join(str(release.version) for release in releases[:10])
+        raise WitboxError(f"There is no {name}@{version} in the index {self.settings}. It has {newest}.")
 
     def unknown(self, name: Name) -> WitboxError:
         """The error for a name that has no releases, with the names that are near it."""
@@ -144,3 +163,12 @@ def open_index(settings: IndexSettings, pins: Pins = NO_PINS) -> IndexClient:
     from witbox_registry.indexes.tuf_client import TufClient
 
     return TufClient(settings, pins)
+
+
+def best_release(releases: Iterable[_Release]) -> _Release | None:
+    """The one to show: the newest that can be installed, and a prerelease only as a last resort."""
+    return max(
+        releases,
+        key=lambda each: (not each.revoked, not each.yanked, not each.version.prerelease, each.version),
+        default=None,
+    )

@@ -1,0 +1,53 @@
+"""An index's own keys. They sign its TUF metadata, and never live in the folder that is served."""
+
+import os
+from pathlib import Path
+
+from securesystemslib.signer import CryptoSigner
+from witbox_registry.errors import WitboxError
+from witbox_registry.home import home_folder
+from witbox_registry.names import Digest
+from witbox_registry.signing.keys import PrivateKey
+
+ROOT = "root"
+"""Says which keys are the index's. Only `rotate` needs it, so it can be kept offline."""
+ONLINE = "online"
+"""Signs all other metadata, at every publish and refresh."""
+
+
+def keyrings_folder() -> Path:
+    chosen = os.environ.get("WITBOX_INDEX_KEYS")
+    return Path(chosen).expanduser().absolute() if chosen else home_folder() / "index-keys"
+
+
+class IndexKey:
+    def __init__(self, purpose: str, private: PrivateKey | None = None) -> None:
+        self.purpose = purpose
+        self.private = private or PrivateKey.generate()
+        self.signer = CryptoSigner(self.private.secret)
+        self.public = self.signer.public_key
+
+
+class Keyring:
+    """The keys of the index whose first root has this digest."""
+
+    def __init__(self, root: Digest, keyrings: Path | None = None) -> None:
+        self.folder = (keyrings or keyrings_folder()) / root.hex
+
+    def save(self, key: IndexKey) -> None:
+        key.private.save(self._file(key.purpose, key.public.keyid))
+
+    def load(self, purpose: str, keyid: str) -> IndexKey:
+        file = self._file(purpose, keyid)
+        if not file.exists():
+            raise WitboxError(
+                f"The index's {purpose} key is not on this machine: there is no {file}. Publish through "
+                "its server, or set WITBOX_INDEX_KEYS to a copy of the index-keys folder of whoever made it."
+            )
+        key = IndexKey(purpose, PrivateKey.load(file))
+        if key.public.keyid != keyid:
+            raise WitboxError(f"{file} holds another key than its name says. Restore it from a backup.")
+        return key
+
+    def _file(self, purpose: str, keyid: str) -> Path:
+        return self.folder / f"{purpose}-{keyid[:16]}.pem"

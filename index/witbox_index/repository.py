@@ -1,0 +1,135 @@
+"""An index, for those who hold its keys: making it, admitting submissions, and keeping it fresh."""
+
+import random
+import time
+from collections.abc import Callable, Container
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from filelock import FileLock
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.records import FIRST_ROOT, MAX_FILE_SIZE, TIMESTAMP
+from witbox_registry.indexes.storage import FolderStorage, Storage, open_storage
+from witbox_registry.names import RESERVED_NAMESPACES, Digest
+
+from witbox_index import roots
+from witbox_index.admission import Admission, Application
+from witbox_index.draft import Draft
+from witbox_index.keyring import ONLINE, ROOT, IndexKey, Keyring, keyrings_folder
+from witbox_index.packing import Packer
+from witbox_index.submission import Refused, Submission
+
+DEFAULT_LIFETIME = timedelta(days=7)
+BIN_BITS = 8
+MAX_ATTEMPTS = 100
+
+
+class AlreadyAnIndex(WitboxError):
+    pass
+
+
+class Repository:
+    """Safe to use from many threads, processes and machines at once."""
+
+    def __init__(self, location: str, storage: Storage | None = None, keyrings: Path | None = None) -> None:
+        self.location = location
+        self.storage = storage or open_storage(location)
+        first_root = self.storage.read(FIRST_ROOT, MAX_FILE_SIZE)
+        if first_root is None:
+            raise WitboxError(f"There is no index at {location}. Make one with `witbox index init`.")
+        self._first_root = first_root
+        self.root = Digest.of(first_root)
+        self.keyring = Keyring(self.root, keyrings)
+
+    @classmethod
+    def create(
+        cls,
+        location: str,
+        storage: Storage | None = None,
+        keyrings: Path | None = None,
+        *,
+        lifetime: timedelta | None = DEFAULT_LIFETIME,
+        bin_bits: int = BIN_BITS,
+    ) -> "Repository":
+        """Make an empty index. Readers refuse it once it has gone unrefreshed for `lifetime`."""
+        storage, keyrings = storage or open_storage(location), keyrings or keyrings_folder()
+        if isinstance(storage, FolderStorage) and keyrings.resolve().is_relative_to(storage.folder.resolve()):
+            raise WitboxError(
+                f"The index's keys would be served with it, from {keyrings}. Choose another folder."
+            )
+        keyrings.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(keyrings / ".lock", mode=0o600):
+            _check_vacant(location, storage)
+            root_key, online_key = IndexKey(ROOT), IndexKey(ONLINE)
+            root = roots.first_root(root_key, online_key, lifetime)
+            root_file = roots.signed_file(root, root_key)
+            for key in (root_key, online_key):
+                Keyring(Digest.of(root_file), keyrings).save(key)
+            draft = Draft(storage, location, root, online_key, storage.read(TIMESTAMP, MAX_FILE_SIZE))
+            draft.start_empty(bin_bits)
+            # The root comes last. Until it is there, this is no index, and a new attempt starts afresh.
+            if not (draft.commit() and storage.create(FIRST_ROOT, root_file)):
+                raise AlreadyAnIndex(f"Someone else is making an index at {location}.")
+        return cls(location, storage, keyrings)
+
+    @property
+    def lifetime(self) -> timedelta | None:
+        return roots.timestamp_lifetime(roots.newest_root(self.storage, self.location, self._first_root))
+
+    def submit(
+        self,
+        *submissions: Submission,
+        reserved: Container[str] = RESERVED_NAMESPACES,
+        packer: Packer | None = None,
+    ) -> None:
+        """Verify the submissions and take them all, or raise `Refused` and change nothing."""
+        applications = [Application(submission) for submission in submissions]
+        for application in applications:
+            if application.namespace in reserved:
+                raise Refused(f"The namespace {application.namespace} is reserved. Choose another.")
+        packer = packer or Packer(self.storage)
+
+        def admit(draft: Draft) -> None:
+            Admission(draft).admit(applications)
+            for application in applications:
+                if application.component:
+                    packer.add(application.component.parts)
+
+        self.change(admit)
+
+    def refresh(self) -> datetime | None:
+        """Say again that the index is current. Gives the time until which readers will believe that."""
+        expires = self.change(lambda draft: None).expires
+        return None if expires == roots.NEVER else expires
+
+    def rotate(self) -> None:
+        """Replace all of the index's keys. Readers follow by themselves, and it can be read throughout."""
+        root = roots.newest_root(self.storage, self.location, self._first_root)
+        root = roots.admit_new_keys(self.storage, root, self.keyring)
+        self.refresh()
+        roots.retire_old_keys(self.storage, root, self.keyring)
+
+    def change(self, edit: Callable[[Draft], None]) -> Draft:
+        """Commit an edit, making it again on the new state whenever another writer gets there first."""
+        for attempt in range(MAX_ATTEMPTS):
+            # In this order, a timestamp from after a rotation is never paired with a root from before it.
+            timestamp = self.storage.read(TIMESTAMP, MAX_FILE_SIZE)
+            root = roots.newest_root(self.storage, self.location, self._first_root)
+            draft = Draft(self.storage, self.location, root, roots.online_key(root, self.keyring), timestamp)
+            draft.load()
+            edit(draft)
+            if draft.commit():
+                return draft
+            time.sleep(random.uniform(0, min(0.05 * 2**attempt, 1)))
+        raise WitboxError(f"The index {self.location} is too busy with other writers. Try again.")
+
+
+def _check_vacant(location: str, storage: Storage) -> None:
+    if storage.read(FIRST_ROOT, MAX_FILE_SIZE) is not None:
+        raise AlreadyAnIndex(f"There is already an index at {location}.")
+    if isinstance(storage, FolderStorage) and storage.folder.exists():
+        if not storage.folder.is_dir():
+            raise WitboxError(f"{location} is not a folder.")
+        found = {path.name for path in storage.folder.iterdir() if not path.name.startswith(".")}
+        if found - {"metadata", "lost+found"}:
+            raise WitboxError(f"{location} is not empty. Choose a new or empty folder for the index.")

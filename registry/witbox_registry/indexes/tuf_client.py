@@ -1,0 +1,186 @@
+"""The client for an index of static files: in a folder, on a web server or in a bucket."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
+
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes import records
+from witbox_registry.indexes.catalog import Listing, decode_shard, decode_shard_table
+from witbox_registry.indexes.client import NO_PINS, Details, IndexClient, Pins, Release
+from witbox_registry.indexes.records import Blob, Record, damaged
+from witbox_registry.indexes.settings import IndexSettings, local_index
+from witbox_registry.indexes.storage import Source, open_source
+from witbox_registry.indexes.tuf_view import TufView, read_first_root
+from witbox_registry.names import Digest, Name
+from witbox_registry.pieces import MAX_COMPONENT_SIZE, DamagedPiece, PackedPiece, max_file_size
+from witbox_registry.progress import QUIET, Progress
+from witbox_registry.signing.bundles import Bundle
+from witbox_registry.signing.owners import Owners, verify_chain
+from witbox_registry.signing.statements import Statement, check_release_statement
+from witbox_registry.store import Package, Parcel, Store
+
+PARALLEL_DOWNLOADS = 8
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+class TufClient(IndexClient):
+    def __init__(self, settings: IndexSettings, pins: Pins = NO_PINS, source: Source | None = None) -> None:
+        super().__init__(settings, pins)
+        self._source = source or open_source(settings)
+        self._records: dict[Name, list[Record]] = {}
+        self._owners: dict[str, Owners | None] = {}
+
+    @property
+    def root(self) -> Digest | None:
+        return self._view.root if self._view else None
+
+    @property
+    def snapshot(self) -> int:
+        return self._view.snapshot if self._view else 0
+
+    def releases(self, name: Name) -> list[Release]:
+        return list(self._records_of(name))
+
+    def owners(self, namespace: str) -> Owners | None:
+        if namespace not in self._owners:
+            lists = records.decode_owner_lists(namespace, self._target(records.owners_target(namespace)))
+            self._owners[namespace] = verify_chain(namespace, lists, self.pins.owners.get(namespace))
+        return self._owners[namespace]
+
+    def fetch(self, releases: Sequence[Release], store: Store, progress: Progress = QUIET) -> list[Package]:
+        wanted = [self._record(release) for release in releases]
+        for record, bundle in zip(wanted, _in_parallel(self.bundle, wanted), strict=True):
+            self._verify(record, bundle)
+        held = {record.digest: store.get(record.digest) for record in wanted if store.holds(record.digest)}
+        lacking = [record for record in wanted if not held.get(record.digest)]
+        parcels = [Parcel(record.digest, record.pieces, record.manifest) for record in lacking]
+        for record in wanted:
+            if package := held.get(record.digest):
+                Parcel(record.digest, record.pieces, record.manifest).check_manifest(package.manifest)
+        added = store.add_packed(parcels, self._download(lacking, store, progress))
+        packages = {package.digest: package for package in (*held.values(), *added) if package}
+        return [packages[record.digest] for record in wanted]
+
+    def bundle(self, release: Release) -> bytes:
+        return self._load(self._record(release).bundle)
+
+    def details(self, release: Release) -> Details:
+        return records.decode_details(self._load(self._record(release).details))
+
+    def catalog(self) -> list[Listing]:
+        shards = _in_parallel(self._load, decode_shard_table(self._target(records.CATALOG)).values())
+        listings = [listing for shard in shards for listing in decode_shard(shard)]
+        return sorted(listings, key=lambda listing: (listing.name.namespace, listing.name.short))
+
+    def close(self) -> None:
+        if view := self.__dict__.get("_view"):
+            view.close()
+        self._source.close()
+
+    @cached_property
+    def _view(self) -> TufView | None:
+        first_root = read_first_root(self._source)
+        if first_root is not None:
+            return TufView(self.settings, self._source, first_root, self.pins.snapshot)
+        if self.settings.root is None and self.settings.location == local_index().location:
+            return None
+        raise WitboxError(
+            f"There is no index at {self.settings.location}, where {self.settings.name} should be. "
+            "Check the location, or make one with `witbox index init`."
+        )
+
+    def _target(self, path: str) -> bytes | None:
+        return self._view.target(path) if self._view else None
+
+    def _load(self, blob: Blob) -> bytes:
+        return blob.load(self._source, self.settings)
+
+    def _records_of(self, name: Name) -> list[Record]:
+        if name not in self._records:
+            listed = records.decode_records(name, self._target(records.package_target(name)))
+            self._records[name] = [self._with_standing(record) for record in listed]
+        return self._records[name]
+
+    def _with_standing(self, record: Record) -> Record:
+        owners = self._owners_of(record)
+        revoked = record.revoked or owners.revocation(record.signer_id, record.digest)
+        if revoked:
+            Store().note_revoked(record.name, record.digest, revoked)
+        signer = owners.principal(record.signer_id)
+        return replace(record, revoked=revoked, signer=str(signer or "an unknown signer"))
+
+    def _owners_of(self, record: Record) -> Owners:
+        owners = self.owners(record.name.namespace)
+        if owners is None:
+            raise damaged(self.settings, f"it lists {record.manifest.key}, but no owners of its namespace")
+        return owners
+
+    def _record(self, release: Release) -> Record:
+        for record in self._records_of(release.name):
+            if (record.version, record.digest) == (release.version, release.digest):
+                return record
+        raise WitboxError(
+            f"The index {self.settings} has no {release.manifest.key} with the digest {release.digest}. "
+            "Releases never change, so tell whoever runs it."
+        )
+
+    def _verify(self, record: Record, data: bytes) -> None:
+        """The second layer of trust: who published it."""
+        key, owners = record.manifest.key, self._owners_of(record)
+        # 1. Neither the release nor its signer is revoked.
+        if record.revoked:
+            raise WitboxError(f"{key} is revoked: {record.revoked.rstrip('.')}. Choose another version.")
+        # 2. The bundle is by the signer that step 1 was about, whom the namespace's owners list.
+        bundle = Bundle.parse(data, f"The signature of {key}")
+        signer = owners.principal(bundle.signer_id)
+        if signer is None or signer.id != record.signer_id:
+            raise WitboxError(
+                f"{key} is signed by {bundle.signer_name}, who is not its publisher in {owners.namespace}. "
+                f"It was not installed. Tell whoever runs the index {self.settings}."
+            )
+        # 3. The signature is good.
+        bundle.verify(signer)
+        # 4. It is on this name, version and digest, with these dependencies and needs.
+        check_release_statement(Statement.read(bundle), record.manifest, record.digest)
+
+    def _download(self, wanted: Sequence[Record], store: Store, progress: Progress) -> dict[str, PackedPiece]:
+        needed = {piece: record for record in wanted for piece in record.pieces}
+        lacking = [piece for piece in needed if not store.has_piece(piece.sha256)]
+        if not lacking:
+            return {}
+        title = f"Downloading {wanted[0].manifest.key if len(wanted) == 1 else f'{len(wanted)} packages'}"
+        with progress.step(title, sum(piece.size for piece in lacking)) as advance:
+
+            def download(sha256: str, size: int, record: Record) -> PackedPiece:
+                packed = self._piece(sha256, size, record)
+                advance(size)
+                return packed
+
+            arrived = _in_parallel(lambda piece: download(piece.sha256, piece.size, needed[piece]), lacking)
+            packed = {each.piece.sha256: each for each in arrived}
+            for piece, patch in zip(lacking, arrived, strict=True):
+                if patch.base and patch.base not in packed and not store.has_piece(patch.base):
+                    packed[patch.base] = self._piece(patch.base, MAX_COMPONENT_SIZE, needed[piece])
+        return packed
+
+    def _piece(self, sha256: str, size: int, record: Record) -> PackedPiece:
+        file = self._source.read(records.piece_path(sha256), max_file_size(size))
+        try:
+            if file is None:
+                raise DamagedPiece(f"piece {sha256[:12]} is missing")
+            return PackedPiece.parse(file, sha256)
+        except DamagedPiece as damage:
+            raise damaged(self.settings, f"in the component {record.manifest.key}, {damage}") from None
+
+
+def _in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    pool = ThreadPoolExecutor(PARALLEL_DOWNLOADS)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
