@@ -1,0 +1,133 @@
+"""A function's arguments as the words of a command line."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from witbox_registry.errors import did_you_mean
+
+from witbox._values.containers import OMITTED, REQUIRED, Field, List, Record
+from witbox._values.output import to_json
+from witbox._values.scalars import Boolean
+from witbox._values.shape import Mismatch, Shape, decode_under, describe, parse_json
+
+# These two yield to a parameter of the same name. Neither can be a parameter's key.
+_JSON, _HELP = "--json", "--help"
+
+
+def parse(parameters: Record, argv: Sequence[str]) -> dict[str, Any]:
+    words_by_name: dict[str, list[str]] = {}
+    for name, word in _assignments(parameters, argv):
+        words_by_name.setdefault(name, []).append(word)
+    if _HELP in words_by_name:
+        raise Mismatch("--help takes the place of a call.")
+
+    given = {}
+    for name, value in _json_members(words_by_name.pop(_JSON, [])):
+        name, shape = parameters.expect(name)
+        if name in given or name in words_by_name:
+            raise Mismatch("given twice. Keep one.", name)
+        given[name] = decode_under(name, shape, value)
+    for name, words in words_by_name.items():
+        try:
+            given[name] = parameters.expect(name)[1].from_words(words)
+        except Mismatch as mismatch:
+            raise mismatch.under(name) from None
+    return parameters.complete(given)
+
+
+def asks_for_help(parameters: Record, argv: Sequence[str]) -> bool:
+    try:
+        return any(name == _HELP for name, _ in _assignments(parameters, argv))
+    except Mismatch:
+        return _HELP in argv
+
+
+def _json_members(texts: list[str]) -> Iterator[tuple[str, object]]:
+    for text in texts:
+        try:
+            members = parse_json(text)
+        except Mismatch as mismatch:
+            raise mismatch.under(_JSON) from None
+        if not isinstance(members, dict):
+            raise Mismatch(f"expected an object of arguments, but got {describe(members)}.", _JSON)
+        yield from members.items()
+
+
+def _assignments(parameters: Record, argv: Sequence[str]) -> Iterator[tuple[str, str]]:
+    pending = list(reversed(argv))
+    while pending:
+        word = pending.pop()
+        flag, equals, value = ("--help" if word == "-h" else word).partition("=")
+        if not flag.startswith("--") or flag == "--":
+            raise Mismatch(f"{describe(word)} has no flag before it. Give each argument as --NAME VALUE.")
+        name, shape, negated = _find(parameters, flag)
+        if negated and equals:
+            raise Mismatch(f"{flag} takes no value.")
+        if negated:
+            value = "false"
+        elif equals or name == _HELP:
+            pass
+        elif _is_switch(shape):
+            value = pending.pop() if pending and pending[-1] in ("true", "false") else "true"
+        elif pending:
+            value = pending.pop()
+        else:
+            raise Mismatch(f"{flag} needs a value.")
+        yield name, value
+
+
+def _find(parameters: Record, flag: str) -> tuple[str, Shape | None, bool]:
+    """The name and shape of the parameter that a flag sets, and whether it is the `--no-` form."""
+    if field := parameters.field(flag[2:]):
+        return field.name, field.shape, False
+    if flag in (_JSON, _HELP):
+        return flag, None, False
+    if (field := parameters.field(flag.removeprefix("--no-"))) and _is_switch(field.shape):
+        return field.name, field.shape, True
+    if parameters.extra:
+        return flag[2:].replace("-", "_"), parameters.extra, False
+    near = did_you_mean(flag[:100], map(_flag, parameters.fields))
+    raise Mismatch(f"there is no flag {describe(flag)}.{near}")
+
+
+def _is_switch(shape: Shape | None) -> bool:
+    return shape is not None and isinstance(shape.required(), Boolean)
+
+
+def _flag(field: Field) -> str:
+    return f"--{field.flag_name}"
+
+
+def _synopsis(field: Field) -> str:
+    if _is_switch(field.shape):
+        return f"--[no-]{field.flag_name}"
+    shape = field.shape.required()
+    return (
+        f"{_flag(field)} <{shape.item.name}>..."
+        if isinstance(shape, List)
+        else f"{_flag(field)} <{shape.name}>"
+    )
+
+
+def usage(parameters: Record) -> list[str]:
+    words = [
+        _synopsis(field) if field.default is REQUIRED else f"[{_synopsis(field)}]"
+        for field in parameters.fields
+    ]
+    return [*words, f"[--NAME <{parameters.extra.name}>]..."] if parameters.extra else words
+
+
+def explain(parameters: Record) -> list[str]:
+    """A line or more for each flag."""
+    rows = [(_synopsis(field), _note(field)) for field in parameters.fields]
+    if parameters.fields and not parameters.field("json"):
+        rows.append((f"{_JSON} <object>", "The arguments as one JSON object."))
+    width = max((len(synopsis) for synopsis, _ in rows), default=0)
+    return [f"  {synopsis:{width}}  {note}".rstrip() for synopsis, note in rows]
+
+
+def _note(field: Field) -> str:
+    docs = " ".join(field.docs.split())
+    if field.default in (REQUIRED, OMITTED, None):
+        return docs
+    return f"{docs} (default: {to_json(field.default)})".lstrip()
