@@ -1,0 +1,1 @@
+"""The one adapter over wasmtime. Nothing outside this package touches it."""

@@ -1,0 +1,237 @@
+"""A store: one guest's memory, WASI state and instances. Only one thread at a time may use it."""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import itertools
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from witbox._runtime import capi, threads
+from witbox._runtime.engine import Engine
+from witbox._runtime.resources import Crossing, Held
+from witbox._runtime.values import SIZE, codec
+from witbox_registry.wit import types as wit
+
+if TYPE_CHECKING:
+    from witbox._runtime.program import Program
+
+MAX_MEMORIES = 8
+MAX_INSTANCES = 1000
+MAX_TABLES = 64
+MAX_TABLE_ELEMENTS = 1 << 20
+MAX_PROXIES = 1 << 20
+
+STORES: dict[int, Store] = {}
+"""The open stores, by the context pointer that callbacks are given."""
+
+_CORE_INSTANCE = struct.Struct("QQ")
+_CORE_MEMORY = struct.Struct("QI4xI4x")
+_EXTERN_MEMORY = 3
+_Value = ctypes.c_uint64 * (SIZE // 8)
+
+
+class Owner(Protocol):
+    def check_in(self) -> None:
+        """Called on the guest's thread at each tick while it computes. Raise to stop it."""
+
+
+class Preopen(NamedTuple):
+    host: bytes
+    guest: bytes
+    writable: bool
+
+
+@dataclass
+class Wasi:
+    """What WASI shows to a guest. The default is nothing. Standard streams are the host's descriptors."""
+
+    arguments: Sequence[bytes] = ()
+    environment: Sequence[bytes] = ()
+    stdin: int | None = None
+    stdout: int | None = None
+    stderr: int | None = None
+    preopens: Sequence[Preopen] = ()
+
+
+class Export:
+    """A function that components export, and how to pass its values."""
+
+    def __init__(
+        self, interface: str | None, name: str, *parameters: wit.Type, result: wit.Type | None = None
+    ) -> None:
+        self.interface, self.name = interface, name
+        self.lowers = [codec(parameter).lower for parameter in parameters]
+        self.lift = None if result is None else codec(result).lift
+
+
+class Store:
+    def __init__(self, engine: Engine, owner: Owner) -> None:
+        self.engine = engine
+        self.owner = owner
+        self.proxies: dict[int, Any] = {}
+        self._proxy_numbers = itertools.count(1)
+        self._failure: BaseException | None = None
+        self._memories: list[bytes] = []
+        self._instances: dict[Program, Instance] = {}
+        self._pointer = capi.store_new(engine.pointer, None, None)
+        self.context: int = capi.store_context(self._pointer)
+        STORES[self.context] = self
+        capi.store_on_epoch(self._pointer, _on_epoch, None, None)
+        capi.set_epoch_deadline(self.context, 1)
+
+    def configure(self, wasi: Wasi) -> None:
+        """WASI opens its own copies of the descriptors and folders, so the caller may then close them."""
+        config = capi.wasi_new()
+        opened = all(
+            capi.wasi_preopen(config, preopen.host, preopen.guest, preopen.writable)
+            for preopen in wasi.preopens
+        ) and all(
+            fd is None or attach(config, b"/dev/fd/%d" % fd)
+            for attach, fd in (
+                (capi.wasi_set_stdin, wasi.stdin),
+                (capi.wasi_set_stdout, wasi.stdout),
+                (capi.wasi_set_stderr, wasi.stderr),
+            )
+        )
+        if not opened:
+            capi.wasi_delete(config)
+            raise OSError(errno.EMFILE, "Cannot open its folders and standard streams")
+        if wasi.arguments:
+            capi.wasi_set_argv(config, len(wasi.arguments), _strings(wasi.arguments))
+        if wasi.environment:
+            names, _, values = zip(*(entry.partition(b"=") for entry in wasi.environment), strict=True)
+            capi.wasi_set_env(config, len(names), _strings(names), _strings(values))
+        capi.check(capi.set_wasi(self.context, config))
+
+    def instance(self, program: Program) -> Instance:
+        """This store's instance of `program`. The first is the guest, and any others are our helpers."""
+        if program not in self._instances:
+            if program.http and not self._instances:
+                capi.set_wasi_http(self.context)
+            handle = ctypes.create_string_buffer(_CORE_INSTANCE.size)
+            self.check(capi.linker_instantiate(program.linker, self.context, program.code.component, handle))
+            if not self._instances:
+                store_id = _CORE_INSTANCE.unpack(handle.raw)[0]
+                if program.memories is None:
+                    program.memories = self._find_memories(store_id)
+                self._memories = [_CORE_MEMORY.pack(store_id, *place) for place in program.memories]
+            self._instances[program] = Instance(self, program, handle)
+        return self._instances[program]
+
+    def limit_memory(self, size: int) -> None:
+        capi.store_limiter(self._pointer, size, MAX_TABLE_ELEMENTS, MAX_INSTANCES, MAX_TABLES, MAX_MEMORIES)
+
+    @property
+    def memory(self) -> int:
+        """The size of the guest's linear memories."""
+        return sum([capi.memory_size(self.context, memory) for memory in self._memories])
+
+    @property
+    def fuel(self) -> int:
+        return capi.created(capi.get_fuel, self.context)
+
+    @fuel.setter
+    def fuel(self, amount: int) -> None:
+        capi.check(capi.set_fuel(self.context, amount))
+
+    def add_proxy(self, held: Any) -> int:
+        if len(self.proxies) >= MAX_PROXIES:
+            raise capi.WasmError(f"it holds over {MAX_PROXIES:,} resources of other packages")
+        number = next(self._proxy_numbers)
+        self.proxies[number] = held
+        return number
+
+    def drop(self, held: Held) -> None:
+        """Run a resource's destructor. A closed store has nothing left to free."""
+        if self._pointer:
+            threads.nested(lambda: self.check(capi.resource_drop(self.context, held.pointer)))
+
+    def abort(self, failure: BaseException) -> int:
+        """Give a callback the error that unwinds the guest. `check` then raises `failure`."""
+        self._failure = failure
+        error: int = capi.error_new(b"stopped by the host")
+        return error
+
+    def check(self, error: int | None) -> None:
+        if error and self._failure is not None:
+            capi.error_delete(error)
+            try:
+                raise self._failure
+            finally:
+                self._failure = None
+        capi.check(error)
+
+    def close(self) -> None:
+        if self._pointer:
+            pointer, self._pointer = self._pointer, None
+            del STORES[self.context]
+            self.context = 0
+            self._memories, self._instances, self.proxies = [], {}, {}
+            capi.store_delete(pointer)
+
+    def _find_memories(self, store_id: int) -> list[tuple[int, int]]:
+        """The C API won't name a component's core instances, but it numbers them in order.
+
+        A memory made now gets the next number, so every smaller one is an instance that we may ask.
+        """
+        kind = capi.created(capi.memory_type_new, 0, True, 0, False, False, 16)
+        marker = ctypes.create_string_buffer(_CORE_MEMORY.size)
+        error = capi.memory_new(self.context, kind, marker)
+        capi.memory_type_delete(kind)
+        capi.check(error)
+        found, item = set(), ctypes.create_string_buffer(64)
+        for number in range(_CORE_MEMORY.unpack(marker.raw)[1]):
+            exported = capi.core_export(self.context, _CORE_INSTANCE.pack(store_id, number), b"memory", 6, item)
+            if exported and item.raw[0] == _EXTERN_MEMORY:
+                found.add(_CORE_MEMORY.unpack_from(item, 8)[1:])
+        return sorted(found)
+
+
+class Instance:
+    def __init__(self, store: Store, program: Program, handle: ctypes.Array[ctypes.c_char]) -> None:
+        self._store, self._program, self._handle = store, program, handle
+        self._functions: dict[Export, ctypes.Array[ctypes.c_char]] = {}
+
+    def call(self, export: Export, *arguments: Any) -> Any:
+        """Call from a worker thread only. After an exception the store can only be closed."""
+        store = self._store
+        if not store.context:
+            raise capi.WasmError("it has already ended")
+        function = self._functions.get(export) or self._look_up(export)
+        crossing, result, lift = Crossing(store), _Value(), export.lift
+        values = b"".join([lower(value, crossing) for lower, value in zip(export.lowers, arguments, strict=True)])
+        store.check(capi.function_call(function, store.context, values, len(arguments), result, lift is not None))
+        try:
+            return None if lift is None else lift(ctypes.addressof(result), crossing)
+        finally:
+            capi.value_delete(result)
+            crossing.finish()
+
+    def _look_up(self, export: Export) -> ctypes.Array[ctypes.c_char]:
+        function = ctypes.create_string_buffer(SIZE)
+        index = self._program.export(export.interface, export.name)
+        if not capi.instance_function(self._handle, self._store.context, index, function):
+            raise capi.WasmError(f"its export {export.name} is not a function")
+        self._functions[export] = function
+        return function
+
+
+def _strings(items: Sequence[bytes]) -> ctypes.Array[ctypes.c_char_p]:
+    """WASI takes only UTF-8."""
+    valid = [item if item.isascii() else item.decode(errors="replace").encode() for item in items]
+    return (ctypes.c_char_p * len(valid))(*valid)
+
+
+@capi.EpochCallback  # type: ignore[untyped-decorator]
+def _on_epoch(context: int, _: int, ticks: Any, __: int) -> int | None:
+    store = STORES[context]
+    try:
+        store.owner.check_in()
+    except BaseException as error:
+        return store.abort(error)
+    ticks[0] = 1
+    return None
