@@ -3,10 +3,11 @@
 import gc
 import sys
 
+from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
+
 from python_command import children, preload, threadless
 from python_command.flags import UsageError, parse_flags
 from python_command.interpreter import interpret
-from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
 
 preload.import_usual_modules()
 children.install()

@@ -1,0 +1,1 @@
+"""From awk source to a tree."""
