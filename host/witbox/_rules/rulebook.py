@@ -1,0 +1,188 @@
+"""A sandbox's rules, checked against its functions, and the decision on each call."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from witbox_registry.errors import WitboxError, did_you_mean
+
+from witbox._rules.budgets import CALLS, Budgets, Cap, Overdraft, exact
+from witbox._rules.checks import Check, Verdict, compile_condition, state
+from witbox._rules.conditions import RuleError
+from witbox._rules.paths import locate, values_at
+from witbox._rules.rule import Call, Rule, call_limit, total_limit
+from witbox._values import Signature
+from witbox._values.scalars import list_choices
+from witbox._values.shape import describe
+
+Approver: TypeAlias = Callable[[Call], bool]
+
+
+class RuleDenial(WitboxError):
+    """A call broke a rule. The message is for whoever made the call."""
+
+    def __init__(self, target: str, rule: str, reason: str) -> None:
+        super().__init__(f"{target} was denied by the rule `{rule}`: {reason}.")
+        self.target = target
+        self.rule = rule
+
+
+class Rulebook:
+    """Targets are like `pay` or `acme:issues#close`.
+
+    A function may be in `signatures` under several targets. Those with the same package and the same
+    `Signature.name` are one function: a rule on any of them covers all, and they share a budget.
+    """
+
+    def __init__(
+        self,
+        rules: Mapping[str, Rule | Sequence[Rule]],
+        signatures: Mapping[str, Signature],
+        budgets: Budgets | None = None,
+    ) -> None:
+        self.budgets = budgets or Budgets()
+        self._signatures = signatures
+        self._guards: dict[str, _Guard] = {}
+        for target, given in rules.items():
+            if target not in signatures:
+                raise _unknown_target(target, list(signatures))
+            name = self._canonical(target)
+            guard = self._guards.setdefault(name, _Guard(name, signatures[target]))
+            for rule in given if isinstance(given, list | tuple) else [given]:
+                try:
+                    guard.add(rule)
+                except RuleError as error:
+                    raise RuleError(f"The rule for {target} can't be used: {error}") from None
+
+    def _canonical(self, target: str) -> str:
+        package, separator, _ = target.partition("#")
+        return f"{package}#{self._signatures[target].name}" if separator else target
+
+    def _guard(self, target: str) -> _Guard | None:
+        if self._guards and target in self._signatures:
+            return self._guards.get(self._canonical(target))
+        return None
+
+    def describe(self, target: str) -> str:
+        """The target's rules in one line, for a model's prompt. Empty if it has none."""
+        guard = self._guard(target)
+        return "; ".join(map(str, guard.rules)) if guard else ""
+
+    def admit(self, target: str, arguments: Mapping[str, Any], approver: Approver | None = None) -> None:
+        """Charge a call with canonical arguments to its budgets, or raise `RuleDenial` and charge nothing."""
+        guard = self._guard(target)
+        if guard is None:
+            return
+        guard.check_conditions(arguments)
+        costs = guard.costs(arguments)
+        if rule := guard.approval_needed(arguments):
+            # Nobody is asked about a call that would be denied anyway. No lock is held while they think.
+            guard.check_overdraft(self.budgets.overdraft(guard.target, costs, guard.caps), costs)
+            _seek_approval(approver, Call(guard.target, deepcopy(dict(arguments))), rule)
+        guard.check_overdraft(self.budgets.charge(guard.target, costs, guard.caps), costs)
+
+
+class _Guard:
+    """All the rules of one function."""
+
+    def __init__(self, target: str, signature: Signature) -> None:
+        self.target = target
+        self.rules: list[Rule] = []
+        self.caps: list[Cap] = []
+        self._signature = signature
+        self._conditions: list[tuple[str, Check]] = []
+        self._approvals: list[tuple[str, Check]] = []
+        self._summed: dict[tuple[str, ...], str] = {}
+
+    def add(self, rule: object) -> None:
+        if not isinstance(rule, Rule):
+            raise RuleError(f"expected a Rule or a list of them, but got {describe(rule)}.")
+        self.rules.append(rule)
+        self._conditions += [(str(one), compile_condition(one, self._signature)) for one in rule.conditions]
+        if rule.max_calls is not None:
+            self.caps.append(Cap(CALLS, Fraction(rule.max_calls), call_limit(rule.max_calls)))
+        for written, cap in rule.total.items():
+            path, shape = locate(written, self._signature)
+            if int not in shape.kinds and float not in shape.kinds:
+                raise RuleError(
+                    f"{'.'.join(written)} is of type {shape.name}, and only numbers have a total."
+                )
+            self._summed[path] = total_limit(written, cap)
+            self.caps.append(Cap(".".join(path), exact(cap), self._summed[path]))
+        if not isinstance(rule.approve, bool):
+            check = compile_condition(rule.approve, self._signature, any_item=True)
+            self._approvals.append((f"needs approval if {rule.approve}", check))
+        elif rule.approve:
+            self._approvals.append(("needs approval", lambda arguments: Verdict(True)))
+
+    def check_conditions(self, arguments: Mapping[str, Any]) -> None:
+        for rule, check in self._conditions:
+            verdict = check(arguments)
+            if not verdict.holds:
+                raise RuleDenial(self.target, rule, verdict.reason)
+
+    def costs(self, arguments: Mapping[str, Any]) -> dict[str, Fraction]:
+        costs = {CALLS: Fraction(1)}
+        for path, rule in self._summed.items():
+            counter, amounts = ".".join(path), values_at(path, arguments)
+            for amount in amounts:
+                if (
+                    isinstance(amount, bool)
+                    or not isinstance(amount, int | float)
+                    or not 0 <= amount < math.inf
+                ):
+                    reason = f"{state(counter, amount)}, and must be a finite number of at least 0"
+                    raise RuleDenial(self.target, rule, reason)
+            costs[counter] = sum(map(exact, amounts), Fraction())
+        return costs
+
+    def approval_needed(self, arguments: Mapping[str, Any]) -> str | None:
+        """The first rule that asks for approval of this call."""
+        verdicts = [(rule, check(arguments)) for rule, check in self._approvals]
+        for rule, verdict in verdicts:
+            if verdict.holds is None:
+                raise RuleDenial(self.target, rule, verdict.reason)
+        return next((rule for rule, verdict in verdicts if verdict.holds), None)
+
+    def check_overdraft(self, overdraft: Overdraft | None, costs: Mapping[str, Fraction]) -> None:
+        if overdraft is None:
+            return
+        cap, spent = overdraft
+        if cap.counter == CALLS:
+            raise RuleDenial(self.target, cap.wording, "no calls are left")
+        left = max(cap.limit - spent, Fraction())
+        reason = f"this call adds {_amount(costs[cap.counter])}, and {_amount(left)} is left"
+        raise RuleDenial(self.target, cap.wording, reason)
+
+
+def _amount(amount: Fraction) -> str:
+    return describe(int(amount) if amount.denominator == 1 or amount > 2**53 else float(amount))
+
+
+def _seek_approval(approver: Approver | None, call: Call, rule: str) -> None:
+    if approver is None:
+        raise RuleDenial(call.target, rule, "this sandbox has nobody to approve it")
+    try:
+        answer: object = approver(call)
+    except Exception as error:
+        # The caller reads the message, so the embedder's error goes only in the cause.
+        raise RuleDenial(call.target, rule, "the approver failed") from error
+    if answer is False or answer is None:
+        raise RuleDenial(call.target, rule, "approval was refused")
+    if answer is not True:
+        # "no", and a coroutine that nobody awaited, are both truthy.
+        raise RuleDenial(call.target, rule, "the approver answered neither True nor False")
+
+
+def _unknown_target(target: object, known: list[str]) -> RuleError:
+    within = [name for name in known if name.startswith(f"{target}#")]
+    advice = (
+        f" Name one of its functions: {list_choices(within)}."
+        if within
+        else did_you_mean(str(target), known) or " Name a function, such as pay or acme:issues#close."
+    )
+    return RuleError(f"There is a rule for {describe(target)}, but the sandbox has no such function.{advice}")
