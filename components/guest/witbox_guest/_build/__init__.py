@@ -1,0 +1,47 @@
+"""The half of `witbox build` that runs inside the component, just before its memory is snapshotted.
+
+The other half read the author's source without running it, and left its findings in a plan.
+"""
+
+import os
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from witbox_guest import _archive, _runtime, _wasi
+from witbox_guest._build import exports, snapshot
+
+_FAILURE_MARK = b"\x1e"
+_MAX_REPORT = 8000  # componentize-py keeps 10,000 bytes of standard error.
+_write = os.write
+
+
+def assemble(plan: dict[str, Any]) -> dict[str, type]:
+    """Import the author's code, and return the classes that componentize-py takes the exports from."""
+    sys.dont_write_bytecode = True
+    _wasi.prepare()
+    for name, aliases in plan["bindings"].items():
+        _import_binding(name, aliases)
+    sys.path.sort(key=lambda folder: folder != _archive.APP)
+    try:
+        # Parts of this library patch `os`, which the author's code must not see unpatched.
+        for name in plan["preload"]:
+            import_module(name)
+        app = import_module(plan["module"])
+        classes = exports.export_classes(app, plan)
+    except BaseException as error:
+        problem = str(error) if isinstance(error, exports.Mistake) else _runtime.describe(error)
+        report = problem.encode(errors="replace")[-_MAX_REPORT:]
+        _write(2, _FAILURE_MARK + report + _FAILURE_MARK)
+        os.abort()
+    snapshot.prepare(plan["packages"], whole_library=plan["whole_library"])
+    return classes
+
+
+def _import_binding(name: str, aliases: list[str]) -> None:
+    module: ModuleType = import_module(name)
+    package = name.rpartition(".")[0]
+    for alias in aliases:
+        sys.modules[f"{package}.{alias}"] = module
+        setattr(sys.modules[package], alias, module)

@@ -1,0 +1,73 @@
+"""Getting the interpreter's memory ready to be saved: complete, small, and quick to wake."""
+
+import os
+import sys
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from witbox_guest import _runtime
+from witbox_guest._archive import Archive, Importer, Loader
+from witbox_guest._build.capture import captured_files
+
+_ABSENT = object()
+
+
+def prepare(packages: list[str], *, whole_library: bool) -> None:
+    archive = Archive(captured_files(packages, whole_library=whole_library))
+    for module in list(sys.modules.values()):
+        _detach(module, archive)
+    _forestall_componentize_py()
+    Importer(archive).install()
+    if linecache := sys.modules.get("linecache"):
+        linecache.clearcache()
+    _runtime.finish_build()
+    _zero_free_memory()
+
+
+def placeholder(name: str) -> ModuleType:
+    """An empty module that stands under this name until the component starts."""
+    module = sys.modules[name] = ModuleType(name)
+    _runtime.on_start.append(partial(sys.modules.pop, name, None))
+    return module
+
+
+def lend(module: ModuleType, name: str, value: object) -> None:
+    """Set a module's attribute until the component starts."""
+    previous = getattr(module, name, _ABSENT)
+    setattr(module, name, value)
+    if previous is not _ABSENT:
+        _runtime.on_start.append(partial(setattr, module, name, previous))
+
+
+def _detach(module: Any, archive: Archive) -> None:
+    """Make a loaded module read its source and its data from the archive."""
+    spec = getattr(module, "__spec__", None) if isinstance(module, ModuleType) else None
+    if spec is None:
+        return
+    if spec.has_location:
+        spec.loader = module.__loader__ = Loader(archive, spec.origin)
+    elif spec.submodule_search_locations:  # A namespace package would search `sys.path` again.
+        spec.submodule_search_locations = module.__path__ = list(spec.submodule_search_locations)
+
+
+def _forestall_componentize_py() -> None:
+    """After the author's code, it imports two modules that most components have no use for."""
+    # This one is for WASI 0.3, and would bring all of asyncio into the snapshot.
+    vars(placeholder("componentize_py_async_support")).update(callback=None, first_poll=None)
+    # It calls `random.seed()` in each instance, which asks the host for 2,500 random bytes.
+    random = sys.modules.get("random")
+    lend(random or placeholder("random"), "seed", lambda: None)
+    if random:
+        _runtime.on_start.append(lambda: random.seed(int.from_bytes(os.urandom(16))))
+
+
+def _zero_free_memory() -> None:
+    """Fill the heap's holes with zeros, or the remains of compiling would be published too."""
+    end = id(bytes(1 << 24))  # Nothing this large was freed, so it lies past all that was ever used.
+    fillers: list[bytes | None] = [None] * (1 << 18)
+    count = 0
+    for size in (1 << 20, 1 << 16, 1 << 12, 1 << 10, 1 << 8, 96, 32):
+        while count < len(fillers) and id(filler := bytes(size)) < end:
+            fillers[count] = filler
+            count += 1

@@ -1,0 +1,95 @@
+"""The steps that every build shares: skipping it, making the component, and labelling it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from witbox_registry.atomic import write_atomically
+from witbox_registry.binary.sections import COMPONENT_HEADER, custom_section, with_custom_section
+from witbox_registry.binary.support import check_supported
+from witbox_registry.binary.world import read_world
+from witbox_registry.build.settings import Settings, read_settings
+from witbox_registry.build.sources import source_digest
+from witbox_registry.errors import WitboxError
+from witbox_registry.manifest import PACKAGE_FILE, Kind, PackageFile, read_manifest, read_package_file
+from witbox_registry.names import Digest
+from witbox_registry.progress import Progress
+
+_TOOLCHAIN_SECTION = "witbox:toolchain"
+
+
+def output_path(package: PackageFile) -> Path:
+    return package.folder / "dist" / f"{package.manifest.name.short}-{package.manifest.version}.wasm"
+
+
+def build_package(folder: Path, progress: Progress) -> Path:
+    package = read_package_file(folder)
+    settings, output = read_settings(package), output_path(package)
+    digest, toolchain = source_digest(folder), _toolchain(settings)
+    if _is_current(output, digest, toolchain):
+        return output
+    manifest = package.manifest
+    with progress.step(f"Building {manifest.name}"):
+        component = _make(package, settings, progress)
+    if settings.method == "sandbox":
+        from witbox_registry.sandbox.description import with_sandbox
+
+        manifest = with_sandbox(manifest, folder)
+    else:
+        manifest = replace(manifest, kind=_kind(package, settings, component))
+    if settings.command:
+        digest = source_digest(folder)  # What the command left in the folder is not a reason to run it again.
+    component = with_custom_section(component, _TOOLCHAIN_SECTION, toolchain) if toolchain else component
+    write_atomically(output, replace(manifest, source_digest=digest).embed(component))
+    return output
+
+
+def _make(package: PackageFile, settings: Settings, progress: Progress) -> bytes:
+    match settings.method:
+        case "python":
+            from witbox_registry.build.python import make_component
+
+            return make_component(package, settings, progress)
+        case "wasm":
+            from witbox_registry.build.foreign import make_component
+
+            return make_component(package, settings, progress)
+        case "interface":
+            from witbox_registry.build.interface import make_component
+
+            return make_component(package, settings, progress)
+        case "sandbox":
+            return COMPONENT_HEADER
+
+
+def _toolchain(settings: Settings) -> bytes:
+    """Tells apart the builds that different releases of witbox would make from one source."""
+    if settings.method != "python":
+        return b""
+    from witbox_registry.build.python.componentize import toolchain_digest
+
+    return str(toolchain_digest()).encode()
+
+
+def _is_current(output: Path, digest: Digest, toolchain: bytes) -> bool:
+    try:
+        component = output.read_bytes()
+        manifest = read_manifest(component)
+        built_with = custom_section(component, _TOOLCHAIN_SECTION)
+    except (FileNotFoundError, WitboxError):
+        return False
+    return manifest is not None and manifest.source_digest == digest and toolchain in (b"", built_with)
+
+
+def _kind(package: PackageFile, settings: Settings, component: bytes) -> Kind:
+    label = str(package.manifest.name)
+    world = read_world(component, label)
+    check_supported(world, label)
+    if settings.method == "interface" or package.kind == "interface":
+        return "interface"
+    is_command = any(name.startswith("wasi:cli/run@") for name in world.exports)
+    if not is_command and (package.kind == "command" or package.manifest.commands):
+        raise WitboxError(
+            f"{package.folder / PACKAGE_FILE} describes a command, but the component doesn't export "
+            "wasi:cli/run. In Python, put @command above its main function."
+        )
+    return package.kind or ("command" if is_command else "tool")

@@ -1,0 +1,61 @@
+"""Building a component from Python. The author's code is read here, but runs only inside WebAssembly."""
+
+import sys
+import warnings
+from pathlib import Path
+
+from witbox_registry.build.dependencies import gather
+from witbox_registry.build.docs import with_docs
+from witbox_registry.build.python.componentize import componentize, guest_library_files
+from witbox_registry.build.python.modules import Program
+from witbox_registry.build.python.world import Design
+from witbox_registry.build.settings import Settings
+from witbox_registry.build.sources import source_files
+from witbox_registry.build.wheels import fetch_wheels
+from witbox_registry.errors import WitboxError
+from witbox_registry.manifest import PackageFile
+from witbox_registry.progress import Progress
+
+_NOT_FOR_THE_GUEST = (".so", ".pyd", ".dylib", ".pyc", "componentize-py.toml")
+_TAKEN_NAMES = ("wit_world", "witbox_guest")
+
+
+def make_component(package: PackageFile, settings: Settings, progress: Progress) -> bytes:
+    gathered = gather(package, settings, progress)
+    wheels = fetch_wheels(settings.requires, progress)
+    required = {name: content for wheel in wheels for name, content in wheel.files().items()}
+    own = _own_files([package.folder, *settings.paths])
+    files = required | {name: path.read_bytes() for name, path in own.items()} | guest_library_files()
+    files = {name: content for name, content in files.items() if not name.endswith(_NOT_FOR_THE_GUEST)}
+    program = Program(files, own)
+    _check_main_module(settings.module, program, package.folder)
+    with warnings.catch_warnings(action="ignore"):  # The host's compiler would comment on the guest's code.
+        design = Design(program, settings, gathered)
+    packages = design.packages | {name.partition("/")[0] for name in required}
+    plan = design.plan() | {"packages": sorted(packages), "whole_library": settings.whole_library}
+    component = componentize(files, design.wit(), design.binding_names(), plan, str(package.manifest.name))
+    return with_docs(component, design.world, gathered.library)
+
+
+def _own_files(roots: list[Path]) -> dict[str, Path]:
+    """As on an import path, the first folder to have a top-level name hides it in the others."""
+    files: dict[str, Path] = {}
+    for root in roots:
+        taken = {*_TAKEN_NAMES, *(name.partition("/")[0] for name in files)}
+        files |= {
+            name: path for name, path in source_files(root).items() if name.partition("/")[0] not in taken
+        }
+    return files
+
+
+def _check_main_module(name: str, program: Program, folder: Path) -> None:
+    if name.partition(".")[0] in (*sys.stdlib_module_names, *_TAKEN_NAMES):
+        raise WitboxError(
+            f"The module name {name} is one of Python's own. Rename it, and set [build] module."
+        )
+    if not program.is_own(name):
+        path = name.replace(".", "/")
+        raise WitboxError(
+            f"There is no {path}.py or {path}/__init__.py in {folder}. "
+            "Set [build] module in witbox.toml to the module that has the package's code."
+        )
