@@ -17,7 +17,11 @@ ONLINE = "online"
 
 def keyrings_folder() -> Path:
     chosen = os.environ.get("WITBOX_INDEX_KEYS")
-    return Path(chosen).expanduser().absolute() if chosen else home_folder() / "index-keys"
+    return Path(chosen).expanduser().absolute() if chosen else _own_keyrings()
+
+
+def _own_keyrings() -> Path:
+    return home_folder() / "index-keys"
 
 
 class IndexKey:
@@ -33,6 +37,8 @@ class Keyring:
 
     def __init__(self, root: Digest, keyrings: Path | None = None) -> None:
         self.folder = (keyrings or keyrings_folder()) / root.hex
+        if not self.folder.exists() and (_own_keyrings() / root.hex).exists():
+            self.folder = _own_keyrings() / root.hex  # Such as `local`, when the variable names a team's.
 
     def save(self, key: IndexKey) -> None:
         key.private.save(self._file(key.purpose, key.public.keyid))

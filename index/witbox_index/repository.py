@@ -76,6 +76,10 @@ class Repository:
     def lifetime(self) -> timedelta | None:
         return roots.timestamp_lifetime(roots.newest_root(self.storage, self.location, self._first_root))
 
+    def check_keys(self) -> None:
+        """Refuse unless this machine can sign for the index."""
+        roots.online_key(roots.newest_root(self.storage, self.location, self._first_root), self.keyring)
+
     def submit(
         self,
         *submissions: Submission,

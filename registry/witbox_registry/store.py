@@ -193,7 +193,7 @@ class Store:
         return True
 
     def verify_piece(self, sha256: str, depth: int = 0) -> dict[str, list[int]]:
-        """Hash a piece's file and its base's, once for all the packages that share them. Gives their stamps."""
+        """Hash a piece's file and its base's, once however many packages share them. Gives their stamps."""
         stamps = self._verified.get(sha256)
         if stamps is None or not self.untouched(stamps):
             stamps = {sha256: self._stamp(sha256)}

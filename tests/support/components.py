@@ -39,7 +39,7 @@ def bare_component(wat=None, **shape):
 def make_component(
     name="acme:hello", version="1.0.0", *, wat=None, exports=("answer",), imports=(), answer=42, **manifest
 ):
-    """Other keywords are the manifest's, as in JSON: `needs={"files": "read"}, dependencies={"a:b": "^1"}`."""
+    """Other keywords are the manifest's: `needs={"files": "read"}, dependencies={"a:b": "^1"}`."""
     table = {key.replace("_", "-"): value for key, value in manifest.items()}
     described = Manifest.read(Entry({"format": 1, "name": name, "version": version, **table}, "test"))
     return described.embed(bare_component(wat, exports=exports, imports=imports, answer=answer))

@@ -61,17 +61,16 @@ class Listing:
         return False
 
 
-def search(listings: Iterable[Listing], words: Sequence[str], exports: str | None = None) -> list[Listing]:
-    """Those that have every word somewhere, the best first."""
+def matches(
+    listings: Iterable[Listing], words: Sequence[str], exports: str | None = None
+) -> list[tuple[int, Listing]]:
+    """Those on offer that have every word somewhere, each after its score, the best first."""
     wanted = " ".join(words).casefold().split()
-    scored = [
-        (score, listing)
-        for listing in listings
-        if not listing.withdrawn
-        and (exports is None or listing.implements(exports))
-        and (score := _score(listing, wanted))
-    ]
-    return [listing for _, listing in sorted(scored, key=lambda pair: (-pair[0], str(pair[1].name)))]
+    offered = (listing for listing in listings if not listing.withdrawn)
+    if exports is not None:
+        offered = (listing for listing in offered if listing.implements(exports))
+    scored = [(score, listing) for listing in offered if (score := _score(listing, wanted))]
+    return sorted(scored, key=lambda pair: (-pair[0], str(pair[1].name)))
 
 
 def _score(listing: Listing, words: Sequence[str]) -> int:

@@ -103,13 +103,17 @@ class IndexClient(ABC):
 
     @abstractmethod
     def owners(self, namespace: str) -> Owners | None:
-        """The current list, verified from the first one and through the pinned one. Its `.pin` is for locks."""
+        """The current list, verified from the first one on, and through the pinned one."""
+
+    @abstractmethod
+    def verify(self, release: Release) -> None:
+        """Check that it isn't revoked, and that a member of its namespace signed what the index says of it."""
 
     @abstractmethod
     def fetch(self, releases: Sequence[Release], store: Store, progress: Progress = QUIET) -> list[Package]:
-        """Verify who signed each release, and download what the store lacks or has damaged.
+        """Verify each release, and download what the store lacks or has damaged.
 
-        A revoked release is refused. If any is refused, none is stored.
+        If any is refused, none is stored.
         """
 
     @abstractmethod

@@ -134,7 +134,7 @@ def check_addable(index: IndexSettings) -> None:
         parse_variable(index.token_env)
 
 
-def save_index(index: IndexSettings) -> None:
+def save_index(index: IndexSettings) -> IndexSettings:
     """Add an index. Adding it again binds more namespaces, or changes its location or token."""
     from filelock import FileLock
 
@@ -160,6 +160,7 @@ def save_index(index: IndexSettings) -> None:
             token_env=index.token_env or kept_token,
         )
         _write_added(added)
+    return added[index.name]
 
 
 def remove_index(name: str) -> None:

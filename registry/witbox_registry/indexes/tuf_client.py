@@ -52,6 +52,9 @@ class TufClient(IndexClient):
             self._owners[namespace] = verify_chain(namespace, lists, self.pins.owners.get(namespace))
         return self._owners[namespace]
 
+    def verify(self, release: Release) -> None:
+        self._verify(self._record(release), self.bundle(release))
+
     def fetch(self, releases: Sequence[Release], store: Store, progress: Progress = QUIET) -> list[Package]:
         wanted = [self._record(release) for release in releases]
         for record, bundle in zip(wanted, _in_parallel(self.bundle, wanted), strict=True):

@@ -1,0 +1,115 @@
+import argparse
+import textwrap
+from pathlib import Path
+
+from witbox_registry.indexes.browse import choose_release, open_for, parse_wanted, save_release
+from witbox_registry.indexes.client import Details, Release
+from witbox_registry.indexes.settings import IndexSettings
+from witbox_registry.wit.render import signature
+from witbox_registry.wit.types import Function, Interface, World
+
+from witbox_cli.terminal import TerminalProgress, say, say_json, say_table
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("package", metavar="NAME[@VERSION]", help="a version may also be a range")
+    parser.add_argument("--index", metavar="NAME", help="instead of the index that the namespace is bound to")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true")
+    output.add_argument(
+        "--save", type=Path, metavar="DIR", help="write the component and its Sigstore bundle to this folder"
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    name, allowed = parse_wanted(args.package)
+    with open_for(name.namespace, args.index) as client:
+        release = choose_release(client, name, allowed)
+        if args.save:
+            say(str(save_release(client, release, args.save, TerminalProgress())))
+            return 0
+        if not release.revoked:
+            client.verify(release)
+        show = _show_json if args.json else _show
+        show(release, client.details(release), client.releases(name), client.settings)
+    return 0
+
+
+def _show_json(release: Release, details: Details, releases: list[Release], index: IndexSettings) -> None:
+    manifest = release.manifest.to_json()
+    del manifest["format"]
+    functions = [
+        {
+            "interface": interface,
+            "name": function.name,
+            "signature": signature(function),
+            "docs": function.docs,
+        }
+        for interface, function in _functions(details.world)
+    ]
+    say_json(
+        {
+            "description": "", "dependencies": {}, "needs": {}, **manifest,
+            "index": index.name,
+            "digest": str(release.digest),
+            "size": release.size,
+            "signer": release.signer,
+            **_standing(release),
+            "imports": list(details.world.imports),
+            "exports": list(details.world.exports),
+            "functions": functions,
+            "readme": details.readme,
+            "versions": [_standing(each) for each in releases],
+        }
+    )
+
+
+def _standing(release: Release) -> dict[str, object]:
+    return {
+        "version": str(release.version),
+        "published": release.published,
+        "yanked": release.yanked,
+        "revoked": release.revoked,
+    }
+
+
+def _show(release: Release, details: Details, releases: list[Release], index: IndexSettings) -> None:
+    manifest = release.manifest
+    say(f"{manifest.key} ({manifest.kind})")
+    rows = {
+        "description": manifest.description,
+        "REVOKED": release.revoked or "",
+        "versions": ", ".join(map(_marked_version, releases)),
+        "index": str(index),
+        "published": release.published,
+        "signed by": release.signer,
+        "digest": str(release.digest),
+        "size": f"{release.size:,} bytes",
+        "license": manifest.license,
+        "witbox": manifest.requires_witbox,
+        "commands": " ".join(manifest.commands),
+        "depends on": ", ".join(f"{name}@{allowed}" for name, allowed in manifest.dependencies.items()),
+        "needs": "to " + "; ".join(manifest.needs.describe()) if manifest.needs else "nothing",
+    }
+    say_table((f"{label}:", text) for label, text in rows.items() if text)
+    heading = None
+    for interface, function in _functions(details.world):
+        if interface != heading:
+            heading = interface
+            say(f"\n{interface or 'functions'}:")
+        say(f"  {signature(function)}")
+        if function.docs:
+            say(textwrap.indent(function.docs.strip(), "      "))
+
+
+def _marked_version(release: Release) -> str:
+    return f"{release.version}{' (revoked)' if release.revoked else ' (yanked)' if release.yanked else ''}"
+
+
+def _functions(world: World) -> list[tuple[str, Function]]:
+    """Each exported function, with its interface's name, or an empty one."""
+    found = [("", export) for export in world.exports.values() if isinstance(export, Function)]
+    for export in world.exports.values():
+        if isinstance(export, Interface) and not export.name.startswith("wasi:cli/run"):
+            found += [(export.name, function) for function in export.functions.values()]
+    return found

@@ -1,0 +1,32 @@
+import argparse
+
+from witbox_registry.indexes.browse import Hit, search_indexes
+
+from witbox_cli.terminal import complain, say_json, say_table
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs="*", metavar="WORD", help="in a name, description or function")
+    parser.add_argument(
+        "--exports", metavar="INTERFACE", help="such as acme:search/query or acme:search/query@1"
+    )
+    parser.add_argument("--index", metavar="NAME", help="search only this index")
+    parser.add_argument("--json", action="store_true")
+
+
+def main(args: argparse.Namespace) -> int:
+    hits, failures = search_indexes(args.words, args.exports, args.index)
+    if args.json:
+        say_json([{**hit.listing.to_json(), "index": hit.index.name, "bound": hit.bound} for hit in hits])
+    else:
+        say_table(map(_row, hits))
+        if not hits and not failures:
+            complain("No package matches.")
+    for failure in failures:
+        complain(str(failure))
+    return 1 if failures else 0
+
+
+def _row(hit: Hit) -> tuple[str, ...]:
+    index = hit.index.name if hit.bound else f"{hit.index.name} (not bound)"
+    return str(hit.listing.name), hit.listing.version, index, hit.listing.description

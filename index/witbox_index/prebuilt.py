@@ -1,0 +1,92 @@
+"""Making a package of a component that some other toolchain built."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from witbox_registry.binary.reader import Reader
+from witbox_registry.binary.sections import SectionId, check_component, read_sections
+from witbox_registry.binary.world import read_world
+from witbox_registry.document import Entry
+from witbox_registry.errors import WitboxError
+from witbox_registry.manifest import Kind, Manifest, read_manifest
+from witbox_registry.names import Name, Version
+from witbox_registry.needs import Needs
+from witbox_registry.pieces import MAX_COMPONENT_SIZE
+from witbox_registry.ranges import Range, parse_requirement
+from witbox_registry.wit.types import World, unversioned
+
+_CODE_SECTIONS = (SectionId.CORE_MODULE, SectionId.COMPONENT)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What the publisher says of the component, as typed. Each replaces that part of any manifest it has."""
+
+    name: str | None = None
+    version: str | None = None
+    description: str | None = None
+    depends: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+
+
+def labelled_component(file: Path, labels: Labels) -> bytes:
+    """The file's component, with a manifest. The file itself is left as it is."""
+    data = _read_component(file)
+    manifest = read_manifest(data)
+    if manifest and labels == Labels():
+        return data
+    changes = _changes(labels)
+    if manifest is None:
+        if missing := [f"--{key}" for key in ("name", "version") if key not in changes]:
+            raise WitboxError(f"{file} has no manifest, so it needs {' and '.join(missing)}.")
+        world = read_world(data, str(file))
+        manifest = Manifest(
+            changes["name"], changes["version"], _kind(data, world), needs=_usual_needs(world)
+        )
+    flagged = Needs.from_flags(labels.needs)
+    named = {flag.partition("=")[0] for flag in labels.needs}
+    needs = replace(manifest.needs, **{key: getattr(flagged, key) for key in named})
+    manifest = replace(manifest, **changes, needs=needs)
+    if manifest.name in manifest.dependencies:
+        raise WitboxError(f"{manifest.name} cannot depend on itself.")
+    return manifest.embed(data)
+
+
+def _read_component(file: Path) -> bytes:
+    if not file.is_file():
+        raise WitboxError(
+            f"There is no package at {file}. Give a folder with a witbox.toml, or a .wasm file."
+        )
+    if file.stat().st_size > MAX_COMPONENT_SIZE:
+        raise WitboxError(f"{file} is larger than the limit of {MAX_COMPONENT_SIZE >> 20} MiB.")
+    data = file.read_bytes()
+    check_component(data, str(file))
+    return data
+
+
+def _changes(labels: Labels) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    if labels.name is not None:
+        changes["name"] = Name.parse(labels.name)
+    if labels.version is not None:
+        changes["version"] = Version.parse(labels.version)
+    if labels.description is not None:
+        changes["description"] = Entry(labels.description, "--description").text(1000)
+    for name, allowed in map(parse_requirement, labels.depends):
+        dependencies = changes.setdefault("dependencies", {})
+        if name in dependencies:
+            raise WitboxError(f"--depends names {name} twice. Keep one.")
+        dependencies[name] = allowed or Range.parse("*")
+    return changes
+
+
+def _kind(data: bytes, world: World) -> Kind:
+    if not any(section.id in _CODE_SECTIONS for section in read_sections(Reader(data))):
+        return "interface"
+    return "command" if "wasi:cli/run" in map(unversioned, world.exports) else "tool"
+
+
+def _usual_needs(world: World) -> Needs:
+    uses_files = any(name.startswith("wasi:filesystem/") for name in world.imports)
+    return Needs(files={"/": "read"} if uses_files else {})

@@ -1,0 +1,134 @@
+"""Signing as an identity, with no key to keep: Sigstore certifies a one-time key, and logs its use.
+
+sigstore-python raises many kinds of exception, from many libraries. Here each one is a refusal.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from witbox_registry.document import read_text
+from witbox_registry.errors import WitboxError
+from witbox_registry.signing.bundles import PAYLOAD_TYPE, Bundle
+from witbox_registry.signing.principals import Identity
+
+if TYPE_CHECKING:
+    from sigstore.models import ClientTrustConfig
+    from sigstore.oidc import IdentityToken
+
+TRUST_VARIABLE = "WITBOX_SIGSTORE_CONFIG"
+TOKEN_VARIABLE = "SIGSTORE_ID_TOKEN"
+
+_ISSUER = x509.ObjectIdentifier("1.3.6.1.4.1.57264.1.1")
+
+
+class KeylessSigner:
+    def __init__(self, *, interactive: bool = False) -> None:
+        """The identity is that of the CI job, or if `interactive`, of whoever logs in through a browser."""
+        from sigstore.sign import Signer, SigningContext
+
+        trust = _trust()
+        with _refusing("Keyless signing failed"):
+            self._signer = Signer(
+                _identity_token(trust, interactive), SigningContext.from_trust_config(trust)
+            )
+            # The certificate's identity isn't always the token's, and sigstore has no public way to ask for it.
+            identity = certified_identity(self._signer._signing_cert().public_bytes(Encoding.DER))
+        if identity is None:
+            raise WitboxError(
+                "Keyless signing failed: the certificate names no email address or URL. Use --key."
+            )
+        self.principal = identity
+
+    def sign(self, statement: bytes) -> bytes:
+        from sigstore import dsse
+
+        with _refusing("Keyless signing failed"):
+            return self._signer.sign_dsse(dsse.Statement(statement)).to_json().encode()
+
+
+def verify_keyless(bundle: Bundle, identity: Identity) -> None:
+    """Check the certificate's chain, identity and issuer, the log's entry, and the signature."""
+    from sigstore import models
+    from sigstore.verify import Verifier, policy
+
+    trust = _trust()
+    with _refusing(f"{bundle.label} is not valid"):
+        signed = Verifier(trusted_root=trust.trusted_root).verify_dsse(
+            models.Bundle.from_json(bundle.data),
+            policy.Identity(identity=identity.identity, issuer=identity.issuer),
+        )
+    if signed != (PAYLOAD_TYPE, bundle.statement):
+        raise WitboxError(f"{bundle.label} is not valid: it is on another statement than the one it holds.")
+
+
+def certified_identity(der: bytes) -> Identity | None:
+    """Whom a certificate claims to be for. The claim isn't checked here."""
+    try:
+        extensions = x509.load_der_x509_certificate(der).extensions
+        names = extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        (name,) = names.get_values_for_type(x509.RFC822Name) or names.get_values_for_type(
+            x509.UniformResourceIdentifier
+        )
+        return Identity(name, extensions.get_extension_for_oid(_ISSUER).value.public_bytes().decode())
+    except Exception:
+        return None
+
+
+def _identity_token(trust: ClientTrustConfig, interactive: bool) -> IdentityToken:
+    from sigstore import oidc
+
+    if token := os.environ.get(TOKEN_VARIABLE, "").strip() or oidc.detect_credential():
+        return oidc.IdentityToken(token)
+    if interactive:
+        return oidc.Issuer(trust.signing_config.get_oidc_url()).identity_token()
+    raise WitboxError(
+        "Keyless signing found no identity here. Let the CI job ask for an OIDC token, "
+        f"or set {TOKEN_VARIABLE} to one for the audience `sigstore`."
+    )
+
+
+def _trust() -> ClientTrustConfig:
+    from sigstore.models import ClientTrustConfig
+
+    if not (file := os.environ.get(TRUST_VARIABLE)):
+        return _public_trust()
+    text = read_text(Path(file))
+    with _refusing(
+        f"{file}, from {TRUST_VARIABLE}, is not a Sigstore client trust configuration", advise=False
+    ):
+        return ClientTrustConfig.from_json(text)
+
+
+@lru_cache(maxsize=1)
+def _public_trust_on(day: int) -> ClientTrustConfig:
+    from sigstore.models import ClientTrustConfig
+
+    with _refusing("Cannot get the public Sigstore's trust root"):
+        return ClientTrustConfig.production()
+
+
+def _public_trust() -> ClientTrustConfig:
+    """Fetched anew each day, since a server outlives the services' keys."""
+    return _public_trust_on(date.today().toordinal())
+
+
+@contextmanager
+def _refusing(what: str, advise: bool = True) -> Iterator[None]:
+    try:
+        yield
+    except WitboxError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:300] or str(error.__cause__ or type(error).__name__)
+        advice = f" For a private Sigstore, {TRUST_VARIABLE} must name its trust configuration."
+        raise WitboxError(f"{what}: {cause.rstrip('.')}.{advice if advise else ''}") from None
