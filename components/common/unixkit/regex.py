@@ -9,7 +9,7 @@ A `str` pattern matches characters, and a `bytes` pattern matches bytes.
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import combinations, islice
+from itertools import combinations, groupby, islice
 from typing import AnyStr, Generic
 
 from unixkit.regex_syntax import (
@@ -27,7 +27,7 @@ from unixkit.regex_syntax import (
     parse,
 )
 
-__all__ = ["Regex", "RegexError", "Syntax", "compile", "translate"]
+__all__ = ["Regex", "RegexError", "Syntax", "compile", "render", "required_literals", "translate"]
 
 _MAX_COMPARED_BRANCHES = 30
 
@@ -60,8 +60,15 @@ class Regex(Generic[AnyStr]):
     """
 
     def __init__(
-        self, branches: Branches, convert: Callable[[str], AnyStr], *, ignore_case: bool, multiline: bool
+        self,
+        branches: Branches,
+        convert: Callable[[str], AnyStr],
+        *,
+        ignore_case: bool = False,
+        multiline: bool = False,
+        around: tuple[str, str] = ("", ""),
     ) -> None:
+        """`around` is source for assertions that must hold before and after a match."""
         flags = (re.MULTILINE if multiline else re.DOTALL) | (re.IGNORECASE if ignore_case else 0)
         self._compile: Callable[[str], re.Pattern[AnyStr]] = lambda text: re.compile(convert(text), flags)
         self._leaves: dict[Node, re.Pattern[AnyStr]] = {}
@@ -70,8 +77,12 @@ class Regex(Generic[AnyStr]):
             self._ambiguous = False
         else:
             self._ambiguous = _is_ambiguous(branches, ignore_case)
+        source = render(branches)
+        if any(around):
+            source = f"{around[0]}(?:{source}){around[1]}"
+            branches = [[Group(branches), Anchor(around[1])]]
         self._branches = branches
-        self.pattern: re.Pattern[AnyStr] = self._compile(render(branches))
+        self.pattern: re.Pattern[AnyStr] = self._compile(source)
         self.groups: int = self.pattern.groups
         self.is_plain = not self._ambiguous and not _has_varying_empty_match(branches)
 
@@ -183,6 +194,29 @@ def _render_node(node: Node) -> str:
     return node.source
 
 
+def required_literals(branches: Branches) -> list[str]:
+    """Strings of which every match holds at least one, or none if that can't be said.
+
+    Looking for these first is many times faster than letting `re` try each position.
+    """
+    literals: list[str] = []
+    for branch in branches:
+        choices: list[list[str]] = []
+        for is_char, nodes in groupby(branch, lambda node: isinstance(node, Char)):
+            if is_char:
+                choices.append(["".join([node.text for node in nodes if isinstance(node, Char)])])
+                continue
+            for node in nodes:
+                while isinstance(node, Repeat) and node.least:
+                    node = node.item
+                if isinstance(node, Group) and (inner := required_literals(node.branches)):
+                    choices.append(inner)
+        if not choices:
+            return []
+        literals += max(choices, key=lambda choice: min(map(len, choice)) - len(choice) / 2)
+    return literals
+
+
 def _to_bytes(source: str) -> bytes:
     return source.encode("latin-1", "surrogateescape")
 
@@ -203,15 +237,15 @@ def _is_ambiguous(branches: Branches, ignore_case: bool) -> bool:
 
 
 def _diverge(first: list[Node], second: list[Node], ignore_case: bool) -> bool:
+    flags = re.DOTALL | (re.IGNORECASE if ignore_case else 0)
     for one, other in zip(_opening(first), _opening(second), strict=False):
         if isinstance(one, CharSet):
             one, other = other, one
         if isinstance(one, Char) and isinstance(other, Char):
             if one.text.lower() != other.text.lower() if ignore_case else one != other:
                 return True
-        elif isinstance(one, Char) and isinstance(other, CharSet):
-            if not re.match(other.source, one.text, re.DOTALL | (re.IGNORECASE if ignore_case else 0)):
-                return True
+        elif isinstance(one, Char) and not re.match(_render_node(other), one.text, flags):
+            return True
     return False
 
 

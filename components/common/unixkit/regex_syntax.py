@@ -51,7 +51,7 @@ class Group:
 Node: TypeAlias = Char | CharSet | Anchor | Backreference | Repeat | Group
 Branches: TypeAlias = list[list[Node]]
 
-_ASCII_CLASSES = {
+ASCII_CLASSES = {
     "alnum": "0-9A-Za-z",
     "alpha": "A-Za-z",
     "blank": r" \t",
@@ -104,7 +104,7 @@ def parse(pattern: str, dialect: Dialect) -> Branches:
 
 
 def read_escape(text: str, position: int, *, awk: bool = False) -> tuple[str, int] | None:
-    """The character that an escape stands for, and where the escape ends. `position` follows the backslash."""
+    """The character that an escape stands for, and where it ends. `position` follows the backslash."""
     if control := _CONTROLS.get(text[position : position + 1]):
         return control, position + 1
     match = (_AWK_CODE if awk else _SED_CODE).match(text, position)
@@ -232,7 +232,7 @@ class _Parser:
         if char in "`'":
             return Anchor(r"\A" if char == "`" else r"\Z")
         if char in "wWsS":
-            return self.char_set(r"\w" if char in "wW" else _ASCII_CLASSES["space"], [], char.isupper())
+            return self.char_set(r"\w" if char in "wW" else ASCII_CLASSES["space"], [], char.isupper())
         if char in "123456789" and not self.awk:
             if int(char) not in self.closed:
                 raise RegexError("Invalid back reference")
@@ -254,9 +254,9 @@ class _Parser:
         while not (members and self.takes("]")):
             if self.takes("[:"):
                 name = self.bracketed_name(":]")
-                if name not in _ASCII_CLASSES:
+                if name not in ASCII_CLASSES:
                     raise RegexError("Invalid character class name")
-                members += _ASCII_CLASSES[name]
+                members += ASCII_CLASSES[name]
                 if self.dialect.wide and name in _WIDE_CLASSES:
                     wide.append(_WIDE_CLASSES[name])
                 continue

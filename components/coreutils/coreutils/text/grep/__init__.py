@@ -1,0 +1,180 @@
+"""grep, egrep and fgrep."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+from unixkit import patterns
+from unixkit.errors import UsageError, reason
+from unixkit.main import command, warn
+from unixkit.options import Arguments
+from unixkit.streams import Input, read_file
+from unixkit.walk import Follow, base_name, walk
+
+from coreutils.text.common import locale_encoding
+from coreutils.text.grep.matcher import Matcher
+from coreutils.text.grep.search import Search, Settings
+
+_SYNTAXES = ("-G", "-E", "-F", "-P")
+
+
+@command(failure=2)
+def grep(args: Arguments) -> int:
+    """Usage: grep [OPTION]... PATTERNS [FILE]...
+    Print the lines that match any of the patterns.
+
+      -G, --basic-regexp           the patterns are basic regular expressions, as by default
+      -E, --extended-regexp        they are extended ones
+      -F, --fixed-strings          they are plain strings
+      -P, --perl-regexp            they are Perl's regular expressions
+      -e, --regexp=PATTERNS        look for these
+      -f, --file=FILE              look for the patterns in FILE
+      -i, -y, --ignore-case        take upper and lower case as equal
+          --no-ignore-case         don't
+      -w, --word-regexp            match only whole words
+      -x, --line-regexp            match only whole lines
+      -v, --invert-match           choose the lines that don't match
+      -m, --max-count=NUM          stop after NUM lines of each file
+      -z, --null-data              lines end with NUL
+
+      -c, --count                  print only how many lines match in each file
+      -l, --files-with-matches     print only the names of the files that match
+      -L, --files-without-match    print only the names of the others
+      -o, --only-matching          print only the matches, one to a line
+      -q, --quiet, --silent        print nothing, and stop at the first match
+      -s, --no-messages            say nothing of files that can't be read
+      -n, --line-number            print line numbers
+      -b, --byte-offset            print offsets
+      -H, --with-filename          print the file's name before each line
+      -h, --no-filename            don't
+          --label=NAME             what to call standard input
+      -T, --initial-tab            line the text up with a tab
+      -Z, --null                   print NUL after a file's name
+          --color, --colour[=WHEN]  color the output: always, never or auto
+          --line-buffered          pass lines on at once, as is always so
+
+      -A, --after-context=NUM      also print NUM lines after each match
+      -B, --before-context=NUM     also print NUM lines before it
+      -C, --context=NUM            both
+      -NUM                         the same as -C NUM
+          --group-separator=TEXT   what to print between groups, if not --
+          --no-group-separator     print nothing there
+
+      -r, --recursive              search in directories
+      -R, --dereference-recursive  the same, following all symbolic links
+      -d, --directories=ACTION     read, recurse or skip
+      -D, --devices=ACTION         read or skip
+          --include=GLOB           search only files with such names
+          --exclude=GLOB           skip files with such names
+          --exclude-from=FILE      skip files that match a glob in FILE
+          --exclude-dir=GLOB       skip directories with such names
+      -a, --text                   treat binary files as text
+      -I                           treat binary files as having no match
+          --binary-files=TYPE      binary, text or without-match
+      -U, --binary                 has no effect
+
+    The status is 0 if a line was chosen, 1 if none was, and 2 after an error.
+    """
+    syntaxes = [option for option in _SYNTAXES if option in args] or ["-G"]
+    if len(syntaxes) > 1:
+        raise UsageError("conflicting matchers specified")
+    encoding = locale_encoding()
+    matcher = Matcher(
+        [line.decode(encoding, "surrogateescape") for line in _patterns(args)],
+        syntaxes[0],
+        ignore_case=args.last_of("-i", "--no-ignore-case") == "-i",
+        whole_words="-w" in args,
+        whole_lines="-x" in args,
+        end="\0" if "-z" in args else "\n",
+    )
+    settings = Settings.from_arguments(args, encoding)
+    files, search = _Files(args), Search(matcher, settings)
+    naming = args.last_of("-H", "-h")
+    matched = False
+    for path, is_nested in files:
+        label = args.get("--label", "(standard input)") if path == "-" and not is_nested else path
+        named = naming == "-H" or (naming is None and (is_nested or len(args.operands) > 1))
+        try:
+            with Input("./-" if path == "-" and is_nested else path) as source:
+                matched |= search.run(source, label, named)
+        except OSError as error:
+            if error.filename is None:
+                raise
+            files.complain(label, error)
+        if matched and settings.mode == "-q":
+            return 0
+    return 2 if files.failed else 0 if matched else 1
+
+
+def egrep(argv: list[str]) -> int:
+    return grep(["grep", "-E", *argv[1:]])
+
+
+def fgrep(argv: list[str]) -> int:
+    return grep(["grep", "-F", *argv[1:]])
+
+
+def _patterns(args: Arguments) -> list[bytes]:
+    texts = [os.fsencode(text) for text in args.all("-e")]
+    texts += [data.removesuffix(b"\n") for name in args.all("-f") if (data := read_file(name))]
+    if "-e" not in args and "-f" not in args:
+        if not args.operands:
+            raise UsageError("a pattern is needed")
+        texts.append(os.fsencode(args.operands.pop(0)))
+    return [line for text in texts for line in text.split(b"\n")]
+
+
+class _Files:
+    """The files to search, each with whether it was found inside a directory."""
+
+    def __init__(self, args: Arguments) -> None:
+        self._args = args
+        self._directories = args.choice("-d", ("read", "recurse", "skip"), "read")
+        if args.last_of("-d", "-r", "-R") in ("-r", "-R"):
+            self._directories = "recurse"
+        self._skips_devices = args.choice("-D", ("read", "skip")) == "skip"
+        self._excluded_directories = [glob.rstrip("/") for glob in args.all("--exclude-dir")]
+        self._rules: list[tuple[str, bool]] = []
+        for option, value in args.given:
+            if option in ("--include", "--exclude"):
+                self._rules.append((value, option == "--include"))
+            elif option == "--exclude-from":
+                self._rules += [(glob, False) for glob in os.fsdecode(read_file(value)).splitlines()]
+        self.failed = False
+
+    def complain(self, path: str, error: OSError) -> None:
+        self.failed = True
+        if "-s" not in self._args:
+            warn(f"{path}: {reason(error)}")
+
+    def __iter__(self) -> Iterator[tuple[str, bool]]:
+        if self._directories == "recurse" and not self._args.operands:
+            yield from ((path.removeprefix("./"), True) for path in self._beneath("."))
+            return
+        for name in self._args.files:
+            if name == "-":
+                yield name, False
+            elif self._directories != "read" and os.path.isdir(name):
+                if self._directories == "recurse" and self._wants_directory(name, base_name(name)):
+                    yield from ((path, True) for path in self._beneath(name))
+            elif self._skips_devices and os.path.exists(name) and not os.path.isfile(name):
+                continue
+            elif self._wants_file(name, base_name(name)):
+                yield name, False
+
+    def _beneath(self, root: str) -> Iterator[str]:
+        for node in walk(root, self.complain, follow=Follow.ALWAYS if "-R" in self._args else Follow.ROOTS):
+            if node.is_directory:
+                node.pruned = node.depth > 0 and not self._wants_directory(node.name)
+            elif node.kind == stat.S_IFREG and self._wants_file(node.name):
+                yield node.path
+
+    def _wants_directory(self, *names: str) -> bool:
+        return not any(patterns.matches(glob, name) for glob in self._excluded_directories for name in names)
+
+    def _wants_file(self, *names: str) -> bool:
+        """The last rule that matches decides. If none does, do the opposite of the first."""
+        for glob, included in reversed(self._rules):
+            if any(patterns.matches(glob, name) for name in names):
+                return included
+        return not (self._rules and self._rules[0][1])

@@ -1,0 +1,113 @@
+"""Perl's regular expressions, rewritten where `re` spells them differently."""
+
+import re
+import warnings
+from collections.abc import Iterator
+
+from unixkit.errors import CommandError
+from unixkit.regex_syntax import ASCII_CLASSES
+
+_TOKEN = re.compile(
+    r"""\\Q(?P<quoted>.*?)(?:\\E|\Z)
+    |\\x\{(?P<code>[0-9a-fA-F]{1,5})\}
+    |\\x(?P<high>[89a-fA-F][0-9a-fA-F])
+    |\\(?:k[<{']|g\{?)(?P<reference>\w+)[>}']?
+    |\\[pP](?:\{\w+\}|\w)
+    |\\.
+    |\[\^?\]?(?:\[:\w+:\]|\\.|[^]])*\]
+    |\(\?<(?=\w)
+    |\(\?(?P<flags>[imsx]+)\)""",
+    re.VERBOSE | re.DOTALL,
+)
+_SET_TOKEN = re.compile(
+    r"\[:(?P<name>\w+):]|\\x\{(?P<code>[0-9a-fA-F]{1,5})\}|\\x[0-9a-fA-F]{2}|\\p\{\w+\}|\\."
+)
+_LITERAL_START = re.compile(r"(?:\^|\\b|\(\?<=)?([\w =:\"/,<>@-]+)(?![?*{])")
+_KEEP = "keep_"
+_SPELLINGS = {
+    "(?<": "(?P<",
+    r"\e": r"\x1b",
+    r"\h": r"[ \t\xa0]",
+    r"\H": r"[^ \t\xa0]",
+    r"\N": r"[^\n]",
+    r"\R": r"(?:\r\n|[\n-\r])",
+    r"\z": r"\Z",
+    r"\Z": r"(?=\n?\Z)",
+    r"\p{L}": r"(?u:[^\W\d_])",
+    r"\pL": r"(?u:[^\W\d_])",
+    r"\P{L}": r"(?u:[\W\d_])",
+    r"\p{N}": r"(?u:\d)",
+    r"\p{Nd}": r"(?u:\d)",
+    r"\p{Lu}": "[A-Z\xc0-\xd6\xd8-\xde\u0391-\u03a9\u0400-\u042f]",
+    r"\p{Ll}": "[a-z\xdf-\xf6\xf8-\xff\u03b1-\u03c9\u0430-\u045f]",
+    r"\p{Han}": "[\u3400-\u4dbf\u4e00-\u9fff]",
+    r"\p{Cyrillic}": "[\u0400-\u052f]",
+    r"\p{Greek}": "[\u0370-\u03ff]",
+}
+_CLASSES = ASCII_CLASSES | {"ascii": r"\x00-\x7f", "word": r"\w"}
+
+
+def compile(patterns: list[str], before: str, after: str, ignore_case: bool) -> re.Pattern[str]:
+    if len(patterns) > 1:
+        raise CommandError("the -P option only supports a single pattern")
+    flags = "i" if ignore_case else ""
+
+    def rewrite(token: re.Match[str]) -> str:
+        nonlocal flags
+        flags += token["flags"] or ""
+        return "" if token["flags"] else _rewrite(token)
+
+    source = _TOKEN.sub(rewrite, patterns[0]) if patterns else "(?!)"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile(f"(?a{flags}){before}(?:{source}){after}")
+    except (re.error, RecursionError) as error:
+        raise CommandError(getattr(error, "msg", "parentheses are too deeply nested")) from None
+
+
+def required_literals(patterns: list[str]) -> list[str]:
+    """The plain text that the pattern starts with, if every match must have it."""
+    if len(patterns) != 1 or "|" in patterns[0] or re.search(r"\(\?[a-z]|\)[?*{]", patterns[0]):
+        return []
+    start = _LITERAL_START.match(patterns[0])
+    return [start[1]] if start else []
+
+
+def spans(pattern: re.Pattern[str], line: str) -> Iterator[tuple[int, int]]:
+    r"""The matches that aren't empty, each without what came before its `\K`."""
+    marks = [number for name, number in pattern.groupindex.items() if name.startswith(_KEEP)]
+    for match in pattern.finditer(line):
+        start = max(map(match.start, (0, *marks)))
+        if start < match.end():
+            yield start, match.end()
+
+
+def _rewrite(token: re.Match[str]) -> str:
+    text = token[0]
+    if token["quoted"] is not None:
+        return re.escape(token["quoted"])
+    if token["code"]:
+        return re.escape(chr(int(token["code"], 16)))
+    if token["high"]:
+        return f"[{text}\\udc{token['high']}]"
+    if name := token["reference"]:
+        return f"(?:\\{name})" if name.isdigit() else f"(?P={name})"
+    if text == r"\K":
+        return f"(?P<{_KEEP}{token.start()}>)"
+    if text[0] == "[":
+        # Where a character is a byte, those past ASCII are held as surrogates.
+        as_bytes = re.findall(r"\\x([89a-fA-F]\w)(?:-\\x([89a-fA-F]\w))?", text)
+        extra = "".join(f"\\udc{low}-\\udc{high or low}" for low, high in as_bytes)
+        return "[" + _SET_TOKEN.sub(_rewrite_in_set, text[1:-1]) + extra + "]"
+    return _SPELLINGS.get(text, text)
+
+
+def _rewrite_in_set(token: re.Match[str]) -> str:
+    if token["code"]:
+        return re.escape(chr(int(token["code"], 16)))
+    if token["name"]:
+        if token["name"] not in _CLASSES:
+            raise CommandError("unknown POSIX class name")
+        return _CLASSES[token["name"]]
+    spelling = _SPELLINGS.get(token[0], token[0])
+    return spelling[1:-1] if spelling[0] == "[" and spelling[1] != "^" else token[0]

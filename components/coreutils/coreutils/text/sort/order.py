@@ -1,0 +1,187 @@
+"""Keys, and the order that they define. Each works on a whole list of lines at once."""
+
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain, compress, repeat
+from operator import ne
+from typing import Any, Self
+
+from unixkit.errors import CommandError
+from unixkit.options import Arguments
+from unixkit.streams import Input, encode
+
+from coreutils.text.sort import values
+
+_MODIFIERS = "bdfghiMnRrV"
+_SORT_WORDS = {
+    "general-numeric": "g",
+    "human-numeric": "h",
+    "month": "M",
+    "numeric": "n",
+    "random": "R",
+    "version": "V",
+}
+_POSITION = re.compile(rf"([0-9]{{1,9}})(?:\.([0-9]{{1,9}}))?([{_MODIFIERS}]*)")
+_SAMPLE_SIZE = 2048
+_MAX_FIELD = 1 << 16
+
+
+@dataclass(frozen=True)
+class _Position:
+    field: int
+    byte: int
+    skips_blanks: bool
+
+
+@dataclass(frozen=True)
+class _Key:
+    start: _Position
+    stop: _Position | None
+    modifiers: frozenset[str]
+    separator: str | None
+    end: str
+    seed: bytes
+
+    def values(self, lines: list[str]) -> list[Any]:
+        """For each line, something that Python orders as this key should."""
+        return values.comparable(self._texts(lines), self.modifiers, self.seed)
+
+    def _texts(self, lines: list[str]) -> list[str]:
+        start, stop = self.start, self.stop
+        if start == _Position(1, 1, False) and stop is None:
+            return lines
+        if self.separator and (start.byte, start.skips_blanks) == (1, False) and not (stop and stop.byte):
+            chosen = slice(start.field - 1, stop.field if stop else None)
+            rows = map(str.split, lines, repeat(self.separator), repeat(stop.field if stop else start.field))
+            return list(map(self.separator.join, map(list.__getitem__, rows, repeat(chosen))))
+        spans = self._pattern.findall(self.end.join(lines) + self.end)
+        return [through[len(before) :] for before, through in spans]
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """Matches a line, and captures all before the key and all through its end."""
+        char = f"[^{self.end}]"
+        blank = r"[ \t]" if self.end == "\n" else r"[ \t\n]"
+        if self.separator:
+            field = f"[^{re.escape(self.separator)}{self.end}]*"
+            skipped = f"{field}{re.escape(self.separator)}?"
+        else:
+            skipped = field = rf"{blank}*[^ \t\n{self.end}]*"
+
+        def reach(position: _Position, offset: int) -> str:
+            blanks = f"{blank}*" if position.skips_blanks else ""
+            return f"(?:{skipped}){{{position.field - 1}}}{blanks}{char}{{0,{offset}}}"
+
+        if self.stop is None:
+            through = f"{char}*"
+        elif self.stop.byte:
+            through = reach(self.stop, self.stop.byte)
+        else:
+            through = f"(?:{skipped}){{{self.stop.field - 1}}}{field}"
+        return re.compile(f"(?=({reach(self.start, self.start.byte - 1)}))({through}){char}*{self.end}")
+
+
+@dataclass(frozen=True)
+class Order:
+    keys: list[_Key]
+    end: str
+    reverse: bool
+    unique: bool
+    compares_whole_lines: bool
+    """Whether the whole line settles what the keys leave equal."""
+
+    @classmethod
+    def from_arguments(cls, args: Arguments, end: str) -> Self:
+        defaults = {name[1] for name, _ in args.given if name[1] in _MODIFIERS}
+        if "--sort" in args:
+            defaults.add(_SORT_WORDS[args.choice("--sort", _SORT_WORDS, "numeric")])
+        specs = args.all("-k") or (["1"] if defaults - {"r"} else [])
+        separator = _separator(args)
+        seed = _seed(args) if "R" in defaults or "R" in "".join(specs) else b""
+        keys = [_Key(*_parse_key(spec, defaults), separator, end, seed) for spec in specs]
+        return cls(keys, end, "-r" in args, "-u" in args, not keys or not ("-u" in args or "-s" in args))
+
+    def sorted(self, lines: list[str]) -> list[str]:
+        """The lines in order. This may reorder the list that it is given."""
+        if (self.unique or self.compares_whole_lines) and _has_many_repeats(lines):
+            counts = Counter(lines)
+            distinct = self._sorted(list(counts))
+            if self.unique:
+                return distinct
+            return list(chain.from_iterable(map(repeat, distinct, map(counts.__getitem__, distinct))))
+        return self._sorted(lines)
+
+    def compare(self, first: str, second: str) -> int:
+        for key in self.keys:
+            one, other = key.values([first, second])
+            if one != other:
+                return -1 if (one < other) != ("r" in key.modifiers) else 1
+        if first == second or not self.compares_whole_lines:
+            return 0
+        return -1 if (first < second) != self.reverse else 1
+
+    def _sorted(self, lines: list[str]) -> list[str]:
+        if not lines:
+            return lines
+        # Sorting is stable, so sort by what matters least first.
+        if self.compares_whole_lines:
+            lines.sort(reverse=self.reverse)
+        for key in reversed(self.keys):
+            lines.sort(key=partial(next, iter(key.values(lines))), reverse="r" in key.modifiers)
+        if not self.unique:
+            return lines
+        compared = list(zip(*(key.values(lines) for key in self.keys), strict=True)) if self.keys else lines
+        return list(compress(lines, map(ne, compared, chain([None], compared))))
+
+
+def _has_many_repeats(lines: list[str]) -> bool:
+    """If so, counting the lines and sorting one of each is faster."""
+    if len(lines) < 2 * _SAMPLE_SIZE:
+        return False
+    sample = lines[:: len(lines) // _SAMPLE_SIZE]
+    # n lines drawn from d distinct ones hold about n²/2d repeats.
+    return (len(sample) - len(set(sample))) * len(lines) > 2 * len(sample) ** 2 or (
+        len(set(sample)) < len(sample) // 2
+    )
+
+
+def _parse_key(spec: str, defaults: set[str]) -> tuple[_Position, _Position | None, frozenset[str]]:
+    matches = [_POSITION.fullmatch(part) for part in spec.split(",", 1)]
+    parts = [match.groups("") for match in matches if match]
+    if len(parts) < len(matches):
+        raise CommandError(f"invalid field specification '{spec}'")
+    if any(int(field) == 0 for field, _, _ in parts):
+        raise CommandError(f"field number is zero: invalid field specification '{spec}'")
+    if int(parts[0][1] or 1) == 0:
+        raise CommandError(f"character offset is zero: invalid field specification '{spec}'")
+    own = "".join(letters for _, _, letters in parts)
+    modifiers = frozenset(own or defaults)
+    kinds = [group for group in ("g", "h", "M", "n", "diRV") if not modifiers.isdisjoint(group)]
+    if len(kinds) > 1:
+        raise CommandError(f"options '-{''.join(sorted(modifiers - {'b', 'r'}))}' are incompatible")
+    start, *stop = (
+        _Position(min(int(field), _MAX_FIELD), int(byte or index == 0), "b" in (letters if own else defaults))
+        for index, (field, byte, letters) in enumerate(parts)
+    )
+    return start, stop[0] if stop else None, modifiers
+
+
+def _separator(args: Arguments) -> str | None:
+    given = {"\0" if text == "\\0" else encode(text).decode("latin-1") for text in args.all("-t")}
+    if len(given) > 1:
+        raise CommandError("incompatible tabs")
+    separator = given.pop() if given else None
+    if separator is not None and len(separator) != 1:
+        raise CommandError(f"multi-character tab '{args.get('-t')}'" if separator else "empty tab")
+    return separator
+
+
+def _seed(args: Arguments) -> bytes:
+    name = args.get("--random-source")
+    if name is None:
+        return os.urandom(16)
+    with Input(name) as source:
+        return source.read(16)

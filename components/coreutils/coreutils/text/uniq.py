@@ -1,0 +1,137 @@
+"""uniq."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, compress, count, pairwise, repeat
+from operator import itemgetter, ne, sub
+
+from unixkit.errors import UsageError
+from unixkit.main import command
+from unixkit.options import Arguments
+from unixkit.streams import Input, Output, stdout
+
+from coreutils.text.common import line_end
+
+_Keys = Callable[[list[bytes]], list[bytes]]
+
+
+@command()
+def uniq(args: Arguments) -> None:
+    """Usage: uniq [OPTION]... [INPUT [OUTPUT]]
+    Print the first of each run of equal lines.
+
+      -c, --count                  put the run's length before it
+      -d, --repeated               only runs of two or more
+      -u, --unique                 only runs of one
+      -D                           print every line of the runs of two or more
+          --all-repeated[=METHOD]  the same, with empty lines: none, prepend or separate
+          --group[=METHOD]         print every run, with empty lines: separate, prepend, append or both
+      -f, --skip-fields=N          don't compare the first N fields
+      -NUM                         the same as -f NUM
+      -s, --skip-chars=N           don't compare the next N bytes
+      -w, --check-chars=N          compare at most N bytes
+      -i, --ignore-case            take upper and lower case as equal
+      -z, --zero-terminated        lines end with NUL
+    """
+    operands = args.expect(0, 2)
+    whole_runs = "-D" in args or "--all-repeated" in args
+    if "--group" in args and (whole_runs or "-c" in args or "-d" in args or "-u" in args):
+        raise UsageError("--group is mutually exclusive with -c/-d/-D/-u")
+    if whole_runs and "-c" in args:
+        raise UsageError("printing all duplicated lines and repeat counts is meaningless")
+    keys = _key_maker(args)
+    with Input(args.files[0]) as source:
+        output = Output.create(operands[1]) if operands[1:] not in ([], ["-"]) else stdout
+        blocks = source.line_lists(line_end(args))
+        if whole_runs or "--group" in args:
+            _print_whole_runs(blocks, keys, output, args)
+        elif "-c" in args or "-d" in args or "-u" in args:
+            _print_counted(blocks, keys, output, args)
+        else:
+            for lines, starts in _mark_runs(blocks, keys):
+                output.write_lines(list(compress(lines, starts)), line_end(args))
+        output.flush()
+
+
+def _key_maker(args: Arguments) -> _Keys:
+    fields = args.integer(args.last_of("-f", "-NUM") or "-f", 0, "number of fields to skip")
+    start = args.integer("-s", 0, "number of bytes to skip")
+    stop = start + args.integer("-w", 0, "number of bytes to compare") if "-w" in args else None
+    skip = re.compile(rb"\A(?:[ \t\n]*[^ \t\n]*){%d}" % min(fields, 1 << 16)) if fields else None
+
+    def keys(lines: list[bytes]) -> list[bytes]:
+        if skip:
+            lines = list(map(skip.sub, repeat(b""), lines, repeat(1)))
+        if start or stop is not None:
+            lines = list(map(itemgetter(slice(start, stop)), lines))
+        return list(map(bytes.upper, lines)) if "-i" in args else lines
+
+    return keys
+
+
+def _mark_runs(blocks: Iterator[list[bytes]], keys: _Keys) -> Iterator[tuple[list[bytes], Iterator[bool]]]:
+    """Each block of lines, and for each line whether it starts a run."""
+    previous = None
+    for lines in blocks:
+        compared = keys(lines)
+        yield lines, map(ne, compared, chain([previous], compared))
+        previous = compared[-1]
+
+
+def _count_runs(blocks: Iterator[list[bytes]], keys: _Keys) -> Iterator[tuple[list[bytes], list[int]]]:
+    """The first lines and the lengths of the runs that each block finishes."""
+    open_line: list[bytes] = []
+    open_start: list[int] = []
+    seen = 0
+    for lines, marks in _mark_runs(blocks, keys):
+        flags = list(marks)
+        firsts = [*open_line, *compress(lines, flags)]
+        starts = [*open_start, *compress(count(seen), flags)]
+        seen += len(lines)
+        open_line, open_start = firsts[-1:], starts[-1:]
+        yield firsts[:-1], list(map(sub, starts[1:], starts))
+    yield open_line, [seen - start for start in open_start]
+
+
+def _print_counted(blocks: Iterator[list[bytes]], keys: _Keys, output: Output, args: Arguments) -> None:
+    end = line_end(args)
+    singles, repeats = "-d" not in args, "-u" not in args
+    for lines, lengths in _count_runs(blocks, keys):
+        if not (singles and repeats):
+            wanted = [repeats if length > 1 else singles for length in lengths]
+            lines, lengths = list(compress(lines, wanted)), list(compress(lengths, wanted))
+        if "-c" in args:
+            values = tuple(chain.from_iterable(zip(lengths, lines, strict=True)))
+            output.write((b"%7d %b" + end) * len(lines) % values)
+        else:
+            output.write_lines(lines, end)
+
+
+def _whole_runs(blocks: Iterator[list[bytes]], keys: _Keys) -> Iterator[list[bytes]]:
+    run: list[bytes] = []
+    for lines, marks in _mark_runs(blocks, keys):
+        cuts = [*compress(count(), marks), len(lines)]
+        run += lines[: cuts[0]]
+        for start, stop in pairwise(cuts):
+            if run:
+                yield run
+            run = lines[start:stop]
+    if run:
+        yield run
+
+
+def _print_whole_runs(blocks: Iterator[list[bytes]], keys: _Keys, output: Output, args: Arguments) -> None:
+    end = line_end(args)
+    if "--group" in args:
+        method = args.choice("--group", ("separate", "prepend", "append", "both"), "separate")
+    else:
+        method = args.choice("--all-repeated", ("none", "prepend", "separate"), "none")
+    printed = False
+    for run in _whole_runs(blocks, keys):
+        if len(run) > 1 or "--group" in args:
+            if method in ("prepend", "both") or (printed and method != "none"):
+                output.write(end)
+            output.write_lines(run[:-1] if "-u" in args else run, end)
+            printed = True
+    if printed and method in ("append", "both"):
+        output.write(end)
