@@ -84,7 +84,7 @@ def pack(piece: Piece, content: bytes, base: tuple[Piece, bytes] | None = None) 
         compressor = zstandard.ZstdCompressor(level=_LEVEL)
     else:
         # The window must reach back over the base, and the hash table must be able to index all of it.
-        window_log = min((len(base[1]) + len(content)).bit_length(), _MAX_WINDOW_LOG)
+        window_log = min(max((len(base[1]) + len(content)).bit_length(), 20), _MAX_WINDOW_LOG)
         compressor = zstandard.ZstdCompressor(
             dict_data=zstandard.ZstdCompressionDict(base[1], dict_type=zstandard.DICT_TYPE_RAWCONTENT),
             compression_params=zstandard.ZstdCompressionParameters.from_level(

@@ -49,7 +49,10 @@ def _show_json(release: Release, details: Details, releases: list[Release], inde
     ]
     say_json(
         {
-            "description": "", "dependencies": {}, "needs": {}, **manifest,
+            "description": "",
+            "dependencies": {},
+            "needs": {},
+            **manifest,
             "index": index.name,
             "digest": str(release.digest),
             "size": release.size,

@@ -107,7 +107,7 @@ class IndexClient(ABC):
 
     @abstractmethod
     def verify(self, release: Release) -> None:
-        """Check that it isn't revoked, and that a member of its namespace signed what the index says of it."""
+        """Check that it isn't revoked, and that a member of its namespace signed it as it is listed."""
 
     @abstractmethod
     def fetch(self, releases: Sequence[Release], store: Store, progress: Progress = QUIET) -> list[Package]:

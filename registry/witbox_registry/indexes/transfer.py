@@ -93,7 +93,7 @@ class Transfer:
             backoff = self._patience.first_pause * 2**attempt
             time.sleep(max(failure.pause, random.uniform(backoff / 2, backoff)))
         raise WitboxError(
-            f"Cannot reach {url}: {str(failure).rstrip('.')}. Check the address and the network, or try later."
+            f"Cannot reach {url}: {str(failure).rstrip('.')}. Check the address, or try again later."
         )
 
     def close(self) -> None:

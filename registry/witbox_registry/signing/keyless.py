@@ -41,7 +41,7 @@ class KeylessSigner:
             self._signer = Signer(
                 _identity_token(trust, interactive), SigningContext.from_trust_config(trust)
             )
-            # The certificate's identity isn't always the token's, and sigstore has no public way to ask for it.
+            # The certificate's identity isn't always the token's, and there is no public way to get it.
             identity = certified_identity(self._signer._signing_cert().public_bytes(Encoding.DER))
         if identity is None:
             raise WitboxError(

@@ -1,0 +1,15 @@
+import pytest
+from support.indexes import impatient, make_index  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def _no_public_sigstore(tmp_path, monkeypatch):
+    """A test that reaches keyless code by mistake fails, and calls no public service."""
+    monkeypatch.setenv("WITBOX_SIGSTORE_CONFIG", str(tmp_path / "sigstore.json"))
+    monkeypatch.delenv("WITBOX_INDEX_KEYS", raising=False)
+
+
+@pytest.fixture
+def corp(project, tmp_path):
+    """The index `corp`, in `tmp_path / "corp"`, with `acme` bound to it."""
+    return make_index(tmp_path / "corp")

@@ -1,0 +1,109 @@
+import json
+
+import pytest
+from support.components import make_component, publish
+from support.indexes import fetch, files_in, other_home, releases
+from support.sigstore_double import ISSUER, WORKFLOW, identity_token, sigstore_double
+from witbox_index.submission import Refused, Submission, sign_release
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.settings import index_for
+from witbox_registry.signing.keyless import KeylessSigner
+
+
+@pytest.fixture
+def sigstore(corp, tmp_path, monkeypatch, impatient):
+    with sigstore_double() as double:
+        (tmp_path / "sigstore.json").write_text(json.dumps(double.trust_config()))
+        monkeypatch.setenv("SIGSTORE_ID_TOKEN", identity_token())
+        yield double
+
+
+@pytest.fixture
+def hello(project):
+    (project / "hello.wasm").write_bytes(make_component())
+    return "hello.wasm"
+
+
+def test_a_ci_job_publishes_with_its_ambient_identity(sigstore, hello, cli, tmp_path, monkeypatch):
+    monkeypatch.delenv("SIGSTORE_ID_TOKEN")
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("ACTIONS_ID_TOKEN_REQUEST_URL", f"{sigstore.url}/token")
+    monkeypatch.setenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "request")
+
+    status, out, err = cli("publish", hello, "--keyless")
+
+    assert (status, err) == (0, "")
+    assert WORKFLOW in out
+    assert json.loads(cli("key", "list", "--json")[1]) == []
+    (owner,) = json.loads(cli("owner", "list", "acme", "--json")[1])
+    assert (owner["identity"], owner["issuer"], owner["role"]) == (WORKFLOW, ISSUER, "owner")
+    index = index_for("acme")
+    with other_home(tmp_path / "laptop"):
+        assert fetch(index=index).read() == make_component()
+
+
+def test_only_the_exact_identity_and_issuer_may_publish(sigstore, hello, cli, monkeypatch):
+    assert cli("owner", "add", "acme", "--identity", WORKFLOW, "--issuer", ISSUER)[0] == 0
+    for token in (identity_token(f"{WORKFLOW}-fork"), identity_token(issuer=f"{ISSUER}/other")):
+        monkeypatch.setenv("SIGSTORE_ID_TOKEN", token)
+        status, _, err = cli("publish", hello, "--keyless")
+        assert status == 1
+        assert "may not sign for it" in err
+    assert sigstore.entries == 0
+
+    monkeypatch.setenv("SIGSTORE_ID_TOKEN", identity_token())
+    assert cli("publish", hello, "--keyless")[0] == 0
+    assert releases()[0].signer == f"{WORKFLOW} (from {ISSUER})"
+
+    assert cli("owner", "revoke", "acme", WORKFLOW)[0] == 0
+    with pytest.raises(WitboxError, match="revoked its signer"):
+        fetch()
+
+
+def test_an_identity_can_own_a_namespace(sigstore, cli, monkeypatch):
+    monkeypatch.setenv("SIGSTORE_ID_TOKEN", identity_token("dev@example.test"))
+    cli("key", "new")
+    assert cli("owner", "add", "acme", "--key", "default", "--keyless")[0] == 0
+    publish(make_component())
+    assert cli("yank", "acme:hello@1.0.0", "--keyless")[0] == 0
+    assert releases()[0].yanked
+
+
+def test_another_sigstores_certificate_is_refused(sigstore, corp, tmp_path):
+    publish(make_component(), key=KeylessSigner())
+    submission = sign_release(make_component(version="1.0.1"), KeylessSigner())
+    with sigstore_double() as other:
+        (tmp_path / "sigstore.json").write_text(json.dumps(other.trust_config()))
+    with pytest.raises(Refused, match="is not valid"):
+        corp.submit(submission)
+    with pytest.raises(WitboxError, match=r"is not valid.*WITBOX_SIGSTORE_CONFIG"):
+        fetch()
+
+
+@pytest.mark.parametrize("part", ["statement", "log entry"])
+def test_parts_of_two_bundles_do_not_make_one(sigstore, corp, tmp_path, part):
+    signer, component = KeylessSigner(), make_component(version="2.0.0")
+    first = json.loads(publish(make_component(), key=signer).bundle)
+    second = json.loads(sign_release(component, signer).bundle)
+    if part == "statement":
+        first["dsseEnvelope"]["payload"] = second["dsseEnvelope"]["payload"]
+    else:
+        first["dsseEnvelope"] = second["dsseEnvelope"]
+    before = files_in(tmp_path / "corp")
+    with pytest.raises(Refused, match="is not valid"):
+        corp.submit(Submission(json.dumps(first).encode(), component))
+    assert files_in(tmp_path / "corp") == before
+
+
+def test_each_missing_part_is_named(sigstore, hello, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("SIGSTORE_ID_TOKEN", "not a token")
+    assert "token is malformed" in cli("publish", hello, "--keyless")[2]
+
+    monkeypatch.delenv("SIGSTORE_ID_TOKEN")
+    monkeypatch.setattr("sigstore.oidc.detect_credential", lambda: None)  # It may ask a cloud's own services.
+    assert "SIGSTORE_ID_TOKEN" in cli("publish", hello, "--keyless")[2]
+
+    (tmp_path / "sigstore.json").write_text("{}")
+    status, _, err = cli("publish", hello, "--keyless")
+    assert status == 1
+    assert "not a Sigstore client trust configuration" in err

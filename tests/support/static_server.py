@@ -1,0 +1,55 @@
+"""A plain web server for a folder, on loopback, that can be told to misbehave."""
+
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        server = self.server
+        server.requests.append((self.path, dict(self.headers)))
+        file = server.folder / urlsplit(self.path).path.lstrip("/")
+        body = file.read_bytes() if file.is_file() else None
+        with suppress(ConnectionError):
+            if not (server.fault and server.fault(self, body)):
+                self.reply(404 if body is None else 200, body or b"")
+
+    def reply(self, status, body=b"", length=None, **headers):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body) if length is None else length))
+        for name, value in headers.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        self.server.sent.append(len(body))
+        self.wfile.write(body)
+        return True
+
+    def log_message(self, *arguments):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def handle_error(self, request, address):
+        """Clients hang up on purpose."""
+
+
+@contextmanager
+def static_server(folder, tls=None):
+    """Set `.fault` to a function of the handler and the file's bytes, that returns True if it has replied."""
+    with Server(("127.0.0.1", 0), Handler) as server:
+        server.folder, server.fault, server.requests, server.sent = folder, None, [], []
+        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
