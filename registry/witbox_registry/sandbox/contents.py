@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.names import Name
@@ -34,6 +34,14 @@ class Contents:
     """For each key in the lock."""
     linked: bool
     """Whether the lock's links hold for these packages and this description."""
+    bases: tuple[Description, ...] = ()
+    """The sandboxes that it extends, nearest first."""
+
+    def described_by(self, own: Description) -> Contents:
+        """The same packages, after an edit to the sandbox's other tables."""
+        description = reduce(Description.extending, self.bases, own)
+        lock = replace(self.lock, links=description.links, commands=description.commands)
+        return replace(self, description=description, lock=lock, linked=False)
 
 
 def load_contents(description: Description, lock: Lock, progress: Progress) -> Contents:

@@ -70,7 +70,10 @@ class Description:
             grants=_read_grants(tables.get("grants", {})),
             rules=_read_rules(tables.get("rules", {})),
             limits=read_limits(tables.get("limits", {})),
-            python=tables.get("python", {}).fields("requires").get("requires", []).each(str.strip),
+            python=tables.get("python", {})
+            .fields("requires")
+            .get("requires", [])
+            .each(_parse_python_requirement),
         )
 
     @classmethod
@@ -126,6 +129,12 @@ def with_sandbox(manifest: Manifest, folder: Path) -> Manifest:
 
 def read_commands(table: Entry) -> dict[str, Name]:
     return {command: package.parsed(Name.parse) for command, package in table.keyed(parse_command).items()}
+
+
+def _parse_python_requirement(text: str) -> str:
+    if "@" in text:
+        raise WitboxError("name a package and not an address, so that the lock can pin it by name and hash.")
+    return text.strip()
 
 
 def _read_portable(entry: Entry) -> Description:

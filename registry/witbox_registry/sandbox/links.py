@@ -59,7 +59,7 @@ def choices_to_json(choices: Choices) -> dict[str, object]:
 
 
 def names_import(pattern: str, name: str) -> bool:
-    """Whether `pattern` means this import: with no version, with its series (`@1`), or with a compatible one."""
+    """Whether `pattern` means this import. It may have no version, a series (`@1`) or a compatible one."""
     (base, _, written), (imported, version) = pattern.partition("@"), _split(name)
     if base != imported:
         return False
@@ -234,8 +234,8 @@ class Linker:
                     ours, theirs = self._maker(key, origin), self._maker(link.provider, origin, exported=True)
                     if ours and theirs and ours != theirs:
                         yield (
-                            f"{key} imports {name} from {link.provider}, which uses the resources of {origin} "
-                            f"from {theirs}, while its own come from {ours}. Link both to one provider."
+                            f"{key} imports {name} from {link.provider}, which has the resources of "
+                            f"{origin} from {theirs}, while its own come from {ours}. Link both to one."
                         )
 
     def _maker(self, key: str, interface: str, *, exported: bool = False) -> str | None:
@@ -261,9 +261,7 @@ def _satisfies(export: str, imported: str) -> bool:
 def _wrong_version(name: str, offer: Link) -> str:
     offered, wanted = _split(offer.export)[1], _split(name)[1]
     if offered and wanted and offered < wanted:
-        return (
-            f"{offer.provider} is too old: it exports {offer.export}. Update it, or install a newer provider."
-        )
+        return f"{offer.provider} is too old: it exports {offer.export}. Update it, or pick a newer one."
     return f"{offer.provider} exports the incompatible {offer.export}. Install a provider of that version."
 
 

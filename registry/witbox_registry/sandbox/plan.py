@@ -6,7 +6,7 @@ The standard set's grants start as its own needs, without the network and secret
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -65,7 +65,7 @@ class Plan:
 
     @cached_property
     def shell(self) -> Planned | None:
-        """The package that runs scripts: the command `sh` if it can, or else the one listed package that can."""
+        """The package that runs scripts: the command `sh` if it can, or else the only other that can."""
         if "sh" in self.commands and _is_shell(self.commands["sh"]):
             return self.commands["sh"]
         shells = [planned for planned in self.listed.values() if _is_shell(planned)]
@@ -92,8 +92,8 @@ def plan_for(
 ) -> Plan:
     """Plan a sandbox that has no files, fetching what isn't bundled from the user's indexes.
 
-    `grants`, `links` and `commands` are shaped like those tables of sandbox.toml. `provided` names the imports
-    that the embedder meets, as [links] would name them. It is an error if no package has such an import.
+    `grants`, `links` and `commands` are shaped like those tables of sandbox.toml. `provided` names, as
+    [links] would, the imports that the embedder meets. It is an error if no package has such an import.
     """
     description = replace(
         _overrides(grants, links, commands),
@@ -170,24 +170,21 @@ def granted(locked: Locked, description: Description) -> Needs:
     return default.overridden_by(table) if table else default
 
 
-def check_names(description: Description, lock: Lock) -> None:
+def strangers(description: Description, lock: Lock) -> Iterator[str]:
     """A grant or a `keep` for a package that isn't there is most likely a typing mistake."""
-    if not (description.grants or description.keep):
-        return
     present = {locked.name for locked in lock.packages.values()}
     for what, names in (("grants", description.grants), ("keep", description.keep)):
         for name in sorted(set(names) - present):
             hint = did_you_mean(str(name), map(str, present)) or " Install it, or remove the entry."
-            raise WitboxError(f"{name} is named in {what}, but is not in the sandbox.{hint}")
+            yield f"{name} is named in {what}, but is not in the sandbox.{hint}"
 
 
 def _plan(contents: Contents, provided: Collection[str]) -> Plan:
     description, lock = contents.description, contents.lock
-    check_names(description, lock)
     linker = Linker(lock.packages, contents.packages, description.links, provided)
     linker.link(reuse=contents.linked)
-    if linker.problems:
-        raise WitboxError("\n".join(linker.problems))
+    if problems := [*linker.problems, *strangers(description, lock)]:
+        raise WitboxError("\n".join(problems))
     planned = {
         key: Planned(
             key,

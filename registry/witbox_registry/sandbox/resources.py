@@ -77,7 +77,7 @@ class SecretSource:
     def value(self) -> str:
         if self.file:
             return read_text(self.file, MAX_SECRET_SIZE).strip()
-        if self.env not in os.environ:
+        if self.env is None or self.env not in os.environ:
             raise WitboxError(f"The sandbox takes a secret from {self}, which is not set. Set it.")
         return os.environ[self.env]
 

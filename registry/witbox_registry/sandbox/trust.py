@@ -24,19 +24,15 @@ def asks(description: Description) -> list[str]:
     lines = []
     for name, table in description.grants.items():
         grants = Needs.read(table)
-        for reach in (*(Needs(http=(scope,)) for scope in grants.http), Needs(secrets=grants.secrets)):
-            lines += [f"let {name} {line}" for line in reach.describe()]
+        lines += [f"let {name} {line}" for line in Needs(http=grants.http).describe()]
+        for secret, hosts in grants.secrets.items():
+            lines += [f"let {name} send the secret {secret} to {host}" for host in hosts]
     lines += [f"read the secret {name} from {source}" for name, source in description.secrets.items()]
     folder = description.folder.resolve()
     for mount in description.mounts.values():
         if not mount.path.is_relative_to(folder):
             lines.append(f"mount {mount.path} for {'writing' if mount.write or mount.copy else 'reading'}")
     return list(dict.fromkeys(lines))
-
-
-def build_ask(folder: Path) -> str:
-    """Building runs a package's own build command, and fetches what it requires, outside any sandbox."""
-    return f"build the package in {os.path.realpath(folder)} on this machine"
 
 
 def trusted(path: Path) -> set[str]:

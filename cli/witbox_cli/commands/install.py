@@ -1,0 +1,24 @@
+import argparse
+
+from witbox_cli.installing import add_yes_option, installer, report
+from witbox_cli.sandbox_file import add_sandbox_option
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("packages", nargs="*", metavar="PACKAGE", help="NAMESPACE:NAME[@RANGE], or ./FOLDER")
+    parser.add_argument("--as", dest="alias", metavar="COMMAND", help="give the package this command name")
+    parser.add_argument("--locked", action="store_true", help="install exactly what the lock pins, or fail")
+    parser.add_argument("--offline", action="store_true", help="use only what is pinned and already stored")
+    add_yes_option(parser)
+    add_sandbox_option(parser)
+    parser.set_defaults(usage_error=parser.error)
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.locked and args.packages:
+        args.usage_error("--locked changes nothing, so it takes no package")
+    if args.alias is not None and len(args.packages) != 1:
+        args.usage_error("--as takes exactly one package")
+    sandbox = installer(args, yes=args.yes, offline=args.offline)
+    report(sandbox.install_locked() if args.locked else sandbox.install(args.packages, args.alias))
+    return 0

@@ -1,0 +1,36 @@
+"""What the commands that change a sandbox's files share."""
+
+import argparse
+
+from witbox_registry.sandbox.install import Installer, Outcome
+
+from witbox_cli.sandbox_file import is_found, sandbox_path
+from witbox_cli.terminal import TerminalProgress, confirm, say
+
+
+def add_yes_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-y", "--yes", action="store_true", help="grant what the packages ask for, and trust the sandbox file"
+    )
+
+
+def installer(args: argparse.Namespace, *, yes: bool = False, offline: bool = False) -> Installer:
+    return Installer(sandbox_path(args), is_found(args), yes, offline, confirm, TerminalProgress())
+
+
+def report(outcome: Outcome) -> None:
+    changes = outcome.changes()
+    for before, after in changes:
+        if before and after and before.version != after.version:
+            say(f"Updated {after.name} from {before.version} to {after.version}")
+        elif after and before and before.listed and not after.listed:
+            say(f"Unlisted {after.key}, which stays as a dependency")
+        elif after:
+            say(f"Installed {after.key}" + (f" from {after.path}" if after.path else ""))
+        elif before:
+            say(f"Removed {before.key}")
+    wheels = [wheel for wheel in outcome.after.wheels if wheel not in outcome.before.wheels]
+    for wheel in wheels:
+        say(f"Installed {wheel.name} {wheel.version} for python")
+    if not (changes or wheels):
+        say("The sandbox is up to date.")

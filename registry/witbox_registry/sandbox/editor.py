@@ -1,0 +1,90 @@
+"""Changing a sandbox.toml, and leaving its comments and layout as they are."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
+
+from witbox_registry.document import Entry, parse_toml
+from witbox_registry.sandbox.description import Description
+from witbox_registry.sandbox.files import SandboxFiles
+
+_NEW_FILE = "[packages]\n"
+
+
+class Editor:
+    """Makes each change to the text and to plain data alike, so that it can tell if the text went wrong."""
+
+    def __init__(self, files: SandboxFiles) -> None:
+        self._path = files.path
+        self._original = self._text = _NEW_FILE if files.text is None else files.text
+        self.tables: dict[str, Any] = parse_toml(self._text, str(files.path)).value
+        self.description()
+
+    @property
+    def text(self) -> str:
+        if self._text != self._original and "\r\n" in self._original:
+            return self._text.replace("\r\n", "\n").replace("\n", "\r\n")
+        return self._text
+
+    def description(self) -> Description:
+        return Description.read(Entry(self.tables, str(self._path)), self._path.parent)
+
+    def set(self, *path: str, value: object) -> None:
+        table = self.tables
+        for key in path[:-1]:
+            table = table.setdefault(key, {})
+        if table.get(path[-1]) != value:
+            table[path[-1]] = value
+            self._edit(path, value)
+
+    def delete(self, *path: str) -> None:
+        table = self.tables
+        for key in path[:-1]:
+            table = table.get(key, {})
+        if table.pop(path[-1], None) is not None:
+            self._edit(path, None)
+
+    def _edit(self, path: tuple[str, ...], value: object) -> None:
+        with suppress(TOMLKitError, ValueError):
+            text = _edited(self._text, path, value)
+            if _pruned(tomllib.loads(text)) == _pruned(self.tables):
+                self._text = text
+                return
+        place = Entry(None, str(self._path), path)
+        raise place.error(f"witbox cannot edit this as it is laid out. Write it as a [{path[0]}] table.")
+
+
+def _edited(text: str, path: tuple[str, ...], value: object) -> str:
+    document = tomlkit.parse(text if text.endswith("\n") or not text else f"{text}\n")
+    table: Any = document
+    for depth, key in enumerate(path[:-1], start=1):
+        if key not in table:
+            inline = isinstance(table, InlineTable)
+            table[key] = tomlkit.inline_table() if inline else tomlkit.table(depth < len(path) - 1)
+        table = table[key]
+    if value is None:
+        del table[path[-1]]
+    else:
+        table[path[-1]] = _inline(value)
+    return tomlkit.dumps(document)
+
+
+def _inline(value: object) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    table = tomlkit.inline_table()
+    table.update({key: _inline(inner) for key, inner in value.items()})
+    return table
+
+
+def _pruned(tables: Mapping[str, Any]) -> dict[str, Any]:
+    """Without empty tables, whose headers come and go with their last entries."""
+    inner = {key: _pruned(value) if isinstance(value, Mapping) else value for key, value in tables.items()}
+    return {key: value for key, value in inner.items() if value != {}}

@@ -1,0 +1,346 @@
+"""Changing a sandbox's two files: install, update, remove and trust. A refusal leaves both as they were."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.manifest import read_package_file
+from witbox_registry.names import Name, parse_command
+from witbox_registry.progress import QUIET, Progress
+from witbox_registry.ranges import ANY, Range, parse_requirement
+from witbox_registry.sandbox import consent, tidy, trust, unpublished
+from witbox_registry.sandbox.commands import assign_commands
+from witbox_registry.sandbox.contents import Contents, OutOfDate, load_contents
+from witbox_registry.sandbox.description import Description
+from witbox_registry.sandbox.editor import Editor
+from witbox_registry.sandbox.files import SandboxFiles, changing, lock_path
+from witbox_registry.sandbox.links import Linker
+from witbox_registry.sandbox.lock import Lock, Locked
+from witbox_registry.sandbox.locking import lock_sandbox
+from witbox_registry.sandbox.plan import strangers
+from witbox_registry.sandbox.resolver import unmet_witbox
+from witbox_registry.sandbox.site_packages import install_wheels, resolve_wheels
+from witbox_registry.sandbox.sources import Sources
+
+
+@dataclass(frozen=True)
+class Outcome:
+    before: Lock
+    after: Lock
+
+    def changes(self) -> list[tuple[Locked | None, Locked | None]]:
+        """Each package that came, went or moved, before and after. The standard set's coming isn't news."""
+        old, new = self.before.packages, self.after.packages
+        left = [locked for key, locked in old.items() if not _is_same(locked, new.get(key))]
+        pairs: list[tuple[Locked | None, Locked | None]] = []
+        for key, locked in new.items():
+            if not _is_same(locked, old.get(key)):
+                earlier = next((other for other in left if other.name == locked.name), None)
+                left = [other for other in left if other is not earlier]
+                if earlier or not (locked.bundled and self.after.standard):
+                    pairs.append((earlier, locked))
+        return pairs + [(locked, None) for locked in left]
+
+
+@dataclass
+class _Change:
+    """One operation under way, while no other installer can run."""
+
+    files: SandboxFiles
+    editor: Editor
+    lock: Lock
+    asked_before: list[str]
+    named: Collection[Name] = ()
+    """The packages that the user asked for just now."""
+    unlocked: Collection[Name] = ()
+    builds: Sequence[str] = ()
+    """The build commands that the user has allowed."""
+
+
+@dataclass(frozen=True)
+class Installer:
+    path: Path
+    found: bool = False
+    """The file was merely in the folder, and so needs trust."""
+    yes: bool = False
+    """Grant what the packages ask for, and trust the file."""
+    offline: bool = False
+    confirm: Callable[[str], bool] = lambda question: False
+    progress: Progress = QUIET
+
+    def install(self, packages: Sequence[str] = (), alias: str | None = None) -> Outcome:
+        """Add `NAME[@RANGE]`s and folders, and pin all that the file lists. Pins that still fit stay."""
+        if alias is not None and len(packages) != 1:
+            raise WitboxError("--as names one command, so give it exactly one package.")
+        with self._changing(create=bool(packages)) as change:
+            ranges = self._add_folders(change, packages)
+            with self._sources(change) as sources:
+                unranged = [
+                    name for name, allowed in ranges.items() if self._add(change, sources, name, allowed)
+                ]
+                if alias is not None:
+                    change.editor.set("commands", parse_command(alias), value=str(*change.named))
+                return self._relock(change, sources, unranged)
+
+    def install_locked(self) -> Outcome:
+        """Fetch and verify exactly what the lock pins. It fails if the file now wants something else."""
+        with self._changing() as change, self._sources(change) as sources:
+            if change.files.lock_text is None:
+                raise WitboxError(
+                    f"There is no {lock_path(change.files.path)}. Make it with `witbox install`."
+                )
+            lock = _with_built_digests(change.lock, sources)
+            releases = [
+                sources.pinned_release(locked) for locked in lock.packages.values() if locked.published
+            ]
+            for release in releases:
+                if reason := unmet_witbox(release.manifest.requires_witbox):
+                    raise WitboxError(f"{release.manifest.key} {reason}. Install a witbox that fits.")
+            sources.fetch(releases)
+            contents = load_contents(change.editor.description(), lock, self.progress)
+            _require_match(contents, lock)
+            install_wheels(lock.wheels, offline=self.offline, progress=self.progress)
+            if lock != change.lock:
+                change.files.replace_with(change.editor.text, lock.text())
+            self._settle_trust(change)
+            return Outcome(lock, lock)
+
+    def update(self, names: Sequence[str] = ()) -> Outcome:
+        """Move the named packages, or all, to the newest versions that the ranges allow."""
+        with self._changing() as change:
+            pinned = {locked.name for locked in change.lock.packages.values()}
+            known = pinned | set(change.editor.description().packages)
+            change.unlocked = {_find(name, known) for name in names} or known
+            with self._sources(change) as sources:
+                return self._relock(change, sources, refresh=not names)
+
+    def remove(self, names: Sequence[str]) -> Outcome:
+        with self._changing() as change:
+            description = change.editor.description()
+            removable = {*description.packages, *(description.extends or ())[:1]}
+            for name in [_find_removable(text, removable, change.lock) for text in names]:
+                path = ("packages", str(name)) if name in description.packages else ("sandbox", "extends")
+                change.editor.delete(*path)
+            with self._sources(change, prefer_store=True) as sources:
+                return self._relock(change, sources)
+
+    def rebuild(self) -> Outcome:
+        """Take in the edits to packages that come from folders, asking no index if it can be helped."""
+        with self._changing() as change, self._sources(change, prefer_store=True) as sources:
+            return self._relock(change, sources)
+
+    def trust(self) -> list[str]:
+        """Allow all that the file asks for now, and return it."""
+        files = SandboxFiles.read_existing(self.path)
+        description = files.description()
+        asked = trust.asks(description) + unpublished.build_asks(
+            unpublished.find_sources(description).values()
+        )
+        trust.set_trusted(files.path, asked)
+        return asked
+
+    @contextmanager
+    def _changing(self, *, create: bool = False) -> Iterator[_Change]:
+        if not create:
+            SandboxFiles.read_existing(self.path)
+        with changing(self.path) as files:
+            editor = Editor(files)
+            yield _Change(files, editor, files.lock(), trust.asks(editor.description()))
+
+    def _add_folders(self, change: _Change, packages: Sequence[str]) -> dict[Name, Range | None]:
+        """List the arguments that are folders, and return the others."""
+        ranges, folders = {}, {}
+        for text in packages:
+            if unpublished.is_path(text):
+                folder = Path(text).expanduser()
+                name = read_package_file(folder).manifest.name
+                folders[name] = unpublished.relative_path(folder, change.files.path.parent)
+                change.editor.set("packages", str(name), value={"path": folders[name]})
+            else:
+                name, allowed = parse_requirement(text)
+                ranges[name] = allowed
+        change.named = {*ranges, *folders}
+        if len(change.named) < len(packages):
+            raise WitboxError("A package is named twice. A sandbox lists one version of each.")
+        written = change.editor.description().packages
+        for name in ranges:
+            if isinstance(written.get(name), str):
+                change.editor.set("packages", str(name), value=str(ANY))
+                ranges[name] = ranges[name] or ANY
+        given = unpublished.find_sources(Description(change.files.path.parent, packages=folders))
+        change.builds = unpublished.build_asks(given.values())
+        change.unlocked = set(ranges) - set(change.lock.listed())
+        return ranges
+
+    def _add(self, change: _Change, sources: Sources, name: Name, allowed: Range | None) -> bool:
+        """List a published package. Returns whether its range is to follow from the version that it gets."""
+        sources.require_known(name)
+        description = change.editor.description()
+        if sources.releases(name)[0].manifest.kind != "sandbox":
+            if allowed is None and name in description.packages:
+                return False
+            change.editor.set("packages", str(name), value=str(allowed or ANY))
+        elif description.extends and description.extends[0] != name:
+            raise WitboxError(f"{name} is a sandbox, and this one already extends {description.extends[0]}.")
+        elif allowed is None and description.extends:
+            return False
+        else:
+            change.editor.set("sandbox", "extends", value=f"{name}@{allowed or ANY}")
+        return allowed is None or allowed is ANY
+
+    def _sources(self, change: _Change, *, prefer_store: bool = False) -> Sources:
+        description = change.editor.description()
+        folders = unpublished.find_sources(description)
+        builds = unpublished.build_asks(folders.values())
+        if self.found and not self.yes:
+            trust.require_trust(change.files.path, [line for line in builds if line not in change.builds])
+        change.builds = builds
+        built = unpublished.build_sources(folders, change.lock, self.progress)
+        sources = Sources(
+            change.lock, description.indexes, change.unlocked, self.offline, self.progress, built
+        )
+        if prefer_store and sources.store_suffices(description):
+            sources.offline = True
+        return sources
+
+    def _relock(
+        self, change: _Change, sources: Sources, unranged: Collection[Name] = (), *, refresh: bool = False
+    ) -> Outcome:
+        editor, before = change.editor, change.lock
+        contents = lock_sandbox(editor.description(), sources)
+        _write_ranges(editor, contents.lock, unranged)
+        lock, _ = _linked(contents)
+        dropped_rules = tidy.forget(editor, before, lock)
+        tidy.declare_indexes(editor, lock)
+
+        contents = contents.described_by(editor.description())
+        assign_commands(lock.listed().values(), contents.description.commands)
+        self._obtain_consent(editor, consent.requests(contents.description, before, lock, change.named))
+        lock, problems = _linked(contents)
+        lock = self._with_python(lock, contents.description, before, refresh=refresh)
+        if not refresh and _without_snapshots(lock) == _without_snapshots(before):
+            lock = before
+        change.files.replace_with(editor.text, lock.text())
+
+        for target in dropped_rules:
+            self.progress.notice(f"The rule for {target} went with its package.")
+        self._report(contents.described_by(editor.description()), problems)
+        self._settle_trust(change)
+        return Outcome(before, lock)
+
+    def _obtain_consent(self, editor: Editor, requests: list[consent.Request]) -> None:
+        if not requests:
+            return
+        listing = "\n".join(line for request in requests for line in request.describe())
+        if self.yes:
+            self.progress.notice(f"{listing}\nGranted.")
+        elif not self.confirm(f"{listing}\nGrant this?"):
+            raise WitboxError(
+                f"{listing}\nNothing was changed. To grant this, run the command again with --yes. "
+                "To grant less, first write the package's [grants] in sandbox.toml."
+            )
+        for request in requests:
+            for key, value in request.grants().items():
+                editor.set("grants", str(request.name), key, value=value)
+
+    def _with_python(self, lock: Lock, description: Description, before: Lock, *, refresh: bool) -> Lock:
+        if description.python == before.python_requires and not refresh:
+            wheels = before.wheels
+            install_wheels(wheels, offline=self.offline, progress=self.progress)
+        else:
+            wheels = resolve_wheels(description.python, offline=self.offline, progress=self.progress)
+        return replace(lock, python_requires=description.python, wheels=wheels)
+
+    def _report(self, contents: Contents, link_problems: list[str]) -> None:
+        """A sandbox is put together a package at a time, so what is still missing doesn't stop an install."""
+        for problem in [*link_problems, *strangers(contents.description, contents.lock)]:
+            self.progress.notice(f"The sandbox won't load yet. {problem}")
+        for name, lacking in consent.shortfalls(contents.description, contents.lock).items():
+            self.progress.notice(f"{name} needs, and is not granted, to {'; '.join(lacking.describe())}.")
+
+    def _settle_trust(self, change: _Change) -> None:
+        """The user has agreed to what this very operation added. The rest keeps the trust that it had."""
+        asked, allowed = trust.asks(change.editor.description()), trust.trusted(change.files.path)
+        pending = (
+            []
+            if self.yes
+            else [line for line in asked if line in change.asked_before and line not in allowed]
+        )
+        trust.set_trusted(change.files.path, {*asked, *change.builds}.difference(pending))
+        if pending and self.found:
+            self.progress.notice(
+                f"{change.files.path} asks to {pending[0]}. Before a run, it needs `witbox trust`."
+            )
+
+
+def _linked(contents: Contents) -> tuple[Lock, list[str]]:
+    linker = Linker(contents.lock.packages, contents.packages, contents.description.links)
+    linker.link(reuse=False)
+    return contents.lock.with_links(linker.links), linker.problems
+
+
+def _write_ranges(editor: Editor, lock: Lock, names: Collection[Name]) -> None:
+    for locked in lock.packages.values():
+        allowed = Range.compatible_with(locked.version)
+        if locked.name in names and locked.kind == "sandbox":
+            editor.set("sandbox", "extends", value=f"{locked.name}@{allowed}")
+        elif locked.name in names and locked.listed:
+            editor.set("packages", str(locked.name), value=str(allowed))
+
+
+def _without_snapshots(lock: Lock) -> Lock:
+    """An index moves on with every publish, which alone is no reason to rewrite the lock."""
+    indexes = {name: replace(index, snapshot=0) for name, index in lock.indexes.items()}
+    return replace(lock, indexes=indexes)
+
+
+def _with_built_digests(lock: Lock, sources: Sources) -> Lock:
+    """The same source may build to other bytes on this machine."""
+    packages = dict(lock.packages)
+    for key, locked in lock.packages.items():
+        if locked.path and locked.name in sources.built:
+            package, _ = sources.built[locked.name]
+            if package.manifest.source_digest != locked.source_digest:
+                raise OutOfDate(f"the source in {locked.path} has changed")
+            packages[key] = replace(locked, digest=package.digest)
+    return replace(lock, packages=packages)
+
+
+def _require_match(contents: Contents, lock: Lock) -> None:
+    if differing := contents.lock.listed().keys() ^ lock.listed().keys():
+        raise OutOfDate(f"it and the sandbox disagree about {min(differing)}")
+    if (contents.lock.links, contents.lock.commands) != (lock.links, lock.commands):
+        raise OutOfDate("[links] or [commands] has changed")
+
+
+def _is_same(locked: Locked, other: Locked | None) -> bool:
+    return other is not None and (locked.digest, locked.listed) == (other.digest, other.listed)
+
+
+def _find(text: str, known: Collection[Name]) -> Name:
+    """A package of the sandbox, by its full name or its short one."""
+    namesakes = [name for name in known if name.short == text]
+    name = namesakes[0] if len(namesakes) == 1 else Name.parse(text)
+    if name not in known:
+        hint = did_you_mean(text, map(str, known)) or " See what it has with `witbox list`."
+        raise WitboxError(f"The sandbox has no package {name}.{hint}")
+    return name
+
+
+def _find_removable(text: str, removable: Collection[Name], lock: Lock) -> Name:
+    pinned: Mapping[Name, Locked] = {locked.name: locked for locked in lock.packages.values()}
+    if any(name.short == text for name in removable):
+        return _find(text, removable)
+    name = _find(text, {*removable, *pinned})
+    if name in removable:
+        return name
+    if pinned[name].bundled and lock.standard:
+        raise WitboxError(
+            f"{name} comes with the standard set. To leave it out, write standard = false under [sandbox], "
+            "and list the packages that you want."
+        )
+    raise WitboxError(f"sandbox.toml does not list {name}. `witbox tree` shows what brings it in.")

@@ -1,0 +1,70 @@
+"""A sandbox's packages, for showing. Unlike a plan, it takes a sandbox whose links are still wrong."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from witbox_registry.progress import QUIET, Progress
+from witbox_registry.sandbox.commands import assign_commands
+from witbox_registry.sandbox.contents import load_contents
+from witbox_registry.sandbox.description import Description
+from witbox_registry.sandbox.files import SandboxFiles
+from witbox_registry.sandbox.links import Linker
+from witbox_registry.sandbox.lock import Lock, Locked
+from witbox_registry.sandbox.plan import granted
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    version: str
+    kind: str
+    description: str
+    digest: str
+    source: str
+    """`bundled`, a folder's path, or an index's name."""
+    listed: bool
+    commands: list[str]
+    needs: dict[str, Any]
+    grants: dict[str, Any]
+    dependencies: list[str]
+    links: dict[str, str | None]
+    """The provider's key for each import, or None if it has none."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def overview(path: Path | None, progress: Progress = QUIET) -> dict[str, Member]:
+    """By key, with the bundled packages last. With no path, the standard set."""
+    files = SandboxFiles.read_existing(path) if path else None
+    own, pinned = (files.description(), files.lock()) if files else (Description(), Lock())
+    contents = load_contents(own, pinned, progress)
+    description, lock = contents.description, contents.lock
+    linker = Linker(lock.packages, contents.packages, description.links)
+    linker.link(reuse=contents.linked)
+    for problem in linker.problems:
+        progress.notice(problem)
+    commands = assign_commands(lock.listed().values(), description.commands)
+    return {
+        locked.key: Member(
+            name=str(locked.name),
+            version=str(locked.version),
+            kind=locked.kind,
+            description=contents.packages[locked.key].manifest.description,
+            digest=str(contents.packages[locked.key].digest),
+            source=_source(locked, lock),
+            listed=locked.listed,
+            commands=sorted(command for command, holder in commands.items() if holder is locked),
+            needs=locked.needs.to_json(),
+            grants=granted(locked, description).to_json(),
+            dependencies=list(locked.dependencies),
+            links={name: link.provider if link else None for name, link in linker.links[locked.key].items()},
+        )
+        for locked in sorted(lock.packages.values(), key=lambda one: (one.bundled, one.name, one.version))
+    }
+
+
+def _source(locked: Locked, lock: Lock) -> str:
+    indexes = (name for name, index in lock.indexes.items() if locked.name.namespace in index.namespaces)
+    return "bundled" if locked.bundled else locked.path or next(indexes, "")

@@ -1,0 +1,95 @@
+"""Packages that a sandbox takes from their source folders, for development."""
+
+import os
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from witbox_registry.errors import WitboxError
+from witbox_registry.manifest import PACKAGE_FILE, PackageFile, read_package_file
+from witbox_registry.names import Digest, Name
+from witbox_registry.progress import Progress
+from witbox_registry.sandbox.description import Description
+from witbox_registry.sandbox.lock import Lock
+from witbox_registry.store import Package, Store
+
+
+def is_path(text: str) -> bool:
+    """Whether an argument of `install` means a folder. `acme/hello` is taken for a mistyped name."""
+    return text.startswith((".", "/", "~")) or (":" not in text and os.path.isdir(text))
+
+
+def relative_path(folder: Path, base: Path) -> str:
+    path = os.path.relpath(folder.resolve(), base.resolve())
+    return path if path.split("/")[0] in (".", "..") else f"./{path}"
+
+
+def find_sources(description: Description) -> dict[Name, tuple[PackageFile, str]]:
+    """The folders that a sandbox lists, and those that they depend on, each with its path for the lock."""
+    found: dict[Name, tuple[PackageFile, str]] = {}
+    waiting = [(name, path) for name, path in description.packages.items() if isinstance(path, str)]
+    while waiting:
+        name, path = waiting.pop(0)
+        folder = (description.folder / path).resolve()
+        if name in found:
+            if found[name][0].folder != folder:
+                raise WitboxError(f"{name} is taken from both {found[name][1]} and {path}. Keep one.")
+            continue
+        source = read_package_file(folder)
+        if source.manifest.name != name:
+            raise WitboxError(
+                f"{path} holds {source.manifest.name}, but the sandbox lists it as {name}. "
+                f"Run `witbox remove {name}`, and install the folder again."
+            )
+        if source.kind == "sandbox":
+            raise WitboxError(f"{path} holds a sandbox. Publish it, and then run `witbox install {name}`.")
+        found[name] = source, path
+        waiting += [
+            (other, relative_path(place, description.folder))
+            for other, place in source.paths.items()
+            if (place / PACKAGE_FILE).exists()
+        ]
+    return found
+
+
+def build_asks(sources: Iterable[tuple[PackageFile, str]]) -> list[str]:
+    """A package's own build command runs outside any sandbox, so it takes trust. Building Python does not."""
+    return [
+        f"run `{shlex.join(command.each(str))}` in {source.folder}, to build {source.manifest.name}"
+        for source, _ in sources
+        if (command := source.build.table().get("command"))
+    ]
+
+
+def build_sources(
+    sources: Mapping[Name, tuple[PackageFile, str]], lock: Lock, progress: Progress
+) -> dict[Name, tuple[Package, str]]:
+    """Build only what the store doesn't hold as its source now is."""
+    store = Store()
+    pinned = {locked.name: locked for locked in lock.packages.values() if locked.path}
+    built = {}
+    for name, (source, path) in sources.items():
+        locked = pinned.get(name)
+        current = locked and locked.source_digest == _source_digest(source.folder)
+        package = store.get(locked.digest) if current and locked and locked.digest else None
+        if package is None or not store.holds(package.digest):
+            from witbox_registry.build import build
+
+            package = store.add(build(source.folder, progress).read_bytes())
+        built[name] = package, path
+    return built
+
+
+def has_edited_sources(lock: Lock, base: Path) -> bool:
+    """A folder that is gone counts as unchanged: the store still has what was built from it."""
+    return any(
+        _source_digest(base / locked.path) != locked.source_digest
+        for locked in lock.packages.values()
+        if locked.path and (base / locked.path / PACKAGE_FILE).exists()
+    )
+
+
+def _source_digest(folder: Path) -> Digest:
+    from witbox_registry.build import source_digest
+
+    return source_digest(folder.resolve())
