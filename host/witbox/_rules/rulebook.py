@@ -183,6 +183,6 @@ def _unknown_target(target: object, known: list[str]) -> RuleError:
     advice = (
         f" Name one of its functions: {list_choices(within)}."
         if within
-        else did_you_mean(str(target), known) or " Name a function, such as pay or acme:issues#close."
+        else did_you_mean(str(target), known) or f" It has {list_choices(known) or 'none'}."
     )
     return RuleError(f"There is a rule for {describe(target)}, but the sandbox has no such function.{advice}")

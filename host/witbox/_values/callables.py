@@ -54,8 +54,6 @@ class CallableSignature(Signature):
         bound = self._declared.bind_partial()
         bound.arguments.update(named)
         bound.apply_defaults()
-        if clash := values.keys() & _fixed_keywords(self._function):
-            raise WitboxError(f"{self.name} has no parameter {min(clash)}.")
         return self._function(*bound.args, **bound.kwargs)
 
     def decode_result(self, value: object) -> Any:
@@ -83,7 +81,7 @@ class CallableSignature(Signature):
                 extra = field.shape
             else:
                 fields.append(field)
-        return Record("the arguments", fields, extra, noun="parameter")
+        return Record("the arguments", fields, extra, noun="parameter", reserved=fixed)
 
     def _read_parameter(self, parameter: inspect.Parameter, docs: str) -> Field:
         hint: Any = self._resolve(parameter.annotation)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, Final
 
 from witbox_registry.errors import did_you_mean
@@ -130,7 +130,7 @@ class Field:
 
 
 class Record(_Container):
-    """Named fields, and with `extra`, any other keys too. So a map is a record with no fields."""
+    """Named fields, and with `extra`, any other key that isn't `reserved`. A map is one with no fields."""
 
     kinds = (dict,)
 
@@ -141,12 +141,14 @@ class Record(_Container):
         extra: Shape | None = None,
         build: Callable[..., object] | None = None,
         noun: str = "field",
+        reserved: Container[str] = (),
     ) -> None:
         self.name = name
         self.fields = fields
         self.extra = extra
         self._build = build
         self._noun = noun
+        self._reserved = reserved
         self._by_spelling = {spelling: field for field in fields for spelling in field.spellings()}
         self._by_spelling |= {field.name: field for field in fields}
 
@@ -195,7 +197,7 @@ class Record(_Container):
     def member(self, step: str) -> tuple[str, Shape] | None:
         if field := self.field(step):
             return field.name, field.shape
-        return (step, self.extra) if self.extra else None
+        return (step, self.extra) if self.extra and step not in self._reserved else None
 
     def schema(self) -> Schema:
         schema: Schema = {

@@ -28,8 +28,9 @@ def parse(parameters: Record, argv: Sequence[str]) -> dict[str, Any]:
             raise Mismatch("given twice. Keep one.", name)
         given[name] = decode_under(name, shape, value)
     for name, words in words_by_name.items():
+        _, shape = parameters.expect(name)
         try:
-            given[name] = parameters.expect(name)[1].from_words(words)
+            given[name] = shape.from_words(words)
         except Mismatch as mismatch:
             raise mismatch.under(name) from None
     return parameters.complete(given)
@@ -57,7 +58,10 @@ def _assignments(parameters: Record, argv: Sequence[str]) -> Iterator[tuple[str,
     pending = list(reversed(argv))
     while pending:
         word = pending.pop()
-        flag, equals, value = ("--help" if word == "-h" else word).partition("=")
+        if word == "-h":
+            yield _HELP, ""
+            continue
+        flag, equals, value = word.partition("=")
         if not flag.startswith("--") or flag == "--":
             raise Mismatch(f"{describe(word)} has no flag before it. Give each argument as --NAME VALUE.")
         name, shape, negated = _find(parameters, flag)
