@@ -251,7 +251,8 @@ def test_toml_says_all_that_python_does():
     assert rulebook.describe("pay") == (
         "only if amount > 0 and amount <= 100 and extra.or is one of [1, 2] and "
         '(memo is not given or (memo starts with "ref" and to.* ends with ".org")); at most 10 calls; '
-        "amount totals at most 250; extra.fee totals at most 1.5; needs approval if amount > 50; needs approval"
+        "amount totals at most 250; extra.fee totals at most 1.5; "
+        "needs approval if amount > 50; needs approval"
     )
     assert denial(rulebook, approver=lambda call: True, amount=5, extra={"or": 1, "fee": 1}) is None
     assert rulebook.describe("a:b#close") == ""

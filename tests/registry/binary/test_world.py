@@ -1,6 +1,8 @@
 import json
 import random
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 import wasmtime
@@ -245,3 +247,17 @@ def test_any_wasi_0_2_and_other_packages_interfaces_are_supported():
     ]
     imports = " ".join(f'(import "{name}" (instance))' for name in names)
     assert unsupported(read_world(assemble(f"(component {imports})"))) == []
+
+
+def test_every_interface_that_the_host_offers_in_wit_is_supported():
+    names = []
+    for package in ("process", "tools"):
+        text = "".join(
+            path.read_text() for path in (Path(__file__).parents[3] / "wit" / package).glob("*.wit")
+        )
+        name, version = re.search(r"^package (.+)@(.+);", text, re.MULTILINE).groups()
+        names += [
+            f"{name}/{short}@{version}" for short in re.findall(r"^interface (\S+)", text, re.MULTILINE)
+        ]
+    assert names
+    assert unsupported(types.World({name: types.Interface(name, {}, {}) for name in names}, {})) == []
