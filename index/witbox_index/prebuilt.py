@@ -6,6 +6,7 @@ from typing import Any
 
 from witbox_registry.binary.reader import Reader
 from witbox_registry.binary.sections import SectionId, check_component, read_sections
+from witbox_registry.binary.support import implied_needs
 from witbox_registry.binary.world import read_world
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
@@ -42,7 +43,7 @@ def labelled_component(file: Path, labels: Labels) -> bytes:
             raise WitboxError(f"{file} has no manifest, so it needs {' and '.join(missing)}.")
         world = read_world(data, str(file))
         manifest = Manifest(
-            changes["name"], changes["version"], _kind(data, world), needs=_usual_needs(world)
+            changes["name"], changes["version"], _kind(data, world), needs=implied_needs(world)
         )
     flagged = Needs.from_flags(labels.needs)
     named = {flag.partition("=")[0] for flag in labels.needs}
@@ -85,8 +86,3 @@ def _kind(data: bytes, world: World) -> Kind:
     if not any(section.id in _CODE_SECTIONS for section in read_sections(Reader(data))):
         return "interface"
     return "command" if "wasi:cli/run" in map(unversioned, world.exports) else "tool"
-
-
-def _usual_needs(world: World) -> Needs:
-    uses_files = any(name.startswith("wasi:filesystem/") for name in world.imports)
-    return Needs(files={"/": "read"} if uses_files else {})

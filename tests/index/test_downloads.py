@@ -131,7 +131,7 @@ def test_a_trickle_is_given_up_on(server, monkeypatch):
 
     monkeypatch.setattr(transfer, "PATIENCE", transfer.Patience(attempts=1, silence=1))
     server.fault = on("1.root", trickle)
-    with pytest.raises(WitboxError, match="too slowly|timed out"):
+    with pytest.raises(WitboxError, match=r"too slowly|timed out"):
         fetch(index=served(server))
 
 
