@@ -7,8 +7,9 @@ those paths never lead to the sandbox's files.
 import io
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.machinery import ModuleSpec
+from itertools import groupby
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -17,22 +18,28 @@ _BLOCK = 1 << 18
 
 
 class Archive:
-    """Files by absolute path. Neighbours are compressed together, since they have much in common."""
+    """Files by absolute path.
 
-    def __init__(self, files: dict[str, bytes]) -> None:
+    A package's files are compressed together, since they have much in common. Packages are compressed
+    apart, so that two components have the same bytes for one, and an index stores those once.
+    """
+
+    def __init__(self, paths: Iterable[str], read: Callable[[str], bytes]) -> None:
         self._blocks: list[bytes] = []
         self._places: dict[str, tuple[int, int, int]] = {}
         self._unpacked = (-1, b"")
         self.folders: dict[str, list[str]] = {APP: [], STANDARD_LIBRARY: []}
-        block = bytearray()
-        for path in sorted(files):
-            self._places[path] = (len(self._blocks), len(block), len(block) + len(files[path]))
-            self._list(path)
-            block += files[path]
-            if len(block) >= _BLOCK:
-                self._blocks.append(zlib.compress(block))
-                block.clear()
-        self._blocks.append(zlib.compress(block))
+        for _, package in groupby(sorted(paths), key=lambda path: path.split("/")[:3]):
+            block = b""
+            for path in package:
+                if len(block) >= _BLOCK:
+                    self._blocks.append(zlib.compress(block))
+                    block = b""
+                start = len(block)
+                block += read(path)
+                self._places[path] = (len(self._blocks), start, len(block))
+                self._list(path)
+            self._blocks.append(zlib.compress(block))
 
     def __contains__(self, path: str) -> bool:
         return path in self._places
@@ -170,13 +177,12 @@ class Importer:
         return next(filter(None, specs), None)
 
     def find_distributions(self, context: Any) -> Iterator[Any]:
-        from importlib.metadata import PathDistribution
-
+        metadata = sys.modules[type(context).__module__]  # The library's, or its backport.
         wanted = (context.name or "").lower().replace("-", "_").replace(".", "_")
         folder: Any
         for folder in Resource(self._archive, APP).iterdir():
             if folder.name.endswith(".dist-info") and wanted in ("", folder.name.partition("-")[0].lower()):
-                yield PathDistribution(folder)
+                yield metadata.PathDistribution(folder)
 
     def _finder_for(self, folder: str) -> _FolderFinder:
         if not f"{folder}/".startswith((f"{APP}/", f"{STANDARD_LIBRARY}/")):

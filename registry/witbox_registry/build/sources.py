@@ -26,7 +26,7 @@ def source_digest(folder: Path) -> Digest:
 
 
 def source_files(root: Path) -> dict[str, Path]:
-    """A folder's files by relative path, without hidden ones, build output, environments or other packages."""
+    """A folder's files by relative path, but no hidden ones, build output, environments or packages."""
     if not root.is_dir():
         return {root.name: root} if root.is_file() else {}
     files: dict[str, Path] = {}

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from urllib.parse import unquote, urlsplit
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import cache_folder
@@ -109,10 +110,17 @@ def _for_the_guest(text: str) -> str:
         requirement = Requirement(text)
     except InvalidRequirement:
         raise WitboxError(f'{quoted(text)} is not a requirement. Write one such as "markdown>=3".') from None
-    if requirement.url and not requirement.url.partition("#")[0].endswith(".whl"):
+    if requirement.url and not _is_wheel_address(requirement.url):
         raise WitboxError(f"{quoted(text)} is not the address of a wheel. Build the wheel, and name that.")
     marker, requirement.marker = requirement.marker, None
     return str(requirement) if marker is None or marker.evaluate(_GUEST_MARKERS) else ""
+
+
+def _is_wheel_address(url: str) -> bool:
+    parts = urlsplit(url)
+    if parts.scheme == "file":
+        return parts.path.endswith(".whl") and os.path.isfile(unquote(parts.path))
+    return parts.scheme in ("http", "https") and parts.path.endswith(".whl")
 
 
 def _download(requirements: list[str], folder: Path) -> None:
@@ -142,16 +150,19 @@ def _why_missing(requirement: str, name: str) -> str:
 
 
 def _pip(*arguments: str) -> subprocess.CompletedProcess[str]:
+    # In an empty folder, since pip takes a name such as `a.zip` for a file if one is there, and runs it.
     try:
-        return subprocess.run(
-            [sys.executable, "-P", "-m", "pip", "--disable-pip-version-check", "--no-input", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env={**os.environ, "NO_COLOR": "1"},
-            timeout=TIME_LIMIT,
-        )
+        with TemporaryDirectory() as empty:
+            return subprocess.run(
+                [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-input", *arguments],
+                cwd=empty,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                env={**os.environ, "NO_COLOR": "1"},
+                timeout=TIME_LIMIT,
+            )
     except subprocess.TimeoutExpired:
         raise WitboxError(
             f"pip did not finish in {TIME_LIMIT} seconds. Check that it can reach its index."

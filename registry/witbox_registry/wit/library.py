@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -49,8 +50,17 @@ class Source:
         name = self.main.name
         return "_".join(filter(None, [name.namespace, name.name, name.version]))
 
+    def references(self) -> Iterator[ItemName]:
+        return (name for package in self.packages for name in package.references)
+
     def by_file_name(self) -> dict[str, str]:
-        return {Path(path).name: text for path, text in self.files.items()}
+        """The files under names that are safe to write, whoever chose the present ones."""
+        names = [Path(path).name for path in self.files]
+        if len(set(names)) < len(names) or not all(
+            re.fullmatch(r"\w[\w.-]{0,99}\.wit", name) for name in names
+        ):
+            names = [f"part-{place}.wit" for place in range(len(names))]
+        return dict(zip(names, self.files.values(), strict=True))
 
 
 def read_wit_files(path: Path) -> dict[str, str]:
@@ -81,17 +91,19 @@ class Library:
         return [name for name in references if name.package not in self.packages]
 
     def needed_by(self, source: Source) -> list[Source]:
-        """The other sources that this one refers to, at any remove."""
-        found = [source]
-        for current in found:
-            for name in (name for package in current.packages for name in package.references):
-                needed = self._sources[self._package(name).name]
-                if not any(needed is known for known in found):
-                    found.append(needed)
-        return found[1:]
+        """The other sources here that this one refers to, at any remove."""
+        found = {source.main.name: source}
+        pending = [source]
+        for current in pending:
+            for name in current.references():
+                needed = self._sources.get(name.package)
+                if needed and needed.main.name not in found:
+                    found[needed.main.name] = needed
+                    pending.append(needed)
+        return pending[1:]
 
     def interface(self, name: ItemName) -> InterfaceDef:
-        interfaces = self._package(name).interfaces
+        interfaces = self.package_of(name).interfaces
         if name.name not in interfaces:
             raise _error(
                 name, f"{name.package} has no interface {name.name}.{did_you_mean(name.name, interfaces)}"
@@ -100,7 +112,7 @@ class Library:
 
     def world(self, name: ItemName, within: tuple[ItemName, ...] = ()) -> WorldDef:
         """A world with all that it includes, and importing every interface that its types come from."""
-        worlds = self._package(name).worlds
+        worlds = self.package_of(name).worlds
         if name.name not in worlds:
             raise _error(name, f"{name.package} has no world {name.name}.{did_you_mean(name.name, worlds)}")
         _check_chain(name, within)
@@ -156,7 +168,7 @@ class Library:
             item = self.interface(item)
         return item.used() if isinstance(item, InterfaceDef) else iter(())
 
-    def _package(self, name: ItemName) -> PackageDef:
+    def package_of(self, name: ItemName) -> PackageDef:
         if name.package in self.packages:
             return self.packages[name.package]
         unversioned = replace(name.package, version="")
@@ -164,6 +176,8 @@ class Library:
         if others:
             raise _error(name, f"there is no {name.package}, only {' and '.join(others)}. Name that version.")
         remedy = f'Add "{unversioned}" to [dependencies] in witbox.toml, or put its WIT in wit/deps.'
+        if name.package.namespace == "wasi":
+            remedy = "Put its WIT in wit/deps."
         raise _error(name, f"the WIT package {name.package} is unknown. {remedy}")
 
 

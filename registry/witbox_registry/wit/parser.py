@@ -43,9 +43,9 @@ def parse_files(files: Mapping[str, str]) -> list[PackageDef]:
     return [package, *(nested for reader in readers for nested in reader.read_into(package))]
 
 
-def with_version(text: str, version: str) -> str:
+def with_version(text: str, version: str, filename: str) -> str:
     """The source, with this version added to its `package` line if that has none."""
-    tokens = Tokens(text, "")
+    tokens = Tokens(text, filename)
     if (tokens.ahead(0), tokens.ahead(4)) != ("package", ";"):
         return text
     end = tokens.all[4].offset

@@ -10,9 +10,10 @@ from witbox_registry.wit.syntax import KEYWORDS, LABEL
 
 _Item = TypeVar("_Item")
 
+_DOTTED = r"[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*"
 _TOKEN = re.compile(
-    r"""(?P<space>\s+) | (?P<doc>///[^\n]*) | (?P<comment>//[^\n]*) | (?P<block>/\*)
-      | (?P<version>\d+\.\d+\.\d+(?:-[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)?(?:\+[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)?)
+    rf"""(?P<space>\s+) | (?P<doc>///[^\n]*) | (?P<comment>//[^\n]*) | (?P<block>/\*)
+      | (?P<version>\d+\.\d+\.\d+(?:-{_DOTTED})?(?:\+{_DOTTED})?)
       | (?P<word>%?\w+(?:-\w+)*) | (?P<mark>->|.)""",
     re.VERBOSE,
 )

@@ -14,7 +14,6 @@ from witbox_guest._build import exports, snapshot
 
 _FAILURE_MARK = b"\x1e"
 _MAX_REPORT = 8000  # componentize-py keeps 10,000 bytes of standard error.
-_write = os.write
 
 
 def assemble(plan: dict[str, Any]) -> dict[str, type]:
@@ -33,7 +32,7 @@ def assemble(plan: dict[str, Any]) -> dict[str, type]:
     except BaseException as error:
         problem = str(error) if isinstance(error, exports.Mistake) else _runtime.describe(error)
         report = problem.encode(errors="replace")[-_MAX_REPORT:]
-        _write(2, _FAILURE_MARK + report + _FAILURE_MARK)
+        os.write(2, _FAILURE_MARK + report + _FAILURE_MARK)
         os.abort()
     snapshot.prepare(plan["packages"], whole_library=plan["whole_library"])
     return classes

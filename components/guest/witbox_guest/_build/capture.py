@@ -1,6 +1,6 @@
 """Choosing the files that a component may import or read at run time."""
 
-import posix
+import os
 import re
 import stat
 import sys
@@ -8,91 +8,97 @@ from collections.abc import Iterator
 
 from witbox_guest._archive import APP, STANDARD_LIBRARY
 
-# Taken now, since the author's imports may point these at the sandbox's files.
-_open, _read, _close, _list, _stat = posix.open, posix.read, posix.close, posix.listdir, posix.stat
-
 _IMPORT = rb"""(?mx)
-    ^[ \t]*(?:try:[ \t]*)? (?: from[ \t]+(\w+)[\w.]*[ \t]+import | import[ \t]+([\w., \t]+) )
-  | (?:import_module|__import__)\(\s*["'](\w+)
+    ^(?P<indent>[ \t]*) (?:try:[ \t]*)?
+     (?:from[ \t]+(?P<source>[\w.]+)[ \t]+)? import[ \t]+ (?P<names>\([^)]*\) | (?:\\\n|[\w.,* \t])+)
+  | (?:import_module|__import__)\(\s*["'](?P<dynamic>\w[\w.]*)
 """
-_IMPORTED_BY_C = ("_pylong", "_strptime", "encodings", "warnings")
+_IMPORTED_BY_C = ("_pylong", "_strptime", "warnings")
 _UNUSABLE = {
     *("__hello__", "__phello__", "antigravity", "ctypes", "curses", "ensurepip", "idlelib", "pydoc_data"),
     *("_pyrepl", "site-packages", "test", "tkinter", "turtle", "turtledemo", "venv"),
 }
 _ONLY_ON_REQUEST = {
-    *("_pydatetime", "_pydecimal", "_pyio", "argparse", "asyncio", "doctest", "email", "ftplib", "getopt"),
-    *("http", "multiprocessing", "optparse", "pdb", "pydoc", "ssl", "subprocess", "tarfile", "unittest"),
-    *("webbrowser", "xml"),
+    *("_pydatetime", "_pydecimal", "_pyio", "argparse", "doctest", "ftplib", "getopt", "optparse", "pdb"),
+    *("pydoc", "rlcompleter", "ssl", "statistics", "subprocess", "unittest", "webbrowser"),
 }
 """Large modules that the library's own functions import for self-tests, debugging and fallbacks."""
+_ONLY_WHEN_NAMED = ("asyncio", "importlib.metadata", "logging", "urllib.request")
+"""The same, but with uses that are real in a program that names the module or the one that imports it."""
 
 
-def captured_files(packages: list[str], *, whole_library: bool) -> dict[str, bytes]:
+def captured_paths(packages: list[str], *, whole_library: bool) -> set[str]:
     """All of `packages`, and what they and the loaded modules can import from the standard library."""
-    files = {path: _content(path) for name in packages for path in _paths(APP, name)}
+    own = {path for name in packages for path in _paths(APP, name)}
     if whole_library:
-        names = {name.removesuffix(".py") for name in _list(STANDARD_LIBRARY)} - _UNUSABLE
-        return files | {path: _content(path) for name in names for path in _sources(name)}
+        names = {name.removesuffix(".py") for name in os.listdir(STANDARD_LIBRARY)} - _UNUSABLE
+        return own | {path for name in names for path in _library_sources(name)}
     loaded = {getattr(module, "__file__", None) or "" for module in list(sys.modules.values())}
-    own_sources = [files[path] for path in files if path.endswith(".py")]
-    own_sources += [_content(path) for path in loaded if path.startswith(f"{APP}/witbox_guest/")]
-    pending = {name for source in own_sources for name, _ in _imports(source)}
-    pending |= {*_IMPORTED_BY_C, *(name.partition(".")[0] for name in sys.modules)}
-    if any(name.endswith(".dist-info") for name in packages):
-        pending.add("email")  # For importlib.metadata.
-    seen = set(_UNUSABLE)
+    scanned = {path for path in own | loaded if path.startswith(f"{APP}/") and path.endswith(".py")}
+    named = {name for path in scanned for name, _ in _imports(path)}
+    # A package may load its own parts by computed names, as `encodings` and `xml.dom` do.
+    tops = {"encodings", *(name.partition(".")[0] for name in named)} - _UNUSABLE - {"importlib", ""}
+    whole = {path for name in tops for path in _library_sources(name)}
+    codecs = {f"encodings.{name.removesuffix('.py')}" for name in os.listdir(f"{STANDARD_LIBRARY}/encodings")}
+    return own | ((whole | _closure({*named, *codecs, *_IMPORTED_BY_C, *sys.modules}, named)) - loaded)
+
+
+def content(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def _closure(pending: set[str], named: set[str]) -> set[str]:
+    """The library's files for these modules, and for all that those import."""
+    paths, seen = set(), {""}
     while pending := pending - seen:
         seen.add(name := pending.pop())
-        for path in _sources(name):
-            source = _content(path)
-            imports = _imports(source) if not _is_optional(path, own_sources) else ()
-            pending |= {found for found, is_eager in imports if is_eager or found not in _ONLY_ON_REQUEST}
-            if path not in loaded:
-                files[path] = source
-    return files
+        pending.add(name.rpartition(".")[0])
+        stem = f"{STANDARD_LIBRARY}/{name.replace('.', '/')}"
+        path = next((path for path in (f"{stem}.py", f"{stem}/__init__.py") if _mode(path)), None)
+        if path is None or name.partition(".")[0] in _UNUSABLE:
+            continue
+        paths.add(path)
+        for found, is_eager in _imports(path):
+            is_unwanted = found.partition(".")[0] in _ONLY_ON_REQUEST or (
+                found.startswith(_ONLY_WHEN_NAMED) and name not in named
+            )
+            if is_eager or not is_unwanted:
+                pending.add(found)
+    return paths
 
 
-def _is_optional(path: str, own_sources: list[bytes]) -> bool:
-    """Whether this is a part of a library package that its users rarely want, and these don't name."""
-    if path.endswith("/__main__.py"):
-        return True
-    for part in (b"metadata", b"resources"):
-        if path.startswith(f"{STANDARD_LIBRARY}/importlib/{part.decode()}/"):
-            return not any(b"importlib" in source and part in source for source in own_sources)
-    return False
+def _imports(path: str) -> Iterator[tuple[str, bool]]:
+    """The dotted names that a source imports, and whether it imports each as soon as it is loaded."""
+    folders = path.split("/")[2:-1]
+    for found in re.finditer(_IMPORT, content(path)):
+        if found["dynamic"]:
+            yield found["dynamic"].decode(), False
+            continue
+        source = (found["source"] or b"").decode()
+        dots = len(source) - len(source.lstrip("."))
+        base = [*(folders[: len(folders) - dots + 1] if dots else []), source[dots:]]
+        for name in re.findall(rb"(?:^|[(,])[\s\\]*([\w.*]+)", found["names"]):
+            yield ".".join(filter(None, [*base, name.decode()])), not found["indent"]
 
 
-def _imports(source: bytes) -> Iterator[tuple[str, bool]]:
-    """The top-level modules that a source names, and whether it imports each as soon as it is loaded."""
-    for found in re.finditer(_IMPORT, source):
-        for clause in (found[1] or found[2] or found[3]).decode().split(","):
-            if words := clause.replace(".", " ").split():
-                yield words[0], found[0].startswith((b"from", b"import "))
-
-
-def _sources(name: str) -> list[str]:
+def _library_sources(name: str) -> list[str]:
     return [path for path in _paths(STANDARD_LIBRARY, name) if path.endswith(".py")]
 
 
 def _paths(folder: str, name: str) -> Iterator[str]:
     """The files of the module or the package `name`."""
-    pending = [f"{folder}/{name}", f"{folder}/{name}.py"]
+    pending = [f"{folder}/{name}", f"{folder}/{name}.py"] if name else []
     while pending:
-        path = pending.pop()
-        try:
-            mode = _stat(path).st_mode
-        except OSError:
-            continue
-        if not stat.S_ISDIR(mode):
+        mode = _mode(path := pending.pop())
+        if stat.S_ISREG(mode):
             yield path
-        elif not path.endswith("/__pycache__"):
-            pending += (f"{path}/{entry}" for entry in _list(path))
+        elif stat.S_ISDIR(mode) and not path.endswith("/__pycache__"):
+            pending += (f"{path}/{entry}" for entry in os.listdir(path))
 
 
-def _content(path: str) -> bytes:
-    fd = _open(path, posix.O_RDONLY)
+def _mode(path: str) -> int:
     try:
-        return b"".join(iter(lambda: _read(fd, 1 << 16), b""))
-    finally:
-        _close(fd)
+        return os.stat(path).st_mode
+    except OSError:
+        return 0

@@ -8,13 +8,14 @@ from typing import Any
 
 from witbox_guest import _runtime
 from witbox_guest._archive import Archive, Importer, Loader
-from witbox_guest._build.capture import captured_files
+from witbox_guest._build.capture import captured_paths, content
 
 _ABSENT = object()
+_LARGER_THAN_ANY_HOLE = 6 << 20
 
 
 def prepare(packages: list[str], *, whole_library: bool) -> None:
-    archive = Archive(captured_files(packages, whole_library=whole_library))
+    archive = Archive(captured_paths(packages, whole_library=whole_library), content)
     for module in list(sys.modules.values()):
         _detach(module, archive)
     _forestall_componentize_py()
@@ -64,10 +65,9 @@ def _forestall_componentize_py() -> None:
 
 def _zero_free_memory() -> None:
     """Fill the heap's holes with zeros, or the remains of compiling would be published too."""
-    end = id(bytes(1 << 24))  # Nothing this large was freed, so it lies past all that was ever used.
-    fillers: list[bytes | None] = [None] * (1 << 18)
-    count = 0
-    for size in (1 << 20, 1 << 16, 1 << 12, 1 << 10, 1 << 8, 96, 32):
-        while count < len(fillers) and id(filler := bytes(size)) < end:
-            fillers[count] = filler
-            count += 1
+    # A block this large comes from the heap's end, which it also zeroes. Whatever lies below it is a hole.
+    end = id(bytes(_LARGER_THAN_ANY_HOLE))
+    fillers = []
+    for size in (1 << 16, 1 << 12, 1 << 10, 1 << 8, 64):
+        while id(filler := bytes(size)) < end:
+            fillers.append(filler)

@@ -113,9 +113,9 @@ def _scalar_writer(kind: str, place: str) -> Convert:
     def write(value: Any) -> Any:
         if not isinstance(value, accepted):
             raise _wrong(value, kind, place)
-        if kind == "int" and not -(1 << 63) <= value < 1 << 63:
+        if isinstance(value, int) and kind == "int" and not -(1 << 63) <= value < 1 << 63:
             raise OverflowError(f"{place} does not fit in 64 bits")
-        if kind == "str" and not value.isascii():
+        if isinstance(value, str) and not value.isascii():
             value.encode()  # A lone surrogate raises here, instead of ending the instance unexplained.
         return accepted[0](value) if kind in ("float", "bytes") else value
 

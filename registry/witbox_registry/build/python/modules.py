@@ -87,6 +87,14 @@ class Program:
                     pending += sorted(found)
         return list(modules.values()), mentioned
 
+    def calls(self, module: Module, dotted: str) -> bool:
+        """Whether the module calls this function, or decorates with it."""
+        for node in _running_nodes(module.tree):
+            called = [node.func] if isinstance(node, ast.Call) else getattr(node, "decorator_list", ())
+            if any(self.meaning(each, module) == dotted for each in called):
+                return True
+        return False
+
     def meaning(self, node: ast.AST, module: Module) -> Meaning | None:
         """What a name or a chain of attributes refers to. None for any other expression."""
         first, *rest = _chain(node) or [""]
@@ -158,6 +166,10 @@ def top_level(statements: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
 
 def _bind(module: Module, statement: ast.stmt) -> None:
     for name, dotted in module.imported_names(statement):
+        if dotted == f"{GUEST}.*":
+            raise module.error(
+                statement, f"import what you use from {GUEST} by name, since the build goes by that."
+            )
         if name == "*":
             module.starred.append(dotted.removesuffix(".*"))
         else:
@@ -229,7 +241,5 @@ def _is_opaque(module: str) -> bool:
 
 def _public_names(module: str) -> Iterable[str]:
     """What `import *` takes from the modules whose names matter to a tool's signature."""
-    if module == GUEST:
-        return ("ToolError", "command", "tool")
     known = module in ("typing", "dataclasses", "enum", "collections.abc")
     return getattr(sys.modules.get(module), "__all__", ()) if known else ()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from witbox_registry.build.dependencies import Gathered
+from witbox_registry.build.dependencies import WASI_VERSION, Gathered
 from witbox_registry.build.python.bindings import describe_exports, module_names, spellings
 from witbox_registry.build.python.hints import Hints
 from witbox_registry.build.python.modules import GUEST, Program
@@ -13,11 +13,11 @@ from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.names import RESERVED_NAMESPACES
 from witbox_registry.wit.library import Source
 from witbox_registry.wit.printer import package_text
-from witbox_registry.wit.syntax import ItemName, PackageDef, PackageName, WorldDef
+from witbox_registry.wit.syntax import FunctionDef, ItemName, PackageDef, PackageName, WorldDef
 
 _PACKAGE = PackageName("witbox", "build")
 _WORLD = ItemName(_PACKAGE, "component")
-_RUN = ItemName(PackageName("wasi", "cli", "0.2.12"), "run")
+_RUN = ItemName(PackageName("wasi", "cli", WASI_VERSION), "run")
 _EXIT = ItemName(_RUN.package, "exit")
 _IMPORTS, _EXPORTS = "wit_world.imports", "wit_world.exports"
 
@@ -38,7 +38,8 @@ class Design:
         self._import_what_is_named(mentioned, gathered.plain)
         self._tools = find_tools((module for module in modules if program.is_own(module.name)), program)
         self._tool_plans = self._export_tools(program)
-        self._run = self._export_command() if f"{GUEST}.command" in mentioned else None
+        is_command = any(program.calls(module, f"{GUEST}.command") for module in modules)
+        self._run = self._export_command() if is_command else None
         if not (self._added.exports or self._authors.exports):
             raise WitboxError(f"{self._main} exports nothing. Put @tool or @command above a function.")
 
@@ -82,15 +83,18 @@ class Design:
 
     def _import_what_is_named(self, mentioned: set[str], plain: WorldDef) -> None:
         """Code that names a module in `wit_world.imports`, or a dependency's function, gets that import."""
-        known = module_names(self._authors.imports).values()
+        known = {*module_names(self._authors.imports).values(), "*"}
+        for name, item in plain.imports.items():
+            is_function = isinstance(item, FunctionDef)
+            dotted = f"{'wit_world' if is_function else _IMPORTS}.{snake(name)}"
+            if dotted in mentioned and name not in self._authors.imports:
+                self._added.imports[name] = item
+                self._added.types |= plain.types if is_function else {}
+                known.add(snake(name))
         for dotted in sorted(mentioned):
-            if dotted.startswith(f"{_IMPORTS}.") and (name := dotted.split(".")[2]) not in (*known, "*"):
+            if dotted.startswith(f"{_IMPORTS}.") and (name := dotted.split(".")[2]) not in known:
                 self._aliases[name] = self._interface_called(name)
         self._added.imports |= {str(interface): interface for interface in self._aliases.values()}
-        for name, function in plain.imports.items():
-            if f"wit_world.{snake(name)}" in mentioned and name not in self._authors.imports:
-                self._added.imports[name] = function
-                self._added.types |= plain.types
 
     def _interface_called(self, name: str) -> ItemName:
         offered = [
@@ -102,7 +106,7 @@ class Design:
         if len(matches) > 1:
             matches = [each for each in matches if not _is_reserved(str(each))] or matches
         if len(matches) > 1 and all(each.package.namespace == "wasi" for each in matches):
-            matches = [each for each in matches if each.package.version == _RUN.package.version] or matches
+            matches = [each for each in matches if each.package.version == WASI_VERSION] or matches
         if len(matches) == 1:
             return matches[0]
         if matches:
