@@ -1,1 +1,54 @@
 """A sandbox for AI agents, made of signed WebAssembly components."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from witbox_registry.errors import WitboxError
+
+    from witbox._errors import Denied, FileError, LimitExceeded, ToolError
+    from witbox._limits import Limits
+    from witbox._result import Denial, Result, Usage
+    from witbox._rules import Call, Param, Rule
+    from witbox._sandbox import Sandbox
+    from witbox._values import ArgumentError
+
+__all__ = [
+    "ArgumentError",
+    "Call",
+    "Denial",
+    "Denied",
+    "FileError",
+    "LimitExceeded",
+    "Limits",
+    "Param",
+    "Result",
+    "Rule",
+    "Sandbox",
+    "ToolError",
+    "Usage",
+    "WitboxError",
+]
+
+_HOMES = {
+    "witbox._errors": "Denied FileError LimitExceeded ToolError",
+    "witbox._limits": "Limits",
+    "witbox._result": "Denial Result Usage",
+    "witbox._rules": "Call Param Rule",
+    "witbox._sandbox": "Sandbox",
+    "witbox._values": "ArgumentError",
+    "witbox_registry.errors": "WitboxError",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import each name when it is first used, so that a program pays only for what it needs."""
+    for module, names in _HOMES.items():
+        if name in names.split():
+            value = globals()[name] = getattr(import_module(module), name)
+            return value
+    raise AttributeError(f"module 'witbox' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -29,7 +29,9 @@ class _Target:
         return _Target(self._name, f"{self._function}.{name}" if self._function else name)
 
     def __dir__(self) -> list[str]:
-        return [_identifier(function) for name, function in calls.available() if function and name == self._name]
+        return [
+            _identifier(function) for name, function in calls.available() if function and name == self._name
+        ]
 
     def __call__(self, arguments: dict[str, Any] | None = None, /, **named: Any) -> Any:
         if not isinstance(arguments, dict | None):

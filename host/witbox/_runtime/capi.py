@@ -127,7 +127,9 @@ proxy_to_resource = _quick("wasmtime_component_resource_host_to_any", _P, _P, _P
 proxy_delete = _quick("wasmtime_component_resource_host_delete", None, _P)
 
 core_export = _quick("wasmtime_instance_export_get", c_bool, _P, _P, c_char_p, c_size_t, _P)
-memory_type_new = _quick("wasmtime_memorytype_new", _P, c_uint64, c_bool, c_uint64, c_bool, c_bool, c_uint8, _P)
+memory_type_new = _quick(
+    "wasmtime_memorytype_new", _P, c_uint64, c_bool, c_uint64, c_bool, c_bool, c_uint8, _P
+)
 memory_type_delete = _quick("wasm_memorytype_delete", None, _P)
 memory_new = _quick("wasmtime_memory_new", _P, _P, _P, _P)
 memory_size = _quick("wasmtime_memory_data_size", c_size_t, _P, _P)

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from witbox_registry.wit import types as wit
+
 from witbox._runtime import capi
 from witbox._runtime.code import Code
 from witbox._runtime.resources import Crossing, Held, proxy_type
 from witbox._runtime.store import STORES
 from witbox._runtime.values import SIZE, codec
-from witbox_registry.wit import types as wit
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
@@ -44,7 +45,9 @@ class Imports:
         self.functions: dict[str, _HostFunction] = {}
         self.resources: dict[str, wit.Resource] = {}
 
-    def define(self, name: str, *parameters: wit.Type, result: wit.Type | None = None) -> Callable[[Handler], Handler]:
+    def define(
+        self, name: str, *parameters: wit.Type, result: wit.Type | None = None
+    ) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
             self.functions[name] = _HostFunction(parameters, result, handler)
             return handler
@@ -73,8 +76,17 @@ class Program:
                 if group.name is None:
                     _define(root, group)
                 else:
-                    with _scope(capi.created(capi.scope_add_instance, root, *capi.named(group.name))) as scope:
+                    with _scope(
+                        capi.created(capi.scope_add_instance, root, *capi.named(group.name))
+                    ) as scope:
                         _define(scope, group)
+
+    def exports(self, name: str) -> bool:
+        try:
+            self.export(None, name)
+        except capi.WasmError:
+            return False
+        return True
 
     def export(self, interface: str | None, name: str) -> int:
         if (interface, name) not in self._exports:
@@ -129,7 +141,7 @@ def _on_drop(_: int, context: int, number: int) -> int | None:
     try:
         held = store.proxies.pop(number, None)
         if isinstance(held, Held):
-            held.drop()
+            store.owner.drop(held)
     except BaseException as error:
         return store.abort(error)
     return None

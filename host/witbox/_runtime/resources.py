@@ -10,8 +10,9 @@ import ctypes
 import itertools
 from typing import TYPE_CHECKING, Any
 
-from witbox._runtime import capi
 from witbox_registry.wit import types as wit
+
+from witbox._runtime import capi
 
 if TYPE_CHECKING:
     from witbox._runtime.store import Store
@@ -31,8 +32,8 @@ class Held:
     def __init__(self, store: Store, pointer: int) -> None:
         self.store, self.pointer = store, pointer
 
-    def drop(self) -> None:
-        self.store.drop(self)
+    def __deepcopy__(self, memo: object) -> Held:
+        return self  # A copy would free the pointer a second time.
 
     def __del__(self, delete: Any = capi.resource_delete) -> None:
         delete(self.pointer)

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from witbox._runtime import capi, threads
+from witbox_registry.wit import types as wit
+
+from witbox._runtime import capi
 from witbox._runtime.engine import Engine
 from witbox._runtime.resources import Crossing, Held
 from witbox._runtime.values import SIZE, codec
-from witbox_registry.wit import types as wit
 
 if TYPE_CHECKING:
     from witbox._runtime.program import Program
@@ -37,6 +38,9 @@ _Value = ctypes.c_uint64 * (SIZE // 8)
 class Owner(Protocol):
     def check_in(self) -> None:
         """Called on the guest's thread at each tick while it computes. Raise to stop it."""
+
+    def drop(self, held: Held) -> None:
+        """Called when the guest lets go of a resource that lives in another store."""
 
 
 class Preopen(NamedTuple):
@@ -146,9 +150,8 @@ class Store:
         return number
 
     def drop(self, held: Held) -> None:
-        """Run a resource's destructor. A closed store has nothing left to free."""
-        if self._pointer:
-            threads.nested(lambda: self.check(capi.resource_drop(self.context, held.pointer)))
+        """Run a resource's destructor."""
+        self.check(capi.resource_drop(self.context, held.pointer))
 
     def abort(self, failure: BaseException) -> int:
         """Give a callback the error that unwinds the guest. `check` then raises `failure`."""
@@ -185,7 +188,9 @@ class Store:
         capi.check(error)
         found, item = set(), ctypes.create_string_buffer(64)
         for number in range(_CORE_MEMORY.unpack(marker.raw)[1]):
-            exported = capi.core_export(self.context, _CORE_INSTANCE.pack(store_id, number), b"memory", 6, item)
+            exported = capi.core_export(
+                self.context, _CORE_INSTANCE.pack(store_id, number), b"memory", 6, item
+            )
             if exported and item.raw[0] == _EXTERN_MEMORY:
                 found.add(_CORE_MEMORY.unpack_from(item, 8)[1:])
         return sorted(found)
@@ -203,8 +208,12 @@ class Instance:
             raise capi.WasmError("it has already ended")
         function = self._functions.get(export) or self._look_up(export)
         crossing, result, lift = Crossing(store), _Value(), export.lift
-        values = b"".join([lower(value, crossing) for lower, value in zip(export.lowers, arguments, strict=True)])
-        store.check(capi.function_call(function, store.context, values, len(arguments), result, lift is not None))
+        values = b"".join(
+            [lower(value, crossing) for lower, value in zip(export.lowers, arguments, strict=True)]
+        )
+        store.check(
+            capi.function_call(function, store.context, values, len(arguments), result, lift is not None)
+        )
         try:
             return None if lift is None else lift(ctypes.addressof(result), crossing)
         finally:

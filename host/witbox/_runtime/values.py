@@ -10,8 +10,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
-from witbox._runtime.capi import MEMORY, WasmError
 from witbox_registry.wit import types as wit
+
+from witbox._runtime.capi import MEMORY, WasmError
 
 OCTETS = wit.Primitive("octets")
 """`witbox:process`'s `bytes`: a string in the guest, and `bytes` in Python."""
@@ -202,7 +203,9 @@ def _record(declared: Sequence[wit.Field]) -> Codec:
         if size != len(names):
             raise _mismatch()
         places = range(start + _NAME.size, start + size * _FIELD_SIZE, _FIELD_SIZE)
-        return {name: field.lift(place, crossing) for (name, field), place in zip(fields, places, strict=True)}
+        return {
+            name: field.lift(place, crossing) for (name, field), place in zip(fields, places, strict=True)
+        }
 
     def lower(value: dict[str, Any], crossing: Crossing) -> bytes:
         spelled = b"".join([labels[name] + field.lower(value[name], crossing) for name, field in fields])

@@ -64,10 +64,16 @@ def _install() -> None:
     for module_name, module in list(sys.modules.items()):
         if module_name not in _INTERPRETER:
             namespace = getattr(module, "__dict__", {})
-            namespace.update({key: replaced[id(held)] for key, held in namespace.items() if id(held) in replaced})
+            namespace.update(
+                {key: replaced[id(held)] for key, held in namespace.items() if id(held) in replaced}
+            )
 
     for fd, (name, mode, errors) in enumerate(
-        [("stdin", "r", "surrogateescape"), ("stdout", "w", "surrogateescape"), ("stderr", "w", "backslashreplace")]
+        [
+            ("stdin", "r", "surrogateescape"),
+            ("stdout", "w", "surrogateescape"),
+            ("stderr", "w", "backslashreplace"),
+        ]
     ):
         stream = fileio.open(fd, mode, 1 if name == "stderr" else -1, "utf-8", errors, "\n", closefd=False)
         stream.buffer.raw.name = f"<{name}>"

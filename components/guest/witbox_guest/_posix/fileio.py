@@ -110,7 +110,9 @@ def open(
     raw = FileIO(file, mode.replace("t", "", 1), closefd, opener)
     if buffering == 0:
         return raw
-    buffered: Any = io.BufferedRandom if "+" in mode else io.BufferedReader if "r" in mode else io.BufferedWriter
+    buffered: Any = (
+        io.BufferedRandom if "+" in mode else io.BufferedReader if "r" in mode else io.BufferedWriter
+    )
     stream = buffered(raw, buffering if buffering > 1 else BUFFER)
     if not binary:
         stream = io.TextIOWrapper(stream, encoding or "utf-8", errors, newline, buffering == 1)

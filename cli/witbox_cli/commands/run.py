@@ -1,0 +1,15 @@
+import argparse
+import sys
+
+from witbox_cli.opening import add_opening_options, open_sandbox, to_stderr, to_stdout
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("script", metavar="SCRIPT", help="shell commands, as for `bash -c`")
+    add_opening_options(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    with open_sandbox(args) as box:
+        result = box.run(args.script, stdin=sys.stdin or b"", on_stdout=to_stdout, on_stderr=to_stderr)
+    return result.exit_code

@@ -1,0 +1,67 @@
+"""Reading and writing whole files for the embedding program."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from witbox._errors import FileError, LimitExceeded
+from witbox._files.view import View
+from witbox._limits import Exceeded
+from witbox._streams.base import CHUNK, Waiter
+
+
+def read_file(view: View, path: bytes) -> bytes:
+    with _reported("read", path):
+        file = view.open(path, ["read"])
+        try:
+            if stat.S_ISCHR(file.status().mode) and path != b"/dev/null":
+                raise FileError(f"Cannot read {os.fsdecode(path)}: it is a device, which has no end.")
+            return b"".join(iter(lambda: file.read(CHUNK, Waiter()), b""))
+        finally:
+            file.release()
+
+
+def write_file(view: View, path: bytes, data: bytes, *, executable: bool) -> None:
+    """A failure, such as a full disk, leaves what was there."""
+    with _reported("write", path):
+        make_folders(view, os.path.dirname(path))
+        path = view.real_path(path)
+        mode = 0o644
+        with suppress(FileNotFoundError):
+            mode = stat.S_IMODE(view.stat(path).mode)
+        draft = os.path.join(os.path.dirname(path), b".witbox-" + os.urandom(6).hex().encode())
+        file = view.open(draft, ["write", "create", "exclusive"], 0o600)
+        try:
+            file.write(data, Waiter())
+            view.set_mode(draft, mode | 0o111 if executable else mode)
+            view.rename(draft, path)
+        except BaseException:
+            with suppress(OSError):
+                view.unlink(draft)
+            raise
+        finally:
+            file.release()
+
+
+def make_folders(view: View, path: bytes) -> None:
+    with suppress(FileNotFoundError):
+        view.stat(path + b"/")
+        return
+    names = path.split(b"/")
+    for count in range(2, len(names) + 1):
+        with suppress(FileExistsError):
+            view.make_directory(b"/".join(names[:count]))
+
+
+@contextmanager
+def _reported(action: str, path: bytes) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"Cannot {action} {os.fsdecode(path)} in the sandbox: {error.strerror}.") from error
+    except Exceeded as exceeded:
+        message = (
+            f"Cannot {action} {os.fsdecode(path)}: that would pass the sandbox's {exceeded.limit} limit."
+        )
+        raise LimitExceeded(message, exceeded.limit) from None

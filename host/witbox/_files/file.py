@@ -1,0 +1,43 @@
+"""An open file."""
+
+import os
+
+from witbox._files.disk import Disk
+from witbox._streams.base import Status, Stream, Waiter
+from witbox._streams.quota import Quota
+
+
+class File(Stream):
+    def __init__(self, fd: int, flags: int, disk: Disk, files: Quota) -> None:
+        self._fd, self._disk, self._files = fd, disk, files
+        self._appends = bool(flags & os.O_APPEND)
+        if flags & (os.O_WRONLY | os.O_RDWR):
+            disk.open_files.add(fd)
+
+    def read(self, limit: int, waiter: Waiter) -> bytes:
+        return os.read(self._fd, limit)
+
+    def unread(self, data: bytes) -> None:
+        self.seek(-len(data), os.SEEK_CUR)
+
+    def write(self, data: bytes, waiter: Waiter) -> None:
+        overlap = 0 if self._appends else os.fstat(self._fd).st_size - self.seek(0, os.SEEK_CUR)
+        self._disk.reserve(len(data) - overlap)
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(self._fd, rest) :]
+
+    def seek(self, offset: int, whence: int) -> int:
+        return os.lseek(self._fd, offset, whence)
+
+    def truncate(self, size: int) -> None:
+        self._disk.reserve(size - os.fstat(self._fd).st_size)
+        os.ftruncate(self._fd, size)
+
+    def status(self) -> Status:
+        return Status.of(os.fstat(self._fd))
+
+    def close(self) -> None:
+        self._disk.open_files.discard(self._fd)
+        self._files.give_back()
+        os.close(self._fd)

@@ -1,0 +1,1 @@
+"""What guests import from the host: a file for each interface."""

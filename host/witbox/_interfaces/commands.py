@@ -1,0 +1,65 @@
+"""`witbox:process/commands`."""
+
+import errno
+from typing import Any
+
+from witbox_registry.wit import types as wit
+
+from witbox._interfaces.types import BYTES, DESCRIPTOR, ProcessInterface, record
+from witbox._kernel import spawning
+from witbox._kernel.process import MAX_DESCRIPTORS, Invocation, Process
+from witbox._streams.base import Stream, failure
+
+COMMANDS = ProcessInterface("commands")
+
+MAX_INVOCATION = 32 << 20
+"""Bytes of arguments and environment."""
+
+_PID = wit.U32
+_INVOCATION = record(arguments=wit.List(BYTES), environment=wit.List(BYTES), directory=BYTES)
+_REQUEST = (wit.Option(wit.STRING), _INVOCATION, wit.List(wit.Tuple((DESCRIPTOR, DESCRIPTOR))))
+
+
+@COMMANDS.define("current", result=wit.Tuple((_PID, _INVOCATION)))
+def current(process: Process) -> tuple[int, dict[str, Any]]:
+    return process.pid, process.invocation._asdict()
+
+
+@COMMANDS.define("installed", result=wit.List(wit.STRING))
+def installed(process: Process) -> list[str]:
+    return sorted(process.kernel.catalog.names)
+
+
+@COMMANDS.fallible(*_REQUEST, ok=_PID)
+def spawn(process: Process, command: str | None, start: dict[str, Any], pairs: list[list[int]]) -> int:
+    return spawning.spawn(process, command, _invocation(start), _inherited(process, pairs))
+
+
+@COMMANDS.fallible(*_REQUEST, ok=wit.U8)
+def run(process: Process, command: str | None, start: dict[str, Any], pairs: list[list[int]]) -> int:
+    return spawning.run(process, command, _invocation(start), _inherited(process, pairs))
+
+
+@COMMANDS.fallible(wit.List(_PID), wit.Option(wit.F64), ok=wit.Option(wit.Tuple((_PID, wit.U8))))
+def wait(process: Process, children: list[int], seconds: float | None) -> tuple[int, int] | None:
+    return spawning.wait(process, children, seconds)
+
+
+@COMMANDS.fallible(_PID, wit.U8)
+def kill(process: Process, child: int, signal: int) -> None:
+    spawning.kill(process, child, signal)
+
+
+def _invocation(start: dict[str, Any]) -> Invocation:
+    invocation = Invocation(**start)
+    size = sum(map(len, invocation.arguments)) + sum(map(len, invocation.environment))
+    if not invocation.arguments or not invocation.directory.startswith(b"/") or size > MAX_INVOCATION:
+        raise failure(errno.EINVAL)
+    return invocation
+
+
+def _inherited(process: Process, pairs: list[list[int]]) -> dict[int, Stream]:
+    if any(theirs >= MAX_DESCRIPTORS for theirs, _ in pairs):
+        raise failure(errno.EBADF)
+    # As after `exec`, what the parent has closed is closed in the child.
+    return {theirs: process.descriptors[ours] for theirs, ours in pairs if ours in process.descriptors}

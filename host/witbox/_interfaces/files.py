@@ -1,0 +1,72 @@
+"""`witbox:process/files`."""
+
+from typing import Any
+
+from witbox_registry.wit import types as wit
+
+from witbox._interfaces.types import BYTES, DESCRIPTOR, STATUS, ProcessInterface, record
+from witbox._kernel.process import Process
+
+FILES = ProcessInterface("files")
+
+_HOW = wit.Flags(("read", "write", "append", "create", "exclusive", "truncate", "no-follow"))
+
+
+@FILES.fallible(BYTES, _HOW, wit.U32, ok=DESCRIPTOR)
+def open(process: Process, path: bytes, how: list[str], mode: int) -> int:
+    return process.add_descriptor(process.files.open(path, how, mode))
+
+
+@FILES.fallible(BYTES, wit.BOOL, ok=STATUS)
+def stat(process: Process, path: bytes, follow: bool) -> dict[str, Any]:
+    return process.files.stat(path, follow)._asdict()
+
+
+@FILES.fallible(BYTES, ok=wit.List(record(name=BYTES, kind=wit.U32)))
+def entries(process: Process, path: bytes) -> list[dict[str, Any]]:
+    return [{"name": name, "kind": kind} for name, kind in process.files.entries(path)]
+
+
+@FILES.fallible(BYTES, wit.U32)
+def make_directory(process: Process, path: bytes, mode: int) -> None:
+    process.files.make_directory(path, mode)
+
+
+@FILES.fallible(BYTES)
+def remove_directory(process: Process, path: bytes) -> None:
+    process.files.remove_directory(path)
+
+
+@FILES.fallible(BYTES)
+def unlink(process: Process, path: bytes) -> None:
+    process.files.unlink(path)
+
+
+@FILES.fallible(BYTES, BYTES)
+def rename(process: Process, old: bytes, new: bytes) -> None:
+    process.files.rename(old, new)
+
+
+@FILES.fallible(BYTES, BYTES)
+def link(process: Process, old: bytes, new: bytes) -> None:
+    process.files.link(old, new)
+
+
+@FILES.fallible(BYTES, BYTES)
+def symlink(process: Process, target: bytes, path: bytes) -> None:
+    process.files.symlink(target, path)
+
+
+@FILES.fallible(BYTES, ok=BYTES)
+def read_link(process: Process, path: bytes) -> bytes:
+    return process.files.read_link(path)
+
+
+@FILES.fallible(BYTES, wit.U32)
+def set_mode(process: Process, path: bytes, mode: int) -> None:
+    process.files.set_mode(path, mode)
+
+
+@FILES.fallible(BYTES, wit.S64, wit.S64, wit.BOOL)
+def set_times(process: Process, path: bytes, accessed: int, modified: int, follow: bool) -> None:
+    process.files.set_times(path, accessed, modified, follow)

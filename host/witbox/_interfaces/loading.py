@@ -1,0 +1,80 @@
+"""Making a stored package ready to instantiate: its code, and what meets each of its imports."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from witbox_registry.errors import WitboxError
+from witbox_registry.progress import Progress
+from witbox_registry.store import Package
+from witbox_registry.wit import types as wit
+
+from witbox._interfaces.commands import COMMANDS
+from witbox._interfaces.files import FILES
+from witbox._interfaces.streams import STREAMS
+from witbox._interfaces.tools import CALLS
+from witbox._interfaces.wasi import EXIT, POLL
+from witbox._kernel.guest import Loaded
+from witbox._kernel.process import Process
+from witbox._runtime import code
+from witbox._runtime.capi import WasmError
+from witbox._runtime.engine import Engine
+from witbox._runtime.program import Imports, Program
+from witbox._runtime.store import Export
+
+_HOST = (EXIT, POLL, COMMANDS, FILES, STREAMS, CALLS)
+
+_loaded: dict[tuple[str, Engine], Loaded] = {}
+"""What a package is linked to is looked up at each call, so all sandboxes can share one of these."""
+
+
+def load(package: Package, engine: Engine, progress: Progress) -> Loaded:
+    key = package.digest.hex
+    if (key, engine) not in _loaded:
+        package.verify()
+        try:
+            compiled = code.load(engine, key, package.read, package.manifest.key, progress)
+            _loaded[key, engine] = _link(compiled, package.world)
+        except WasmError as error:
+            cause = " ".join(str(error).split())
+            raise WitboxError(
+                f"{package.manifest.key} cannot be loaded: {cause}. Tell its publisher."
+            ) from None
+    return _loaded[key, engine]
+
+
+def _link(compiled: code.Code, world: wit.World) -> Loaded:
+    imported = {name.partition("@")[0] for name in world.imports}
+    program = Program(compiled, [*_HOST, *_linked_imports(world)])
+    run = next((name for name in world.exports if name.startswith("wasi:cli/run@")), None)
+    return Loaded(
+        program,
+        uses_streams="witbox:process/streams" in imported,
+        knows_directory=program.exports("exports"),  # componentize-py's mark.
+        run=Export(run, "run", result=wit.Result(None, None)) if run else None,
+    )
+
+
+def _linked_imports(world: wit.World) -> Iterator[Imports]:
+    for name, member in world.imports.items():
+        if name.startswith(("wasi:", "witbox:")):
+            continue
+        if isinstance(member, wit.Function):
+            imports, functions = Imports(None), [member]
+        else:
+            imports, functions = Imports(name), list(member.functions.values())
+            imports.resources = {
+                label: kind
+                for label, kind in member.types.items()
+                if isinstance(kind, wit.Resource) and not kind.interface.startswith("wasi:")
+            }
+        for function in functions:
+            _forward(imports, name, function)
+        yield imports
+
+
+def _forward(imports: Imports, name: str, function: wit.Function) -> None:
+    from witbox._kernel.links import call_import
+
+    @imports.define(function.name, *(field.type for field in function.parameters), result=function.result)
+    def forward(process: Process, *values: Any) -> Any:
+        return call_import(process, name, function, values)

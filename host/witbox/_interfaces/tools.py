@@ -1,0 +1,44 @@
+"""`witbox:tools/calls`."""
+
+from typing import Any
+
+from witbox_registry.wit import types as wit
+
+from witbox._errors import Denied, ToolError, UnknownTarget
+from witbox._interfaces.types import record
+from witbox._kernel.process import Process
+from witbox._runtime.program import Imports
+
+CALLS = Imports("witbox:tools/calls@0.1.0")
+
+_FUNCTION = wit.Option(wit.STRING)
+_REPLY = record(json=wit.STRING, binary=wit.List(wit.STRING))
+_FAILURE = wit.Variant(tuple((case, wit.STRING) for case in ("unknown", "invalid", "denied", "failed")))
+
+
+@CALLS.define("call", wit.STRING, _FUNCTION, wit.STRING, result=wit.Result(_REPLY, _FAILURE))
+def call(process: Process, name: str, function: str | None, arguments: str) -> dict[str, Any]:
+    from witbox._kernel import calls
+    from witbox._values import ArgumentError, binary_pointers, to_json
+
+    try:
+        target = process.kernel.catalog.find(name, function)
+        value = calls.call(process, target, target.signature.parse_json(arguments))
+    except UnknownTarget as error:
+        return {"err": {"unknown": str(error)}}
+    except ArgumentError as error:
+        return {"err": {"invalid": str(error)}}
+    except Denied as error:
+        return {"err": {"denied": str(error)}}
+    except ToolError as error:
+        return {"err": {"failed": str(error)}}
+    return {"ok": {"json": to_json(value), "binary": binary_pointers(value)}}
+
+
+@CALLS.define("available", result=wit.List(wit.Tuple((wit.STRING, _FUNCTION))))
+def available(process: Process) -> list[tuple[str, str | None]]:
+    return [
+        (name, target.signature.name if target.package else None)
+        for name, target in process.kernel.catalog.targets()
+        if not process.authority.refuser("calls", target.spellings)
+    ]

@@ -1,0 +1,1 @@
+"""The sandbox at work: runs, processes, and the decisions on what each may do."""

@@ -1,0 +1,42 @@
+"""What a process may do: its package's grants, narrowed by those of whoever started it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from witbox_registry.needs import EVERYTHING, Needs
+from witbox_registry.sandbox.plan import Planned
+
+Route = Literal["spawn", "calls"]
+
+
+@dataclass(frozen=True)
+class Authority:
+    """The default is the embedding program's, which nothing narrows."""
+
+    holders: tuple[Planned, ...] = ()
+    """Each must be granted a file, a request or a secret."""
+    lineage: tuple[Planned, ...] = ()
+    """Each must be granted a start or a call."""
+
+    @property
+    def grants(self) -> list[Needs]:
+        return [holder.grants for holder in self.holders]
+
+    def refuser(self, route: Route, names: Collection[str]) -> Planned | None:
+        """The first package that may not reach what has these names."""
+        for package in self.lineage:
+            granted = getattr(package.grants, route)
+            if EVERYTHING not in granted and not any(name in granted for name in names):
+                return package
+        return None
+
+    def of_child(self, child: Planned, route: Route) -> "Authority":
+        """Only a package that has the script's whole authority lets a child do more than it can itself."""
+        holders = [one for one in self.holders if EVERYTHING not in getattr(one.grants, route)]
+        lineage = [one for one in self.lineage if not _is_unlimited(one.grants)]
+        return Authority(tuple(dict.fromkeys([child, *holders])), tuple(dict.fromkeys([child, *lineage])))
+
+
+def _is_unlimited(grants: Needs) -> bool:
+    return EVERYTHING in grants.spawn and EVERYTHING in grants.calls

@@ -1,0 +1,127 @@
+"""Calling a tool or a function. Every route ends here, so grants and rules hold on all of them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from types import CoroutineType
+from typing import TYPE_CHECKING, Any
+
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.plan import Planned
+
+from witbox._errors import Denied, ToolError
+from witbox._kernel.catalog import Target
+from witbox._kernel.guest import Crashed
+from witbox._kernel.process import Process
+from witbox._kernel.resident import Resident
+from witbox._streams.base import Stopped
+from witbox._values import to_json, to_plain
+
+if TYPE_CHECKING:
+    from witbox._rules import Call
+
+
+def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
+    """Take canonical arguments, and return the result, or for a WIT `result`, its `ok` payload."""
+    if refuser := caller.authority.refuser("calls", target.spellings):
+        reason = f"{refuser.name} may not call {target.name}: that is not in its `calls` grant."
+        caller.run.deny(caller, target.name, reason)
+        raise Denied(reason)
+    admit(caller, target.name, target.package, arguments)
+    if target.package is None:
+        signature = caller.kernel.setup.functions[target.name]
+        return call_embedder(
+            caller, target.name, lambda: signature.invoke(arguments), signature.decode_result
+        )
+    result = _call_tool(caller, target.package, target, list(arguments.values()))
+    if not target.signature.fallible:
+        return result
+    if "ok" in result:
+        return result["ok"]
+    payload = result["err"]
+    detail = "it failed" if payload is None else payload if isinstance(payload, str) else to_json(payload)
+    raise ToolError(f"{target.name}: {detail}", payload)
+
+
+def admit(caller: Process, target: str, provider: Planned | None, arguments: Mapping[str, Any]) -> None:
+    """Apply the rules to a call, and record it."""
+    run, kernel = caller.run, caller.kernel
+    caller.check()
+    if kernel.rulebook:
+        from witbox._rules import RuleDenial
+
+        try:
+            kernel.rulebook.admit(target, arguments, _approver(caller))
+        except RuleDenial as denial:
+            caller.check()
+            run.deny(caller, target, str(denial))
+            raise Denied(str(denial)) from denial.__cause__
+    with run.changed:
+        run.usage.calls += 1
+    if kernel.setup.audit:
+        digest = provider and str(provider.package.digest)
+        run.record("call", caller, target=target, target_digest=digest, arguments=to_plain(dict(arguments)))
+
+
+def call_embedder(caller: Process, name: str, work: Callable[[], Any], decode: Callable[[Any], Any]) -> Any:
+    """The guest hears what kind of exception there was, and its message, but never sees a traceback."""
+    started = time.monotonic()
+    try:
+        return decode(_run_outside(caller, work))
+    except Stopped:
+        raise
+    except ToolError as error:
+        raise ToolError(f"{name}: {error}", error.value) from error
+    except WitboxError as error:
+        raise ToolError(f"{name}: {error}") from error
+    except BaseException as error:
+        raise ToolError(f"{name}: {type(error).__name__}: {error}") from error
+    finally:
+        caller.run.account(name, time.monotonic() - started)
+
+
+def _run_outside(caller: Process, work: Callable[[], Any]) -> Any:
+    outcome = caller.outside(work)
+    return _complete(caller, outcome) if isinstance(outcome, CoroutineType) else outcome
+
+
+def _approver(caller: Process) -> Callable[[Call], bool] | None:
+    approve = caller.kernel.setup.approve
+
+    def ask(call: Call) -> Any:
+        with caller.run.paused():
+            return _run_outside(caller, lambda: approve and approve(call))
+
+    return approve and ask
+
+
+def _call_tool(caller: Process, package: Planned, target: Target, values: list[Any]) -> Any:
+    kernel, authority, export = caller.kernel, caller.authority.of_child(package, "calls"), target.export
+    assert export is not None
+    resident = Resident(package, authority)
+    if str(package.name) in kernel.setup.keep:
+        resident = kernel.kept.setdefault(authority, resident)
+    else:
+        resident.retiring = True
+    try:
+        return resident.serve(caller, lambda guest: guest.call(export, *values))
+    except Crashed as crash:
+        raise ToolError(str(crash)) from None
+
+
+def _complete(caller: Process, coroutine: CoroutineType[Any, Any, Any]) -> Any:
+    """Await it on the loop that started the run, or else on one of its own."""
+    import asyncio
+
+    run = caller.run
+    if run.loop is None:
+        return caller.outside(lambda: asyncio.run(coroutine))
+    future = run.context.copy().run(asyncio.run_coroutine_threadsafe, coroutine, run.loop)
+    future.add_done_callback(lambda _: run.notify())
+    try:
+        with run.changed:
+            caller.wait(run.changed, future.done)
+    finally:
+        future.cancel()
+    return future.result()

@@ -1,0 +1,119 @@
+"""What the names in a sandbox mean."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from witbox_registry.errors import did_you_mean
+from witbox_registry.sandbox.plan import Plan, Planned
+from witbox_registry.wit import types as wit
+
+from witbox._errors import UnknownTarget
+from witbox._runtime.store import Export
+
+if TYPE_CHECKING:
+    from witbox._values import Signature
+    from witbox._values.callables import CallableSignature
+
+
+@dataclass(frozen=True)
+class Target:
+    """A tool's function, or with no `package`, one of the embedder's."""
+
+    name: str
+    """As rules spell it: `acme:hello#greet`, or `pay`."""
+    signature: Signature
+    spellings: frozenset[str]
+    """What a `calls` grant may call it."""
+    package: Planned | None = None
+    export: Export | None = None
+
+
+def export_of(interface: str | None, function: wit.Function) -> Export:
+    parameters = (parameter.type for parameter in function.parameters)
+    return Export(interface, function.name, *parameters, result=function.result)
+
+
+class Catalog:
+    def __init__(self, plan: Plan, functions: Mapping[str, CallableSignature]) -> None:
+        self._plan = plan
+        self.functions = {
+            name: Target(name, signature, frozenset([name])) for name, signature in functions.items()
+        }
+        self._tools: dict[str, dict[str, Target]] = {}
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """What /usr/bin shows."""
+        return frozenset([*self._plan.commands, *self.functions])
+
+    def package(self, name: str) -> Planned | None:
+        """By its short or full name. A dependency that the sandbox doesn't list has neither."""
+        listed = self._plan.listed.get(name.partition("@")[0])
+        if listed and name in (str(listed.name), listed.key):
+            return listed
+        return self._plan.commands.get(name)
+
+    def tool(self, package: Planned) -> dict[str, Target]:
+        """Its functions, under each of their names."""
+        if package.key not in self._tools:
+            self._tools[package.key] = self._read_tool(package)
+        return self._tools[package.key]
+
+    def targets(self) -> Iterator[tuple[str, Target]]:
+        """Everything that can be called, once, with the name of its tool or its own."""
+        yield from self.functions.items()
+        short_names = {package: name for name, package in reversed(list(self._plan.commands.items()))}
+        for package in self._plan.listed.values():
+            for name, target in self.tool(package).items():
+                if name == target.signature.name:
+                    yield short_names.get(package, str(package.name)), target
+
+    def find(self, name: str, function: str | None) -> Target:
+        """Underscores may stand for hyphens, since most languages have no hyphens in names."""
+        if function is None and (found := self.functions.get(name) or self.functions.get(_kebab(name))):
+            return found
+        package = self.package(name) or self.package(_kebab(name))
+        if package is None:
+            if name in self.functions:
+                raise UnknownTarget(f"{name} is a function and not a tool, so it has no {function}.")
+            known = {*self.functions, *self._plan.listed, *(tool for tool, _ in self.targets())}
+            raise UnknownTarget(f"The sandbox has no tool or function {name}.{did_you_mean(name, known)}")
+        functions = self.tool(package)
+        if function and (found := functions.get(function) or functions.get(_kebab(function))):
+            return found
+        own_names = sorted({target.signature.name for target in functions.values()})
+        if not own_names:
+            raise UnknownTarget(f"{package.name} has no functions to call. Run it from a script instead.")
+        if function is None:
+            raise UnknownTarget(f"Say which function of {name} to call: {', '.join(own_names)}.")
+        hint = did_you_mean(function, functions) or f" It has {', '.join(own_names)}."
+        raise UnknownTarget(f"{package.name} has no function {function}.{hint}")
+
+    def _read_tool(self, package: Planned) -> dict[str, Target]:
+        world = package.package.world
+        if package.package.manifest.kind == "interface":
+            return {}
+        if all(name.startswith(("wasi:", "witbox:")) for name in world.exports):
+            return {}
+        from witbox._values import callable_exports
+
+        exports = callable_exports(world)
+        # Only names that the sandbox really gives it, or any package could take the name that a grant trusts.
+        owners = [str(package.name), *(name for name, one in self._plan.commands.items() if one is package)]
+        targets = {}
+        for export in exports.values():
+            names = [name for name, other in exports.items() if other is export]
+            spellings = frozenset([*owners, *(f"{owner}#{name}" for owner in owners for name in names)])
+            called = export_of(export.interface, export.function)
+            targets[export.name] = Target(
+                f"{package.name}#{export.name}", export.signature, spellings, package, called
+            )
+        return {name: targets[export.name] for name, export in exports.items()}
+
+
+def _kebab(name: str) -> str:
+    return name.replace("_", "-")

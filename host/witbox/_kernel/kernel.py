@@ -1,0 +1,99 @@
+"""One open sandbox."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import threading
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.plan import Planned
+
+from witbox._files.filesystem import FileSystem
+from witbox._files.special import Special
+from witbox._files.view import View
+from witbox._interfaces.loading import load
+from witbox._kernel.authority import Authority
+from witbox._kernel.guest import Loaded
+from witbox._kernel.process import Invocation, Process
+from witbox._kernel.resident import Resident
+from witbox._kernel.run import Run
+from witbox._kernel.shell import Shell
+from witbox._runtime.engine import engine, refuse_if_forked
+from witbox._setup import Setup
+from witbox._streams.quota import Quota
+
+if TYPE_CHECKING:
+    from witbox._rules import Budgets
+
+
+class Kernel:
+    def __init__(self, setup: Setup, budgets: Budgets | None = None) -> None:
+        self.setup, self.catalog = setup, setup.catalog
+        self.engine = engine(metered=setup.limits.fuel is not None)
+        self.rulebook = setup.rulebook(budgets)
+        self.memory = Quota("memory", setup.limits.memory)
+        self.processes = Quota("processes", setup.limits.processes)
+        self.pids = itertools.count(1)
+        self.changed = threading.Condition()
+        """Notified when a process ends, or anything else that one of them awaits."""
+        self.runs: set[Run] = set()
+        self.kept: dict[Authority, Resident] = {}
+        """A kept tool has an instance for each authority, since one keeps what it was given."""
+        self.closed = False
+        self._pid = os.getpid()
+        self._shell: Shell | None = None
+        self._loaded: dict[str, Loaded] = {}
+        self.files = FileSystem(setup.mounts, setup.limits)
+        self.view = View(self.files, (), Special(self.catalog.names, {}))
+        """The embedder's own view of the files."""
+
+    @property
+    def shell(self) -> Shell:
+        with self.changed:
+            if self._shell is None:
+                if self.setup.plan.shell is None:
+                    raise WitboxError("This sandbox has no shell to run scripts. Add std:sh to its packages.")
+                self._shell = Shell(self.setup.plan.shell)
+            return self._shell
+
+    def load(self, package: Planned, run: Run) -> Loaded:
+        if package.key not in self._loaded:
+            with run.paused():
+                self._loaded[package.key] = load(package.package, self.engine, self.setup.progress)
+        return self._loaded[package.key]
+
+    def start_run(self, timeout: float | None = None) -> Process:
+        """A new run's first process, which stands for the embedder. The caller must make it leave the run."""
+        limits = self.setup.limits if timeout is None else replace(self.setup.limits, timeout=timeout)
+        run = Run(self, limits)
+        root = Process(run, "witbox", None, Authority(), Invocation((), (), self.setup.directory))
+        with self.changed:
+            self.check_open()
+            if not self.runs:
+                self.memory.peak = self.memory.used
+            run.join(root)
+        return root
+
+    def check_open(self) -> None:
+        refuse_if_forked()
+        if self.closed:
+            raise WitboxError("The sandbox is closed. Open a new one.")
+
+    def close(self) -> None:
+        if self._pid != os.getpid():  # In a forked child, all of this is still the parent's.
+            return
+        with self.changed:
+            if self.closed:
+                return
+            self.closed = True
+            runs = tuple(self.runs)
+        for run in runs:
+            run.stop(error=WitboxError("The sandbox was closed while this was running."))
+        for run in runs:
+            run.wait_until_empty()
+        for resident in filter(None, [self._shell, *self.kept.values()]):
+            resident.close()
+        self.files.remove()

@@ -1,0 +1,168 @@
+"""A process: a table of descriptors, a view of the files, an authority, and usually a guest."""
+
+from __future__ import annotations
+
+import errno
+import itertools
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from witbox_registry.sandbox.plan import Planned
+
+from witbox._files.special import Special
+from witbox._files.view import View
+from witbox._kernel.authority import Authority
+from witbox._limits import Exceeded
+from witbox._runtime import engine, threads
+from witbox._runtime.resources import Held
+from witbox._streams.base import Stream, Waiter, failure
+
+if TYPE_CHECKING:
+    from witbox._kernel.guest import Guest
+    from witbox._kernel.resident import Providers
+    from witbox._kernel.run import Run
+
+T = TypeVar("T")
+
+MAX_DESCRIPTORS = 1024
+KILLED = 128 + 9
+
+
+class Invocation(NamedTuple):
+    arguments: Sequence[bytes]
+    environment: Sequence[bytes]
+    directory: bytes
+
+
+class Process(Waiter):
+    """Only its own thread uses its descriptors and its guest. Any thread may stop it."""
+
+    def __init__(
+        self, run: Run, name: str, package: Planned | None, authority: Authority, invocation: Invocation
+    ) -> None:
+        super().__init__()
+        self.run, self.kernel = run, run.kernel
+        self.pid = next(run.kernel.pids)
+        self.name, self.package, self.authority, self.invocation = name, package, authority, invocation
+        self.descriptors: dict[int, Stream] = {}
+        self.children: dict[int, Process] = {}
+        self.guest: Guest | None = None
+        self.providers: Providers | None = None
+        """The instances behind its linked imports. It shares them with those instances."""
+        self.depth = 0
+        self.status: int | None = None
+        self.killed_with = KILLED
+        self.on_stop: list[Callable[[], object]] = []
+        """What wakes the guest from waits that aren't ours."""
+        self._began = 0.0
+
+    @cached_property
+    def files(self) -> View:
+        special = Special(self.kernel.catalog.names, self.descriptors)
+        return View(self.kernel.files, self.authority.grants, special, self._deny_file)
+
+    def begin(self, parent: Process) -> None:
+        """Start to count against `parent`'s run, as its child."""
+        run = parent.run
+        if parent.depth >= run.limits.depth:
+            raise Exceeded("depth")
+        self.kernel.processes.take()
+        self.run, self.depth, self._began = run, parent.depth + 1, time.monotonic()
+        parent.children[self.pid] = self
+        run.join(self)
+        if parent.stopped:
+            self.stopped = True
+
+    def finish(self, status: int | None = None) -> None:
+        """Undo `begin`. With a status, it has ended for good."""
+        memory, fuel = self.guest.take_readings() if self.guest else (0, None)
+        if status is not None:
+            self.close()
+        if self.package:
+            self.run.account(self.name, time.monotonic() - self._began, memory, fuel)
+        self.kernel.processes.give_back()
+        self.status = status
+        self.run.leave(self)
+
+    def close(self) -> None:
+        guest, self.guest = self.guest, None
+        try:
+            if guest:
+                guest.close()
+            if self.providers and self.providers.owner is self:
+                self.providers.close()
+        finally:
+            self.replace_descriptors({}, list(self.descriptors))
+
+    def stop(self) -> None:
+        super().stop()
+        for wake in tuple(self.on_stop):
+            wake()
+
+    def kill(self, status: int = KILLED) -> None:
+        """Stop it and all that it started."""
+        doomed = [self]
+        for process in doomed:
+            if not process.stopped:
+                process.killed_with = status
+            process.stop()
+            doomed += tuple(process.children.values())
+        engine.tick()
+
+    def poll(self) -> None:
+        if guest := self.guest:
+            guest.poll()
+
+    def check_in(self) -> None:
+        self.check()
+        if self.guest:
+            self.guest.meter()
+
+    def drop(self, held: Held) -> None:
+        if self.providers:
+            self.providers.drop(held, self)
+
+    def outside(self, work: Callable[[], T]) -> T:
+        """Run the embedder's code, on a thread that we can walk away from if this process is stopped."""
+        run = self.run
+        context = run.context.copy()
+        task = threads.submit(lambda: context.run(work))
+        if not task.wait(0.002):
+            task.when_done(run.notify)
+            with run.changed:
+                self.wait(run.changed, lambda: task.done)
+        return task.result()
+
+    def stream(self, fd: int) -> Stream:
+        try:
+            return self.descriptors[fd]
+        except KeyError:
+            raise failure(errno.EBADF) from None
+
+    def add_descriptor(self, stream: Stream) -> int:
+        """Take over a reference. Numbers 0 to 2 are given only on request."""
+        fd = next(fd for fd in itertools.count(3) if fd not in self.descriptors)
+        if fd >= MAX_DESCRIPTORS:
+            stream.release()
+            raise failure(errno.EMFILE)
+        self.descriptors[fd] = stream
+        return fd
+
+    def replace_descriptors(self, shared: Mapping[int, Stream], closed: Sequence[int] = ()) -> None:
+        incoming = {fd: stream.share() for fd, stream in shared.items()}
+        outgoing = [self.descriptors.pop(fd) for fd in {*closed, *incoming} if fd in self.descriptors]
+        self.descriptors.update(incoming)
+        for stream in outgoing:
+            stream.release()
+
+    def complain(self, text: str | bytes) -> None:
+        """Write to its standard error, if that is still there."""
+        with suppress(OSError):
+            self.stream(2).write(os.fsencode(text), self)
+
+    def _deny_file(self, path: str, action: str) -> None:
+        self.run.deny(self, path, f"{self.name} may not {action} {path}: that is outside its `files` grant.")

@@ -1,0 +1,75 @@
+"""The sandbox's shell: one long-lived instance, and the state that can bring it back."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.plan import SHELL_INTERFACE, Planned
+from witbox_registry.wit import types as wit
+
+from witbox._kernel.authority import Authority
+from witbox._kernel.guest import Guest
+from witbox._kernel.process import Process
+from witbox._kernel.resident import Resident
+from witbox._runtime.store import Export
+from witbox._runtime.values import OCTETS
+
+T = TypeVar("T")
+
+_SESSION = f"{SHELL_INTERFACE}@0.1.0"
+_OUTCOME = wit.Record(
+    (wit.Field("status", wit.U8), wit.Field("state", wit.Option(wit.STRING)), wit.Field("exited", wit.BOOL))
+)
+_RUN = Export(_SESSION, "run", OCTETS, result=_OUTCOME)
+_RESTORE = Export(_SESSION, "restore", wit.STRING, result=wit.Result(None, wit.STRING))
+_INCOMPLETE = Export(_SESSION, "incomplete", OCTETS, result=wit.BOOL)
+_COMPLETE = Export(_SESSION, "complete", OCTETS, result=wit.List(OCTETS))
+
+_BLOATED = 32 << 20
+"""Linear memory never shrinks, so an instance that has grown by this much is replaced when it can be."""
+
+
+class Shell(Resident):
+    def __init__(self, package: Planned) -> None:
+        super().__init__(package, Authority((package,), (package,)))
+        self.state: str | None = None
+        """As the last finished run left it."""
+
+    def run(self, root: Process, script: bytes) -> tuple[int, bool]:
+        """The script's status, and whether it ended by `exit`."""
+
+        def work(guest: Guest) -> Any:
+            outcome = guest.call(_RUN, script)
+            process = self.process
+            assert process is not None
+            process.check()
+            self.state = outcome["state"] or self.state
+            holds_nothing = not process.children and process.descriptors.keys() <= {0, 1, 2}
+            self.retiring = holds_nothing and guest.growth > min(_BLOATED, root.run.limits.memory // 4)
+            return outcome
+
+        outcome = self.serve(root, work)
+        return outcome["status"], outcome["exited"]
+
+    def is_incomplete(self, root: Process, script: bytes) -> bool:
+        return bool(self.serve(root, lambda guest: guest.call(_INCOMPLETE, script)))
+
+    def complete(self, root: Process, line: bytes) -> list[bytes]:
+        return list(self.serve(root, lambda guest: guest.call(_COMPLETE, line)))
+
+    def _attend(self, process: Process, caller: Process, work: Callable[[Guest], T]) -> T:
+        process.replace_descriptors(caller.descriptors)
+        try:
+            return work(self._guest(process))
+        finally:
+            process.replace_descriptors({}, list(caller.descriptors))
+
+    def _guest(self, process: Process) -> Guest:
+        if process.guest:
+            process.guest.refuel()
+            return process.guest
+        guest = process.guest = Guest(process, process.kernel.load(self.package, process.run))
+        guest.start(None, preopens=False)
+        if self.state is not None and (refusal := guest.call(_RESTORE, self.state).get("err")) is not None:
+            raise WitboxError(f"{self.package.key} cannot take up the shell's saved state: {refusal}")
+        return guest

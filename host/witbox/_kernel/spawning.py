@@ -1,0 +1,170 @@
+"""Starting commands, and waiting for them."""
+
+import errno
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from witbox_registry.sandbox.plan import Planned
+
+from witbox._errors import Denied, ToolError
+from witbox._kernel.guest import Crashed, Exit, Guest
+from witbox._kernel.process import KILLED, Invocation, Process
+from witbox._limits import Exceeded
+from witbox._runtime import threads
+from witbox._streams.base import Stopped, Stream, failure
+
+Body = Callable[[Process], int]
+
+DENIED, CRASHED = 126, 128 + 6
+_MAX_UNCLAIMED = 4096
+"""How many ended children a process may leave unwaited for, before the oldest are forgotten."""
+
+
+def spawn(parent: Process, command: str | None, invocation: Invocation, streams: Mapping[int, Stream]) -> int:
+    child, body = _prepare(parent, command, invocation, streams)
+    if len(parent.children) > _MAX_UNCLAIMED:
+        for pid in [pid for pid, old in parent.children.items() if old.status is not None][
+            : _MAX_UNCLAIMED // 2
+        ]:
+            del parent.children[pid]
+    try:
+        threads.submit(lambda: _live(child, body))
+    except RuntimeError:  # The host is out of threads.
+        child.finish(KILLED)
+        raise Exceeded("processes") from None
+    return child.pid
+
+
+def run(parent: Process, command: str | None, invocation: Invocation, streams: Mapping[int, Stream]) -> int:
+    child, body = _prepare(parent, command, invocation, streams)
+    status = threads.nested(lambda: _live(child, body))
+    del parent.children[child.pid]
+    parent.check()
+    return status
+
+
+def wait(parent: Process, pids: Sequence[int], seconds: float | None) -> tuple[int, int] | None:
+    if not pids or not parent.children.keys() >= set(pids):
+        raise failure(errno.ECHILD)
+    children, changed = [parent.children[pid] for pid in pids], parent.kernel.changed
+    with changed:
+        parent.wait(changed, lambda: any(child.status is not None for child in children), seconds)
+    parent.check()
+    for child in children:
+        if child.status is not None:
+            del parent.children[child.pid]
+            return child.pid, child.status
+    return None
+
+
+def kill(parent: Process, pid: int, signal: int) -> None:
+    child = parent.children.get(pid)
+    if child is None or child.status is not None:
+        raise failure(errno.ESRCH)
+    if signal:
+        child.kill(128 + signal % 128)
+
+
+def _prepare(
+    parent: Process, command: str | None, invocation: Invocation, streams: Mapping[int, Stream]
+) -> tuple[Process, Body]:
+    parent.check()
+    child, body = _choose(parent, command, invocation)
+    if command is not None and parent.kernel.setup.audit:
+        arguments = [os.fsdecode(word) for word in invocation.arguments[1:]]
+        parent.run.record("command", child, command=command, arguments=arguments, parent=parent.pid)
+    child.begin(parent)
+    child.replace_descriptors(streams)
+    return child, body
+
+
+def _choose(parent: Process, command: str | None, invocation: Invocation) -> tuple[Process, Body]:
+    catalog = parent.kernel.catalog
+    if command is None:
+        return Process(parent.run, parent.name, parent.package, parent.authority, invocation), _run_guest
+
+    # A tool or a function is called on the parent's behalf, by a process that has no guest of its own.
+    stand_in = partial(Process, parent.run, command, None, parent.authority, invocation)
+    if command in catalog.functions:
+        from witbox._kernel.tool_command import run_function
+
+        return stand_in(), partial(run_function, target=catalog.functions[command])
+    package = catalog.package(command)
+    if package is None or package.package.manifest.kind == "interface":
+        raise failure(errno.ENOENT)
+    if _means_function(parent, package, invocation):
+        from witbox._kernel.tool_command import run_tool
+
+        return stand_in(), partial(run_tool, package=package)
+
+    if refuser := parent.authority.refuser("spawn", (command, str(package.name))):
+        reason = f"{refuser.name} may not start {command}: that is not in its `spawn` grant."
+        parent.run.deny(parent, command, reason)
+        return stand_in(), partial(_refuse, reason=reason)
+    names, first = package.package.manifest.commands, invocation.arguments[0]
+    if len(names) > 1 and command in names and os.path.basename(first) != command.encode():
+        # It tells its commands apart by this word, so a grant of one must not reach another.
+        invocation = invocation._replace(arguments=[command.encode(), *invocation.arguments[1:]])
+    return Process(
+        parent.run, command, package, parent.authority.of_child(package, "spawn"), invocation
+    ), _run_guest
+
+
+def _means_function(parent: Process, package: Planned, invocation: Invocation) -> bool:
+    if not any(name.startswith("wasi:cli/run@") for name in package.package.world.exports):
+        return True
+    functions = parent.kernel.catalog.tool(package)
+    return any(os.fsdecode(word) in functions for word in invocation.arguments[1:2])
+
+
+def _refuse(process: Process, reason: str) -> int:
+    raise Denied(reason)
+
+
+def _run_guest(process: Process) -> int:
+    assert process.package is not None
+    loaded = process.kernel.load(process.package, process.run)
+    if loaded.run is None:
+        raise Crashed(f"{process.name} cannot be started: it does not export wasi:cli/run")
+    guest = process.guest = Guest(process, loaded)
+    if loaded.uses_streams:
+        guest.start(None)
+    else:
+        from witbox._kernel.wasi_stdio import Pumps
+
+        guest.start(Pumps)
+    try:
+        status = 0 if "ok" in guest.call(loaded.run) else 1
+    except Exit as request:
+        return request.status
+    guest.before_exit()
+    return status
+
+
+def _live(process: Process, body: Body) -> int:
+    status = KILLED
+    try:
+        status = status_of(process, body)
+    finally:
+        process.finish(status)
+    return status
+
+
+def status_of(process: Process, body: Body) -> int:
+    """Run `body`, and turn each way in which it can end into a status."""
+    try:
+        try:
+            return body(process)
+        except Exit as request:
+            return request.status
+        except (Denied, ToolError, Crashed) as error:
+            process.complain(f"{error}\n")
+            return DENIED if isinstance(error, Denied) else CRASHED if isinstance(error, Crashed) else 1
+    except Stopped:
+        return process.killed_with
+    except Exceeded as exceeded:
+        process.run.stop(limit=exceeded.limit)
+    except BaseException as error:
+        process.run.stop(error=error)
+    return KILLED

@@ -1,0 +1,52 @@
+"""How much a sandbox may use."""
+
+from dataclasses import dataclass, fields
+
+from witbox_registry.errors import WitboxError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """A limit ends the run that hits it, and `Result.limit` names it. The sandbox stays usable."""
+
+    timeout: float = 30
+    """Seconds for one run or call. Compiling, and waiting for an approval, don't count."""
+    memory: int = 512 << 20
+    """Bytes for all of the sandbox's processes and pipes together."""
+    output: int = 16 << 20
+    """Bytes of one run's stdout and stderr together."""
+    disk: int = 1 << 30
+    """Bytes of private files, plus what writable mounts have grown by."""
+    processes: int = 64
+    """Processes at once, the shell among them."""
+    files: int = 256
+    """Files and pipes open at once."""
+    depth: int = 32
+    """How deep processes and calls may nest."""
+    fuel: int | None = None
+    """WebAssembly instructions for one run, roughly. Counting them makes code slower."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if value is None and field.name == "fuel":
+                continue
+            kinds, wanted = ((int, float), "number") if field.name == "timeout" else ((int,), "whole number")
+            if type(value) not in kinds or not 0 < value < 1 << 62:
+                raise WitboxError(f"The {field.name} limit must be a positive {wanted}, not {value!r}.")
+
+
+class Exceeded(Exception):
+    """Unwinds the guest that went past a limit."""
+
+    def __init__(self, limit: str) -> None:
+        self.limit = limit
+
+
+def explain(limit: str, limits: Limits) -> str:
+    """Why a run ended, in words for whoever wrote the script."""
+    if limit == "timeout":
+        return f"timed out after {limits.timeout:g} s"
+    unit = " bytes" if limit in ("memory", "output", "disk") else ""
+    remedy = ". Delete files to make room" if limit == "disk" else ""
+    return f"stopped at the {limit} limit of {getattr(limits, limit):,}{unit}{remedy}"

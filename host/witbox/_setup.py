@@ -1,0 +1,209 @@
+"""A sandbox's whole description, checked once. Any number of sandboxes can be opened from it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from witbox_registry.document import Entry
+from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.needs import parse_guest_path, parse_secret_name
+from witbox_registry.progress import QUIET, Progress
+from witbox_registry.sandbox.plan import Mount, Plan
+
+from witbox._files.filesystem import check_mounts
+from witbox._kernel.catalog import Catalog
+from witbox._limits import Limits
+
+if TYPE_CHECKING:
+    from witbox._audit import Audit, Destination
+    from witbox._rules import Budgets, Call, Rule, Rulebook
+    from witbox._values import Signature
+    from witbox._values.callables import CallableSignature
+
+_ENVIRONMENT = {"HOME": "/workspace", "PATH": "/usr/local/bin:/usr/bin:/bin"}
+
+
+class Options(TypedDict, total=False):
+    """What every way of opening a sandbox takes. docs/python.md describes each."""
+
+    functions: Mapping[str, Callable[..., Any]]
+    rules: Mapping[str, Rule | Sequence[Rule]]
+    approve: Callable[[Call], Any] | None
+    grants: Mapping[str, Mapping[str, Any]]
+    links: Mapping[str, Any]
+    commands: Mapping[str, str]
+    keep: Sequence[str]
+    secrets: Mapping[str, str]
+    mounts: Mapping[str, str | os.PathLike[str] | Mapping[str, Any]]
+    env: Mapping[str, str]
+    cwd: str
+    limits: Limits
+    audit: Destination | None
+
+
+_TABLES = ("functions", "rules", "grants", "links", "commands", "secrets", "mounts", "env")
+
+
+def plan_arguments(options: Options) -> dict[str, Any]:
+    """Check the options' names, and give those that decide which packages there are and how they link."""
+    for name, value in options.items():
+        if name not in Options.__annotations__:
+            raise WitboxError(f"A sandbox has no option {name}.{did_you_mean(name, Options.__annotations__)}")
+        if name in _TABLES and not isinstance(value, Mapping | None):
+            raise WitboxError(f"{name} must be a dict, not {type(value).__name__}.")
+    provided = _provided(options)
+    chosen = {key: value for key, value in (options.get("links") or {}).items() if key not in provided}
+    return {
+        "grants": options.get("grants") or None,
+        "commands": options.get("commands") or None,
+        "links": chosen or None,
+        "provided": list(provided),
+    }
+
+
+class Setup:
+    """Options add to the plan's entries or override them, but rules from both apply."""
+
+    def __init__(self, plan: Plan, options: Options, progress: Progress = QUIET) -> None:
+        self.plan, self.progress = plan, progress
+        self.limits = _limits(plan, options.get("limits"))
+        self.functions = _functions(plan, options.get("functions") or {})
+        self.catalog = Catalog(plan, self.functions)
+        self.provided = _provided(options)
+        self.approve = options.get("approve")
+        self.keep = plan.keep | _kept(plan, options.get("keep") or ())
+        self.secrets = dict(Entry(options.get("secrets") or {}, "secrets").keyed(parse_secret_name))
+        self.environment = _environment(options.get("env") or {})
+        self.directory = os.fsencode(
+            Entry(options.get("cwd") or "/workspace", "cwd").parsed(parse_guest_path)
+        )
+        self.audit = _audit(options.get("audit"))
+        self.mounts = {**plan.mounts, **_mounts(options.get("mounts") or {})}
+        audit_files = [Path(self.audit.path)] if self.audit and self.audit.path else []
+        check_mounts(self.mounts, [*plan.files, *audit_files])
+        self._rules = _rules(plan, options.get("rules") or {})
+        self._signatures = self._ruled_signatures() if self._rules else {}
+        if self.approve is not None and not callable(self.approve):
+            raise WitboxError("approve must be a function that takes a call and returns True or False.")
+        if self.provided:
+            from witbox._kernel.links import check_provided
+
+            check_provided(plan, self.provided)
+        self.rulebook(None)
+
+    def rulebook(self, budgets: Budgets | None) -> Rulebook | None:
+        if not self._rules and budgets is None:
+            return None
+        from witbox._rules import Rulebook
+
+        return Rulebook(self._rules, self._signatures, budgets)
+
+    def _ruled_signatures(self) -> dict[str, Signature]:
+        from witbox._kernel.links import provided_functions, provided_target
+        from witbox._values import Signature, callable_exports
+
+        signatures: dict[str, Signature] = dict(self.functions)
+        for key, function in provided_functions(self.plan):
+            signatures[provided_target(key, function)] = Signature.from_function(function)
+        for package in self.plan.packages.values():
+            if package.package.manifest.kind != "interface" and package.name.namespace != "std":
+                for name, export in callable_exports(package.package.world, with_resources=True).items():
+                    signatures[f"{package.name}#{name}"] = export.signature
+        return signatures
+
+
+def _provided(options: Options) -> dict[str, object]:
+    """The links that are objects. The others name packages, for all importers or in a table for one."""
+
+    def names_packages(value: object) -> bool:
+        values = value.values() if isinstance(value, Mapping) else [value]
+        return all(isinstance(one, str) for one in values)
+
+    return {key: value for key, value in (options.get("links") or {}).items() if not names_packages(value)}
+
+
+def _limits(plan: Plan, given: object) -> Limits:
+    if given is None:
+        from_file: Mapping[str, Any] = plan.limits
+        return Limits(**from_file)
+    if not isinstance(given, Limits):
+        raise WitboxError(f"limits must be a witbox.Limits, not {type(given).__name__}.")
+    return given
+
+
+def _functions(plan: Plan, functions: Mapping[str, Callable[..., Any]]) -> dict[str, CallableSignature]:
+    if not functions:
+        return {}
+    from witbox._values import Signature
+
+    for name, function in functions.items():
+        if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_][\w.-]{0,127}", name, re.ASCII):
+            raise WitboxError(f"{name!r} cannot name a function. Use letters, digits, _, . and -.")
+        if name in plan.commands:
+            raise WitboxError(
+                f"The function {name} has the name of a command of {plan.commands[name].name}. Rename it."
+            )
+        if not callable(function):
+            raise WitboxError(f"The function {name} is a {type(function).__name__}, which cannot be called.")
+    return {name: Signature.from_callable(name, function) for name, function in functions.items()}
+
+
+def _kept(plan: Plan, names: Sequence[str]) -> frozenset[str]:
+    kept = frozenset(Entry(names, "keep").each(str))
+    for name in kept - plan.listed.keys():
+        raise WitboxError(
+            f"{name} is named in keep, but is not in the sandbox.{did_you_mean(name, plan.listed)}"
+        )
+    return kept
+
+
+def _environment(variables: Mapping[str, str]) -> list[bytes]:
+    for name, value in variables.items():
+        if (
+            not (isinstance(name, str) and isinstance(value, str))
+            or not name
+            or "=" in name
+            or "\0" in name + value
+        ):
+            raise WitboxError(
+                f"env cannot hold {name!r}: names and values are text, with no NUL and no = in a name."
+            )
+    return [os.fsencode(f"{name}={value}") for name, value in {**_ENVIRONMENT, **variables}.items()]
+
+
+def _mounts(given: Mapping[str, Any]) -> dict[str, Mount]:
+    def plain(value: object) -> object:
+        if isinstance(value, Mapping):
+            return {key: plain(item) for key, item in value.items()}
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    entries = Entry(plain(given), "mounts").keyed(parse_guest_path)
+    mounts = {start: Mount.read(entry, Path.cwd()) for start, entry in entries.items()}
+    for mount in mounts.values():
+        mount.check()
+    return mounts
+
+
+def _rules(plan: Plan, given: Mapping[str, Rule | Sequence[Rule]]) -> dict[str, list[Any]]:
+    rules: dict[str, list[Any]] = {}
+    if plan.rules:
+        from witbox._rules import read_rules
+
+        rules = {target: list(found) for target, found in read_rules(plan.rules).items()}
+    for target, rule in given.items():
+        rules.setdefault(target, []).extend(rule if isinstance(rule, list | tuple) else [rule])
+    return rules
+
+
+def _audit(destination: Destination | None) -> Audit | None:
+    if destination is None:
+        return None
+    from witbox._audit import Audit
+
+    if not (callable(destination) or isinstance(destination, str | os.PathLike)):
+        raise WitboxError(f"audit must be a file's path or a function, not {type(destination).__name__}.")
+    return Audit(destination)

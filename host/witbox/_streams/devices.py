@@ -1,0 +1,38 @@
+"""The devices in /dev."""
+
+import errno
+import os
+import stat
+
+from witbox._streams.base import Stream, Waiter, failure
+
+
+class Null(Stream):
+    mode = stat.S_IFCHR | 0o666
+
+    def read(self, limit: int, waiter: Waiter) -> bytes:
+        return b""
+
+    def write(self, data: bytes, waiter: Waiter) -> None:
+        pass
+
+    def seek(self, offset: int, whence: int) -> int:
+        return 0
+
+
+class Zero(Null):
+    def read(self, limit: int, waiter: Waiter) -> bytes:
+        return bytes(limit)
+
+
+class Full(Zero):
+    def write(self, data: bytes, waiter: Waiter) -> None:
+        raise failure(errno.ENOSPC)
+
+
+class Random(Null):
+    def read(self, limit: int, waiter: Waiter) -> bytes:
+        return os.urandom(min(limit, 1 << 16))
+
+
+DEVICES = {b"full": Full, b"null": Null, b"random": Random, b"urandom": Random, b"zero": Zero}
