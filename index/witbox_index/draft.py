@@ -49,6 +49,15 @@ class Draft:
     def expires(self) -> datetime:
         return self._timestamp.expires
 
+    @property
+    def snapshot_version(self) -> int:
+        return self._snapshot.version
+
+    def skip_past(self, snapshot_version: int) -> None:
+        """Number the next snapshot above this one."""
+        self._snapshot.version = max(self._snapshot.version, snapshot_version)
+        self._changed_roles.add("targets")
+
     def start_empty(self, bin_bits: int) -> None:
         self._is_new = True
         self._delegate(bin_bits)

@@ -1,9 +1,11 @@
 """An index's own keys. They sign its TUF metadata, and never live in the folder that is served."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from securesystemslib.signer import CryptoSigner
+from witbox_registry.atomic import write_atomically
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import home_folder
 from witbox_registry.names import Digest
@@ -54,6 +56,19 @@ class Keyring:
         if key.public.keyid != keyid:
             raise WitboxError(f"{file} holds another key than its name says. Restore it from a backup.")
         return key
+
+    @property
+    def last_snapshot(self) -> int:
+        """The newest snapshot known to be committed from here. Racing writers may leave it a little low."""
+        try:
+            return int((self.folder / "last-snapshot").read_bytes())
+        except (FileNotFoundError, ValueError):
+            return 0
+
+    def note_snapshot(self, version: int) -> None:
+        with suppress(OSError):  # Keys are often mounted read-only.
+            if version > self.last_snapshot:
+                write_atomically(self.folder / "last-snapshot", b"%d\n" % version)
 
     def _file(self, purpose: str, keyid: str) -> Path:
         return self.folder / f"{purpose}-{keyid[:16]}.pem"

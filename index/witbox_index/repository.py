@@ -110,19 +110,27 @@ class Repository:
         """Replace all of the index's keys. Readers follow by themselves, and it can be read throughout."""
         root = roots.newest_root(self.storage, self.location, self._first_root)
         root = roots.admit_new_keys(self.storage, root, self.keyring)
-        self.refresh()
+        # This is also how an index that was restored from a backup gets past the versions that it lost.
+        self.change(lambda draft: draft.skip_past(self.keyring.last_snapshot))
         roots.retire_old_keys(self.storage, root, self.keyring)
 
     def change(self, edit: Callable[[Draft], None]) -> Draft:
         """Commit an edit, making it again on the new state whenever another writer gets there first."""
         for attempt in range(MAX_ATTEMPTS):
-            # In this order, a timestamp from after a rotation is never paired with a root from before it.
+            # Read in this order, the timestamp is never older than the first, nor newer than the root.
+            last_snapshot = self.keyring.last_snapshot
             timestamp = self.storage.read(TIMESTAMP, MAX_FILE_SIZE)
             root = roots.newest_root(self.storage, self.location, self._first_root)
             draft = Draft(self.storage, self.location, root, roots.online_key(root, self.keyring), timestamp)
             draft.load()
             edit(draft)
+            if draft.snapshot_version < last_snapshot:
+                raise WitboxError(
+                    f"The files of the index {self.location} were rolled back from version {last_snapshot} "
+                    f"to {draft.snapshot_version}. If you restored a backup, run `witbox index rotate`."
+                )
             if draft.commit():
+                self.keyring.note_snapshot(draft.snapshot_version)
                 return draft
             time.sleep(random.uniform(0, min(0.05 * 2**attempt, 1)))
         raise WitboxError(f"The index {self.location} is too busy with other writers. Try again.")

@@ -55,13 +55,15 @@ def each_death(work, folder):
         shutil.copytree(saved, folder, symlinks=True)
 
 
-def test_a_killed_publish_leaves_the_old_index(corp, tmp_path):
+def test_a_killed_publish_leaves_the_old_index_or_the_new(corp, tmp_path):
     publish(make_component())
     new, index = make_component(version="1.1.0"), index_for("acme")
     for _ in each_death(lambda: publish(new), tmp_path):
         with other_home(tmp_path / "laptop"):
-            assert fetch(index=index).read() == make_component()
-        publish(new)
+            found = fetch(index=index).read()
+        assert found in (make_component(), new)
+        if found != new:
+            publish(new)
         assert fetch().read() == new
 
 

@@ -10,6 +10,7 @@ from support.static_server import static_server
 from witbox_index import draft, roots, tokens
 from witbox_index.repository import Repository
 from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.client import Pins, open_index
 from witbox_registry.indexes.records import TIMESTAMP
 from witbox_registry.indexes.settings import IndexSettings, index_for, parse_location, with_credentials
 
@@ -109,11 +110,12 @@ def test_after_a_rotation_the_old_keys_are_worthless(corp, cli, tmp_path):
     publish(make_component())
     fetch()
     stolen = shutil.copytree(tmp_path / "corp", tmp_path / "stolen")
+    stolen_keys = shutil.copytree(corp.keyring.folder.parent, tmp_path / "stolen-keys")
     assert cli("index", "rotate", corp.location)[0] == 0
     assert fetch().read() == make_component()
 
     for _ in range(5):
-        Repository(str(stolen)).refresh()
+        Repository(str(stolen), keyrings=stolen_keys).refresh()
     shutil.copy(stolen / TIMESTAMP, tmp_path / "corp" / TIMESTAMP)
     with pytest.raises(WitboxError, match="tampered"):
         releases()
@@ -124,13 +126,16 @@ def test_an_index_restored_from_a_backup_is_accepted_after_a_rotation(corp, tmp_
     backup = shutil.copytree(tmp_path / "corp", tmp_path / "backup")
     for minor in (1, 2, 3):
         publish(make_component(version=f"1.{minor}.0"))
-    assert len(releases()) == 4
+    with open_index(index_for("acme")) as client:
+        pins = Pins(client.snapshot)
     shutil.rmtree(tmp_path / "corp")
     backup.rename(tmp_path / "corp")
     with pytest.raises(WitboxError, match="rolled back"):
         releases()
+    with pytest.raises(WitboxError, match=r"rolled back.*witbox index rotate"):
+        corp.refresh()
     corp.rotate()
-    assert len(releases()) == 1
+    assert len(releases(pins=pins)) == 1
 
 
 def test_the_root_key_can_be_kept_offline(corp, cli):

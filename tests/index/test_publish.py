@@ -7,7 +7,10 @@ import pytest
 from support.components import bare_component, component_wat, make_component, publish
 from support.indexes import fetch, files_in, releases, runtime_component
 from witbox_registry.errors import WitboxError
-from witbox_registry.names import Name
+from witbox_registry.names import Digest, Name
+from witbox_registry.signing.bundles import Bundle
+from witbox_registry.signing.keys import signing_key
+from witbox_registry.signing.statements import Statement
 
 LABELS = ("--name", "acme:x", "--version", "1.0.0")
 
@@ -28,6 +31,17 @@ def test_the_first_publish_needs_no_set_up(bare, home, cli):
     private = [file for file, data in files_in(home).items() if b"PRIVATE KEY" in data]
     assert len(private) == 3
     assert all(file.stat().st_mode & 0o077 == 0 and home / "index" not in file.parents for file in private)
+
+
+def test_a_folder_is_built_and_its_bundle_left_beside_the_component(corp, cli):
+    assert cli("new", "acme:search", "--kind", "interface")[0] == 0
+    assert cli("publish", "search")[0] == 0
+    built = Path("search/dist/search-0.1.0.wasm")
+    assert fetch("acme:search").read() == built.read_bytes()
+    bundle = Bundle.parse(Path(f"{built}.sigstore.json").read_bytes(), "The bundle")
+    bundle.verify(signing_key().principal)
+    assert Statement.read(bundle).digest == Digest.of(built.read_bytes())
+    assert "such as 0.1.1" in cli("publish", "search")[2]
 
 
 def test_flags_become_the_manifest(corp, bare, cli):

@@ -1,6 +1,7 @@
 """Who may sign for a namespace, and what happens when that changes."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -138,6 +139,14 @@ def test_keys_work_as_people_save_them(second, cli, home):
         Path(name).write_bytes(("\n  " + source.replace("\n", " \r\n  ")).encode("utf-8-sig"))
     assert cli("owner", "add", "acme", "--key", "a.pub")[0] == 0
     assert signing_key("a.key").principal == second.principal
+
+
+def test_a_key_can_come_through_a_pipe(second, home):
+    reader, writer = os.pipe()
+    with open(reader, "rb"):
+        with open(writer, "wb") as pipe:
+            pipe.write((home / "keys/second.pem").read_bytes())
+        assert signing_key(f"/dev/fd/{reader}").principal == second.principal
 
 
 def test_a_key_is_never_overwritten(home, cli):

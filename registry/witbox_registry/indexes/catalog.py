@@ -14,6 +14,8 @@ from witbox_registry.names import Digest, Name
 from witbox_registry.wit.types import Interface, World
 
 SHARD_COUNT = 32
+MAX_LISTED = 200
+"""Of a package's interfaces and of its functions, and of each one's length. Packages share a shard."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class Listing:
             str(manifest.version),
             manifest.kind,
             manifest.description,
-            tuple(interface.name for interface in interfaces),
-            tuple(dict.fromkeys(functions)),
+            _first_few(interface.name for interface in interfaces),
+            _first_few(functions),
             manifest.commands,
             withdrawn,
         )
@@ -59,6 +61,10 @@ class Listing:
             if path in (own_path, own_path.partition("/")[0]) and same_version:
                 return True
         return False
+
+
+def _first_few(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(name for name in dict.fromkeys(names) if len(name) <= MAX_LISTED)[:MAX_LISTED]
 
 
 def matches(

@@ -35,7 +35,7 @@ class PrivateKey:
 
     @classmethod
     def load(cls, path: Path) -> PrivateKey:
-        pem = tidy_pem(read_text(path, MAX_KEY_FILE))
+        pem = tidy_pem(_read_pem(path))
         if b"ENCRYPTED" in pem:
             raise WitboxError(f"{path} is encrypted. Give a P-256 key in plain PEM, or use --keyless.")
         try:
@@ -108,11 +108,18 @@ def public_key(choice: str) -> PublicKey:
         return PublicKey.parse(choice)
     if not _is_path(choice):
         return signing_key(choice).principal
-    pem = read_text(Path(choice), MAX_KEY_FILE)
+    pem = _read_pem(Path(choice))
     try:
         return PublicKey.parse(pem)
     except WitboxError as error:
         raise WitboxError(f"{choice}: {error}") from None
+
+
+def _read_pem(path: Path) -> str:
+    if not path.is_fifo():
+        return read_text(path, MAX_KEY_FILE)
+    with path.open("rb") as pipe:  # As in `--key <(printenv KEY)`, which keeps a key off the disk.
+        return pipe.read(MAX_KEY_FILE).decode("utf-8-sig", errors="replace")
 
 
 def _is_path(choice: str) -> bool:
