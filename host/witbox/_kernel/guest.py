@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -126,7 +126,8 @@ class Guest:
             wasi.environment = [*wasi.environment, b"PWD=" + directory]
             root = b"" if loaded.knows_directory else os.path.normpath(directory).rstrip(b"/")
         try:
-            with process.files.preopens(root) if preopens else nullcontext([]) as wasi.preopens:
+            with ExitStack() as opened:
+                wasi.preopens = opened.enter_context(process.files.preopens(root)) if preopens else []
                 self.store.configure(wasi)
         finally:
             if self._stdio:

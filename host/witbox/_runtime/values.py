@@ -83,6 +83,7 @@ def codec(kind: wit.Type) -> Codec:
             return _flags()
         case wit.Handle():
             return _handle(kind)
+    raise WasmError("it uses a type of WASI 0.3")
 
 
 def _mismatch() -> WasmError:

@@ -80,7 +80,7 @@ class Output(Stream):
         with self._lock:
             self._open = False
             if last_line:
-                separator = "" if self._data[-1:] in (b"", b"\n") else "\n"
+                separator = "\n" if self._data and not self._data.endswith(b"\n") else ""
                 self._keep(f"{separator}{last_line}\n".encode())
             text, self._data = self._data.decode(errors="surrogateescape"), bytearray()
         return text

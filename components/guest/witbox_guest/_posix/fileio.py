@@ -116,5 +116,5 @@ def open(
     stream = buffered(raw, buffering if buffering > 1 else BUFFER)
     if not binary:
         stream = io.TextIOWrapper(stream, encoding or "utf-8", errors, newline, buffering == 1)
-        stream.mode = mode
+        vars(stream)["mode"] = mode
     return stream
