@@ -6,7 +6,6 @@ from pathlib import Path
 from witbox_registry.progress import Progress
 from witbox_registry.sandbox.description import SANDBOX_FILE
 from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_file
-from witbox_registry.sandbox.unpublished import has_edited_sources
 
 
 def add_sandbox_option(parser: argparse.ArgumentParser) -> None:
@@ -28,14 +27,6 @@ def has_sandbox_file(args: argparse.Namespace) -> bool:
 
 
 def load_plan(args: argparse.Namespace, progress: Progress) -> Plan:
-    """Packages that were installed from folders are first rebuilt, if their source has changed."""
     if not has_sandbox_file(args):
         return plan_for(progress=progress)
-    path, found = sandbox_path(args), is_found(args)
-    plan = plan_from_file(path, found=found, progress=progress)
-    if not has_edited_sources(plan.lock, path.parent):
-        return plan
-    from witbox_registry.sandbox.install import Installer
-
-    Installer(path, found, progress=progress).rebuild()
-    return plan_from_file(path, found=found, progress=progress)
+    return plan_from_file(sandbox_path(args), found=is_found(args), rebuild=True, progress=progress)

@@ -81,11 +81,7 @@ class Needs:
             name: _new_scopes(hosts, before.secrets.get(name, ())) for name, hosts in self.secrets.items()
         }
         return Needs(
-            files={
-                folder: self.access(folder)
-                for folder in sorted({*self.files, *before.files})
-                if _ACCESS.index(self.access(folder)) > _ACCESS.index(before.access(folder))
-            },
+            files=self._new_files(before),
             http=_new_scopes(self.http, before.http),
             secrets={name: hosts for name, hosts in secrets.items() if hosts},
             spawn=_new_targets(self.spawn, before.spawn),
@@ -112,6 +108,17 @@ class Needs:
             elif targets:
                 lines.append(f"{verb} {', '.join(targets)}")
         return lines
+
+    def _new_files(self, before: Needs) -> dict[str, str]:
+        files: dict[str, str] = {}
+        for folder in sorted({*self.files, *before.files}):
+            level = _ACCESS.index(self.access(folder))
+            # A folder with less access than a widened one above it must keep its own.
+            if level > _ACCESS.index(before.access(folder)) or level < _ACCESS.index(
+                Needs(files).access(folder)
+            ):
+                files[folder] = self.access(folder)
+        return files
 
     def __or__(self, other: Needs) -> Needs:
         """All that either allows."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from witbox_registry.names import Name
 from witbox_registry.needs import Needs
 from witbox_registry.sandbox.description import Description
+from witbox_registry.sandbox.grants import granted
 from witbox_registry.sandbox.lock import Lock
-from witbox_registry.sandbox.plan import granted
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,42 @@ class Editor:
 
 
 def _edited(text: str, path: tuple[str, ...], value: object) -> str:
-    document = tomlkit.parse(text if text.endswith("\n") or not text else f"{text}\n")
+    """Edit only the table concerned, as tomlkit takes the comment above a header for the end of the last."""
+    sections = _sections(text)
+    depths = [_depth(tomllib.loads(section), path) for section in sections]
+    target = max(range(len(sections)), key=lambda place: (depths[place], place))
+    for place, section in enumerate(sections):
+        if place == target or depths[place] == len(path):
+            sections[place] = _edited_section(section, path, value if place == target else None)
+    return "".join(section for section in sections if section.strip())
+
+
+def _sections(text: str) -> list[str]:
+    """The text, cut before each header and the comment and blank lines above it. Each part is TOML."""
+    lines = text.removesuffix("\n").split("\n")
+    sections, start = [], 0
+    for cut in (number for number, line in enumerate(lines) if line.lstrip().startswith("[")):
+        while cut > start and lines[cut - 1].lstrip().startswith("#"):
+            cut -= 1
+        while cut > start and not lines[cut - 1].strip():
+            cut -= 1
+        section = "".join(f"{line}\n" for line in lines[start:cut])
+        with suppress(tomllib.TOMLDecodeError):  # The bracket was inside a list or a string.
+            if tomllib.loads(section):
+                sections.append(section)
+                start = cut
+    return [*sections, "".join(f"{line}\n" for line in lines[start:])]
+
+
+def _depth(table: object, path: tuple[str, ...]) -> int:
+    """How many of the path's keys are there."""
+    if path and isinstance(table, Mapping) and path[0] in table:
+        return 1 + _depth(table[path[0]], path[1:])
+    return 0
+
+
+def _edited_section(text: str, path: tuple[str, ...], value: object) -> str:
+    document = tomlkit.parse(text)
     table: Any = document
     for depth, key in enumerate(path[:-1], start=1):
         if key not in table:

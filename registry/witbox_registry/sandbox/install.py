@@ -18,10 +18,10 @@ from witbox_registry.sandbox.contents import Contents, OutOfDate, load_contents
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.editor import Editor
 from witbox_registry.sandbox.files import SandboxFiles, changing, lock_path
+from witbox_registry.sandbox.grants import strangers
 from witbox_registry.sandbox.links import Linker
 from witbox_registry.sandbox.lock import Lock, Locked
 from witbox_registry.sandbox.locking import lock_sandbox
-from witbox_registry.sandbox.plan import strangers
 from witbox_registry.sandbox.resolver import unmet_witbox
 from witbox_registry.sandbox.site_packages import install_wheels, resolve_wheels
 from witbox_registry.sandbox.sources import Sources
@@ -130,8 +130,13 @@ class Installer:
 
     def rebuild(self) -> Outcome:
         """Take in the edits to packages that come from folders, asking no index if it can be helped."""
-        with self._changing() as change, self._sources(change, prefer_store=True) as sources:
-            return self._relock(change, sources)
+        with self._changing() as change:
+            pinned = {locked.path for locked in change.lock.packages.values()}
+            for name, (_, path) in unpublished.find_sources(change.editor.description()).items():
+                if path not in pinned:
+                    raise OutOfDate(f"it does not pin {name} to {path}")
+            with self._sources(change, prefer_store=True) as sources:
+                return self._relock(change, sources)
 
     def trust(self) -> list[str]:
         """Allow all that the file asks for now, and return it."""

@@ -69,8 +69,9 @@ def resolve_from(sources: Sources, wanted: Mapping[Name, Range], asker: str = "t
         sources.require_known(name)
     pinned = sources.lock.packages
     preferred = {key for key, locked in pinned.items() if locked.name not in sources.unlocked}
-    listed = {key for key in preferred if pinned[key].listed}
-    return resolve(wanted, sources.releases, Pinned(pinned, preferred, listed), asker)
+    edges = {key: locked.dependencies for key, locked in pinned.items()}
+    edges[""] = tuple(key for key, locked in pinned.items() if locked.listed)
+    return resolve(wanted, sources.releases, Pinned(edges, preferred), asker)
 
 
 def fetch_pinned(lock: Lock, progress: Progress) -> None:

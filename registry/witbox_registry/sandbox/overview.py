@@ -9,9 +9,9 @@ from witbox_registry.sandbox.commands import assign_commands
 from witbox_registry.sandbox.contents import load_contents
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.files import SandboxFiles
+from witbox_registry.sandbox.grants import granted
 from witbox_registry.sandbox.links import Linker
 from witbox_registry.sandbox.lock import Lock, Locked
-from witbox_registry.sandbox.plan import granted
 
 
 @dataclass(frozen=True)

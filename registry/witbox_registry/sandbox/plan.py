@@ -1,19 +1,18 @@
 """All that the host needs to run a sandbox, checked and offline.
 
-Authority is only ever what was granted. A package that needs more still loads, and is denied when it tries.
-The standard set's grants start as its own needs, without the network and secrets.
+A package that needs more than it was granted still loads, and is denied when it tries.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from witbox_registry.document import Entry
-from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.errors import WitboxError
 from witbox_registry.names import Name
 from witbox_registry.needs import Needs
 from witbox_registry.progress import QUIET, Progress
@@ -21,8 +20,9 @@ from witbox_registry.ranges import ANY, Range, parse_requirement
 from witbox_registry.sandbox.commands import assign_commands
 from witbox_registry.sandbox.contents import Contents, load_contents
 from witbox_registry.sandbox.description import Description
+from witbox_registry.sandbox.grants import granted, strangers
 from witbox_registry.sandbox.links import Link, Linker
-from witbox_registry.sandbox.lock import Lock, Locked
+from witbox_registry.sandbox.lock import Lock
 from witbox_registry.sandbox.resources import Mount, SecretSource
 from witbox_registry.store import Package
 
@@ -111,6 +111,7 @@ def plan_from_file(
     path: Path,
     *,
     found: bool = False,
+    rebuild: bool = False,
     grants: Table | None = None,
     links: Table | None = None,
     commands: Table | None = None,
@@ -119,18 +120,22 @@ def plan_from_file(
 ) -> Plan:
     """Plan exactly what the file's lock pins. If it was `found` rather than named, it may need trust.
 
-    The other arguments are as for `plan_for`, and override the file's entries.
+    With `rebuild`, edits to packages that come from folders are first built and pinned. The other arguments
+    are as for `plan_for`, and override the file's entries.
     """
     from witbox_registry.sandbox.files import SandboxFiles, lock_path
     from witbox_registry.sandbox.trust import asks, require_trust
+    from witbox_registry.sandbox.unpublished import should_rebuild
 
     files = SandboxFiles.read_existing(path)
-    description = files.description()
+    description, lock = files.description(), files.lock()
     if found:
         require_trust(files.path, asks(description))
-    contents = load_contents(
-        description.overridden_by(_overrides(grants, links, commands)), files.lock(), progress
-    )
+    if rebuild and should_rebuild(lock, description.folder, progress):
+        from witbox_registry.sandbox.install import Installer
+
+        lock = Installer(path, found, progress=progress).rebuild().after
+    contents = load_contents(description.overridden_by(_overrides(grants, links, commands)), lock, progress)
     return replace(_plan(contents, provided), files=(files.path, lock_path(files.path)))
 
 
@@ -162,21 +167,6 @@ def plan_from_lock(
     fetch_pinned(lock, progress)
     contents = load_contents(description.overridden_by(_overrides(grants, links, commands)), lock, progress)
     return _plan(contents, provided)
-
-
-def granted(locked: Locked, description: Description) -> Needs:
-    default = replace(locked.needs, http=(), secrets={}) if locked.bundled else Needs()
-    table = description.grants.get(locked.name)
-    return default.overridden_by(table) if table else default
-
-
-def strangers(description: Description, lock: Lock) -> Iterator[str]:
-    """A grant or a `keep` for a package that isn't there is most likely a typing mistake."""
-    present = {locked.name for locked in lock.packages.values()}
-    for what, names in (("grants", description.grants), ("keep", description.keep)):
-        for name in sorted(set(names) - present):
-            hint = did_you_mean(str(name), map(str, present)) or " Install it, or remove the entry."
-            yield f"{name} is named in {what}, but is not in the sandbox.{hint}"
 
 
 def _plan(contents: Contents, provided: Collection[str]) -> Plan:

@@ -7,18 +7,21 @@ steps: it first picks a series (1.x, 2.x, 0.3.x), and then all who picked that s
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from resolvelib import AbstractProvider, BaseReporter, ResolutionImpossible, ResolutionTooDeep, Resolver
+from resolvelib import AbstractProvider, BaseReporter, ResolutionImpossible, ResolutionTooDeep
+from resolvelib.resolvers import Resolution as Search
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.client import Release
 from witbox_registry.names import Name
-from witbox_registry.ranges import Range
+from witbox_registry.ranges import ANY, Range
 
 MAX_ROUNDS = 100_000
+MAX_THOROUGH_ROUNDS = 3000
 _MAX_SHOWN = 8
 
 
@@ -33,11 +36,10 @@ class Resolution:
 class Pinned(NamedTuple):
     """What a lock has already chosen, by key."""
 
-    all: Collection[str] = ()
-    """These may be yanked."""
-    preferred: Collection[str] = ()
-    listed: Collection[str] = ()
-    """These go first of all, so that a wide range stays with its major when a dependency brings another."""
+    edges: Mapping[str, Collection[str]]
+    """Each release, which may now be yanked, with those that it depends on. "" has the requested ones."""
+    preferred: Collection[str]
+    """The releases that should stay."""
 
 
 class _Slot(NamedTuple):
@@ -53,6 +55,7 @@ class _Requirement:
     name: Name
     allowed: Range
     series: str = ""
+    parent: str = ""
     chain: tuple[str, ...] = field(default=(), compare=False)
     """The requirements that led here, in words."""
 
@@ -84,7 +87,7 @@ def resolve(
         for name, allowed in wanted.items()
     ]
     try:
-        decided = Resolver(provider, BaseReporter()).resolve(roots, MAX_ROUNDS).mapping
+        decided = _decide(provider, roots)
     except ResolutionImpossible as failure:
         raise WitboxError(provider.explain([cause.requirement for cause in failure.causes])) from None
     except ResolutionTooDeep:
@@ -105,6 +108,23 @@ def resolve(
             releases[key], dependencies[key] = release, tuple(sorted(other.manifest.key for other in needed))
             waiting += needed
     return Resolution(keys, releases, dependencies)
+
+
+def _decide(provider: _Provider, roots: list[_Requirement]) -> Mapping[_Slot, _Candidate]:
+    try:
+        return Search(provider, BaseReporter()).resolve(roots, MAX_ROUNDS).mapping
+    except ResolutionImpossible:
+        with suppress(ResolutionImpossible, ResolutionTooDeep):
+            return _ThoroughSearch(provider, BaseReporter()).resolve(roots, MAX_THOROUGH_ROUNDS).mapping
+        raise
+
+
+class _ThoroughSearch(Search[_Requirement, _Candidate, _Slot]):
+    """resolvelib guesses which choice caused a conflict, and can jump back past a solution. This can't."""
+
+    def _backjump(self, causes: list[Any]) -> bool:
+        criteria = self.state.criteria.values()
+        return super()._backjump([*causes, *(cause for one in criteria for cause in one.information)])
 
 
 def _requirements_of(release: Release) -> Mapping[Name, Range]:
@@ -135,14 +155,17 @@ class _Provider(AbstractProvider[_Requirement, _Candidate, _Slot]):
         requirements: Mapping[_Slot, Iterator[_Requirement]],
         incompatibilities: Mapping[_Slot, Iterator[_Candidate]],
     ) -> list[_Candidate]:
-        wanted = list(requirements[identifier])
+        # A slot outlives its requirements when the release that had them is replaced.
+        wanted = list(requirements[identifier]) or [_Requirement(identifier.name, ANY, identifier.series)]
         failed = {candidate.choice for candidate in incompatibilities[identifier]}
         fitting = [
             release
             for release in self._releases_of(identifier.name)
             if all(_fits(release, requirement) for requirement in wanted) and not self._objection(release)
         ]
-        fitting.sort(key=self._reluctance)
+        # Where several majors are pinned, a wide range stays with the one that it had.
+        had = {key for requirement in wanted for key in self._pinned.edges.get(requirement.parent, ())}
+        fitting.sort(key=lambda release: self._reluctance(release, had))
         candidates: dict[str, _Candidate] = {}
         for release in fitting:
             choice = release.manifest.key if identifier.series else release.version.series
@@ -158,7 +181,12 @@ class _Provider(AbstractProvider[_Requirement, _Candidate, _Slot]):
             return [replace(candidate.wanted_by, series=candidate.choice)]
         chain = candidate.wanted_by.chain
         return [
-            _Requirement(name, allowed, chain=(*chain, f"{candidate.choice} needs {name} {allowed}"))
+            _Requirement(
+                name,
+                allowed,
+                parent=candidate.choice,
+                chain=(*chain, f"{candidate.choice} needs {name} {allowed}"),
+            )
             for name, allowed in _requirements_of(candidate.release).items()
         ]
 
@@ -186,14 +214,14 @@ class _Provider(AbstractProvider[_Requirement, _Candidate, _Slot]):
         more = f" and {len(releases) - len(shown)} more" if len(releases) > len(shown) else ""
         return f"It has {', '.join(shown)}{more}."
 
-    def _reluctance(self, release: Release) -> tuple[bool, ...]:
-        key = release.manifest.key
-        return key not in self._pinned.listed, key not in self._pinned.preferred, release.yanked
+    def _reluctance(self, release: Release, had: Collection[str]) -> tuple[bool, ...]:
+        preferred = release.manifest.key in self._pinned.preferred
+        return not preferred, not (preferred and release.manifest.key in had), release.yanked
 
     def _objection(self, release: Release) -> str | None:
         if release.revoked:
             return f"revoked: {release.revoked}"
-        if release.yanked and release.manifest.key not in self._pinned.all:
+        if release.yanked and release.manifest.key not in self._pinned.edges:
             return "yanked"
         return unmet_witbox(release.manifest.requires_witbox)
 

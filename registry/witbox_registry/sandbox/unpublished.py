@@ -80,13 +80,32 @@ def build_sources(
     return built
 
 
-def has_edited_sources(lock: Lock, base: Path) -> bool:
-    """A folder that is gone counts as unchanged: the store still has what was built from it."""
-    return any(
-        _source_digest(base / locked.path) != locked.source_digest
+def should_rebuild(lock: Lock, base: Path, progress: Progress) -> bool:
+    """Whether sources have changed since this machine built them, and may be built again unasked."""
+    built = [
+        (locked, (base / locked.path).resolve())
         for locked in lock.packages.values()
         if locked.path and (base / locked.path / PACKAGE_FILE).exists()
-    )
+    ]
+    edited = [(locked, folder) for locked, folder in built if _source_digest(folder) != locked.source_digest]
+    if edited and not all(locked.digest and Store().holds(locked.digest) for locked, _ in built):
+        return False
+    for locked, folder in edited:
+        if not _is_self_contained(folder):
+            progress.notice(f"The source of {locked.name} has changed. Run `witbox install` to build it.")
+            return False
+    return bool(edited)
+
+
+def _is_self_contained(folder: Path) -> bool:
+    """A guest with a writable mount may have made the edit, so the build must not reach the machine."""
+    from witbox_registry.build.settings import read_settings
+    from witbox_registry.build.sources import source_files
+
+    settings = read_settings(read_package_file(folder))
+    roots = [root for root in (folder, *settings.paths, settings.wit, settings.wasm) if root]
+    inputs = (path for root in roots for path in source_files(root).values())
+    return not settings.command and all(path.resolve().is_relative_to(folder) for path in inputs)
 
 
 def _source_digest(folder: Path) -> Digest:

@@ -1,0 +1,3 @@
+from support.sandboxes import bench, tiny_bundle
+
+__all__ = ["bench", "tiny_bundle"]
