@@ -48,6 +48,7 @@ SIGNATURES = {
 }
 
 # POSIX doesn't reserve these, so a program may have a function or a variable of the same name.
-EXTENSIONS = frozenset(
-    ["and", "asort", "asorti", "compl", "gensub", "isarray", "lshift", "mktime", "or", "patsplit", "rshift", "strftime", "strtonum", "systime", "typeof", "xor"]
-)
+EXTENSIONS = frozenset(SIGNATURES) - {
+    *("atan2", "close", "cos", "exp", "fflush", "gsub", "index", "int", "length", "log", "match", "rand"),
+    *("sin", "split", "sprintf", "sqrt", "srand", "sub", "substr", "system", "tolower", "toupper"),
+}

@@ -1,0 +1,1 @@
+"""JSON values: reading, writing, comparing and editing them."""
