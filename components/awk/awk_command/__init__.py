@@ -40,7 +40,7 @@ def awk(args: Arguments) -> int:
         program = parse(sources)
         translation = translate(program, assigned)
         code = compile(translation.source, "<awk>", "exec")
-    except (RecursionError, MemoryError, SyntaxError):
+    except (RecursionError, SyntaxError):
         raise AwkSyntaxError("the program nests too deeply: move a part of it into a function") from None
     machine = Machine(translation.names, operands, csv="-k" in args, in_place="-i" in args)
     exec(code, translation.names)

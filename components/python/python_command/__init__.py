@@ -1,6 +1,5 @@
 """The `python` command. The interpreter is already running, so this does the work of its `main`."""
 
-import gc
 import sys
 
 from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
@@ -12,8 +11,6 @@ from python_command.interpreter import interpret
 preload.import_usual_modules()
 children.install()
 threadless.install()
-# A collection would otherwise touch, and so copy, every page of the memory snapshot.
-gc.freeze()
 
 
 @command

@@ -84,6 +84,8 @@ def _run_and_report(flags: Flags) -> int:
             sys.stdout.flush()
         hook = traceback.print_exception if sys.excepthook is sys.__excepthook__ else sys.excepthook
         hook(type(error), error, error.__traceback__)
+        if isinstance(error, MemoryError):
+            raise  # The host learns from this that its limit was the cause.
         return 130 if isinstance(error, KeyboardInterrupt) else 1
     return 0
 
