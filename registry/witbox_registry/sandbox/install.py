@@ -224,7 +224,8 @@ class Installer:
 
         contents = contents.described_by(editor.description())
         assign_commands(lock.listed().values(), contents.description.commands)
-        self._obtain_consent(editor, consent.requests(contents.description, before, lock, change.named))
+        requests = consent.requests(contents.description, before, lock, change.named)
+        self._obtain_consent(change, requests)
         lock, problems = _linked(contents)
         lock = self._with_python(lock, contents.description, before, refresh=refresh)
         if not refresh and _without_snapshots(lock) == _without_snapshots(before):
@@ -237,20 +238,21 @@ class Installer:
         self._settle_trust(change)
         return Outcome(before, lock)
 
-    def _obtain_consent(self, editor: Editor, requests: list[consent.Request]) -> None:
+    def _obtain_consent(self, change: _Change, requests: list[consent.Request]) -> None:
         if not requests:
             return
         listing = "\n".join(line for request in requests for line in request.describe())
         if self.yes:
             self.progress.notice(f"{listing}\nGranted.")
         elif not self.confirm(f"{listing}\nGrant this?"):
+            retry = "add --yes" if change.named or change.unlocked else "run `witbox install --yes`"
             raise WitboxError(
-                f"{listing}\nNothing was changed. To grant this, run the command again with --yes. "
+                f"{listing}\nNothing was changed. To grant this, {retry}. "
                 "To grant less, first write the package's [grants] in sandbox.toml."
             )
         for request in requests:
             for key, value in request.grants().items():
-                editor.set("grants", str(request.name), key, value=value)
+                change.editor.set("grants", str(request.name), key, value=value)
 
     def _with_python(self, lock: Lock, description: Description, before: Lock, *, refresh: bool) -> Lock:
         if description.python == before.python_requires and not refresh:
@@ -270,11 +272,7 @@ class Installer:
     def _settle_trust(self, change: _Change) -> None:
         """The user has agreed to what this very operation added. The rest keeps the trust that it had."""
         asked, allowed = trust.asks(change.editor.description()), trust.trusted(change.files.path)
-        pending = (
-            []
-            if self.yes
-            else [line for line in asked if line in change.asked_before and line not in allowed]
-        )
+        pending = [] if self.yes else sorted(set(asked).intersection(change.asked_before) - allowed)
         trust.set_trusted(change.files.path, {*asked, *change.builds}.difference(pending))
         if pending and self.found:
             self.progress.notice(

@@ -67,7 +67,7 @@ def names_import(pattern: str, name: str) -> bool:
 
 
 class Linker:
-    """Works out `links` and `problems`. It reads a package's types only where the lock has no answer."""
+    """Works out `links` and `problems`. With a lock to go by, it reads only linked packages' types."""
 
     def __init__(
         self,
@@ -108,11 +108,9 @@ class Linker:
             if provided := [pattern for pattern in self._provided if names_import(pattern, name)]:
                 return Link(None, max(provided, key=len))
             chosen = self._choice(None, name)
-        if recorded:
-            return recorded
         try:
             # A package that wraps an interface is chosen for the others, and must itself reach further.
-            link = self._find(importer, name, None if chosen == importer.name else chosen)
+            link = recorded or self._find(importer, name, None if chosen == importer.name else chosen)
             self._compare_types(importer, name, link)
         except WitboxError as problem:
             self.problems.append(f"{importer.key} imports {name}, but {problem}")
@@ -186,8 +184,11 @@ class Linker:
         from witbox_registry.wit.compat import mismatches
 
         assert link.provider
-        wanted = self._packages[importer.key].world.imports[name]
-        if differences := mismatches(wanted, self._packages[link.provider].world.exports[link.export]):
+        wanted = self._packages[importer.key].world.imports.get(name)
+        offered = self._packages[link.provider].world.exports.get(link.export)
+        if wanted is None or offered is None or not _satisfies(link.export, name):
+            raise WitboxError("the lock's link for that does not fit the packages. Run `witbox install`.")
+        if differences := mismatches(wanted, offered):
             raise WitboxError(
                 f"the types of {link.provider} don't match: {'; '.join(differences)}. "
                 "Build both against the same interface."

@@ -163,7 +163,7 @@ class Lock:
         return replace(self, packages=packages)
 
     def listed(self) -> dict[Name, Locked]:
-        return {package.name: package for package in self.packages.values() if package.listed}
+        return {locked.name: locked for locked in self.packages.values() if locked.listed}
 
 
 def _filled(table: dict[str, Any]) -> dict[str, Any]:
@@ -200,6 +200,9 @@ def _read_package(name: Name, version: Version, entry: Entry) -> Locked:
     bundled = fields.get("bundled", False).boolean()
     if bundled and name.namespace != "std":
         raise entry.error("only std packages are bundled.")
+    listed = fields.get("listed", False).boolean()
+    if listed and fields["kind"].value == "sandbox":
+        raise entry.error("a sandbox is extended, and never listed.")
     links: dict[str, Link | None] = dict.fromkeys(fields.get("unmet", []).each(str))
     for imported, link in fields.get("links", {}).table().items():
         provider, _, export = link.text().partition("#")
@@ -211,7 +214,7 @@ def _read_package(name: Name, version: Version, entry: Entry) -> Locked:
         digest=None if bundled else fields["digest"].parsed(Digest.parse),
         source_digest=fields.optional("source-digest", Digest.parse),
         path=fields.optional("path", str),
-        listed=fields.get("listed", False).boolean(),
+        listed=listed,
         commands=fields.get("commands", []).each(parse_command),
         needs=Needs.read(fields.get("needs", {})),
         requests={

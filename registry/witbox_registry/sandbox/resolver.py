@@ -72,6 +72,8 @@ class _Candidate:
     release: Release = field(compare=False)
     """For a series, its best release."""
     wanted_by: _Requirement = field(compare=False)
+    fits: dict[str, bool] = field(default_factory=dict, compare=False)
+    """By range. The search asks about every choice again in every round."""
 
 
 def resolve(
@@ -174,7 +176,10 @@ class _Provider(AbstractProvider[_Requirement, _Candidate, _Slot]):
         return list(candidates.values())
 
     def is_satisfied_by(self, requirement: _Requirement, candidate: _Candidate) -> bool:
-        return _fits(candidate.release, requirement)
+        allowed = requirement.allowed.text
+        if allowed not in candidate.fits:
+            candidate.fits[allowed] = _fits(candidate.release, requirement)
+        return candidate.fits[allowed]
 
     def get_dependencies(self, candidate: _Candidate) -> list[_Requirement]:
         if not candidate.slot.series:

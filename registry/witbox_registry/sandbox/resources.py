@@ -116,4 +116,7 @@ def _host_path(entry: Entry, folder: Path) -> Path:
     text = entry.text()
     if not text or "\0" in text:
         raise entry.expected("a path")
-    return Path(os.path.realpath(folder / os.path.expanduser(text)))
+    try:
+        return Path(os.path.realpath(folder / os.path.expanduser(text)))
+    except UnicodeEncodeError:
+        raise entry.error("this locale cannot spell that path. Use a UTF-8 locale.") from None

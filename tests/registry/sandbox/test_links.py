@@ -35,6 +35,13 @@ def test_a_consumer_installs_before_its_provider_and_loads_after(app):
     assert f"acme:app@1.0.0\n└── {QUERY} -> acme:fast@1.0.0\n" in app.ok("tree")
 
 
+def test_a_link_that_was_edited_in_the_lock_is_checked(app):
+    app.ok("install", "acme:app", "acme:fast")
+    app.lock.write_text(app.lock.read_text().replace("acme:fast@1.0.0#", "std:curl@0.1.0#"))
+    with pytest.raises(WitboxError, match="does not fit the packages"):
+        app.plan()
+
+
 def test_one_line_switches_the_provider_with_no_install(app):
     app.ok("install", "acme:app", "acme:fast", "acme:slow")
     with pytest.raises(WitboxError, match=r"several packages export it: acme:fast@1.0.0, acme:slow@1.0.0"):
