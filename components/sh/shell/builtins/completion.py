@@ -1,0 +1,100 @@
+"""Listing names: `compgen`, and completion at a prompt."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+
+from shell.builtins.arguments import USAGE_STATUS, parse_options
+from shell.execution import programs, signals
+from shell.execution.conditional import matches_pattern
+from shell.expansion.pieces import delimiter_pattern
+from shell.state.errors import ShellError
+from shell.state.shell import Shell
+from shell.syntax.parser import KEYWORDS
+from shell.syntax.words import is_name
+from unixkit import escapes, patterns
+
+_LAST_WORD = re.compile(r"(?:\\.|[^\s;&|()<>`])*\Z")
+_COMMAND_POSITION = re.compile(r"(?:^|[;&|(`{!\n]|\b(?:if|then|else|elif|do|while|until|time))\s*\Z")
+_VARIABLE = re.compile(r"(.*\$\{?)(\w*)")
+
+
+def _entries(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder or "."))
+    except OSError:
+        return []
+
+
+def _files(word: str) -> list[str]:
+    folder = word[: word.rfind("/") + 1]
+    return [folder + name for name in _entries(folder)]
+
+
+def _commands(sh: Shell, word: str) -> list[str]:
+    folders = (sh.text_of("PATH") or "").split(":")
+    on_path = [(folder, name) for folder in folders for name in _entries(folder) if name.startswith(word)]
+    found = [name for folder, name in on_path if programs.is_executable(os.path.join(folder, name))]
+    return [*sh.aliases, *KEYWORDS, *sorted(sh.functions), *sorted(sh.builtins), *found]
+
+
+def _variables(sh: Shell, kind: str = "") -> list[str]:
+    table = sh.variables.table
+    return sorted(name for name in filter(is_name, table) if kind in table[name].letters().lower())
+
+
+_ACTIONS: dict[str, Callable[[Shell, str], Iterable[str]]] = {
+    "alias": lambda sh, _: sorted(sh.aliases),
+    "arrayvar": lambda sh, _: _variables(sh, "a"),
+    "builtin": lambda sh, _: sorted(sh.builtins),
+    "command": _commands,
+    "directory": lambda _, word: filter(os.path.isdir, _files(word)),
+    "export": lambda sh, _: _variables(sh, "x"),
+    "file": lambda _, word: _files(word),
+    "function": lambda sh, _: sorted(sh.functions),
+    "keyword": lambda sh, _: KEYWORDS,
+    "setopt": lambda sh, _: sh.options.listing(),
+    "shopt": lambda sh, _: sh.shopt.listing(),
+    "signal": lambda sh, _: signals.NUMBERS,
+    "variable": lambda sh, _: _variables(sh),
+}
+_LETTERS = {
+    name[0]: name
+    for name in ("alias", "builtin", "command", "directory", "export", "file", "keyword", "variable")
+}
+
+
+def compgen(sh: Shell, arguments: list[str]) -> int:
+    """List the commands, variables, files or given words that start with some text."""
+    options, operands = parse_options(arguments, "abcdefkvA:W:P:S:X:")
+    word = operands[0] if operands else ""
+    actions = [_LETTERS.get(letter, value) for letter, value in options.items() if letter in "abcdefkvA"]
+    if unknown := [action for action in actions if action not in _ACTIONS]:
+        raise ShellError(f"{unknown[0]}: invalid action name", USAGE_STATUS)
+    names = [name for action in actions for name in _ACTIONS[action](sh, word)]
+    if "W" in options:
+        names += filter(None, delimiter_pattern(sh.ifs()).split(sh.expand_text(options["W"]))[::2])
+    if unwanted := options.get("X"):
+        inverted, pattern = unwanted.startswith("!"), unwanted.removeprefix("!")
+        names = [name for name in names if matches_pattern(sh, name, pattern) == inverted]
+    lines = [
+        f"{options.get('P', '')}{name}{options.get('S', '')}\n" for name in names if name.startswith(word)
+    ]
+    sh.write("".join(lines))
+    return 0 if lines or not options else 1
+
+
+def complete_line(sh: Shell, line: str) -> list[str]:
+    """The words that can replace the last one, quoted for the shell."""
+    last = _LAST_WORD.search(line)
+    assert last
+    if variable := _VARIABLE.fullmatch(last[0]):
+        return [variable[1] + name for name in _variables(sh) if name.startswith(variable[2])]
+    word = patterns.unescape(last[0])
+    if "/" not in word and _COMMAND_POSITION.search(line[: last.start()]):
+        return sorted({name for name in _commands(sh, word) if name.startswith(word)})
+    shows_hidden = os.path.basename(word).startswith(".")
+    paths = [path for path in _files(word) if shows_hidden or not os.path.basename(path).startswith(".")]
+    return [
+        escapes.backslash_quote(path) + "/" * os.path.isdir(path) for path in paths if path.startswith(word)
+    ]

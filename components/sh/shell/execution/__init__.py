@@ -1,0 +1,1 @@
+"""Compiling commands into functions, and running them."""

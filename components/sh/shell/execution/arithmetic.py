@@ -1,0 +1,43 @@
+"""`(( ))`."""
+
+from shell.execution.tracing import trace
+from shell.execution.traps import fail, skips_command
+from shell.expansion.arithmetic import Evaluator
+from shell.expansion.parts import compile_expression_text, compile_number
+from shell.state.errors import EvaluationError, VariableError
+from shell.state.shell import Action, Shell
+from shell.syntax import nodes
+
+
+def compile_clause(node: nodes.Command, expression: nodes.Word) -> Evaluator:
+    """An expression that is traced and trapped like a command."""
+    number = compile_number(expression.parts)
+
+    def evaluate(sh: Shell) -> int:
+        sh.current = node
+        if sh.traps and skips_command(sh):
+            return 1
+        if not sh.options.xtrace:
+            return number(sh)
+        text = compile_expression_text(expression.parts)(sh)
+        trace(sh, f"(( {text if isinstance(node, nodes.Arithmetic) else text.lstrip()} ))")
+        return sh.evaluate(text)
+
+    return evaluate
+
+
+def compile_arithmetic(node: nodes.Arithmetic) -> Action:
+    evaluate = compile_clause(node, node.expression)
+
+    def run(sh: Shell) -> int:
+        try:
+            status = 0 if evaluate(sh) else 1
+        except (EvaluationError, VariableError) as error:
+            sh.complain(f"((: {error}" if isinstance(error, EvaluationError) else str(error))
+            status = 1
+        sh.status = sh.pipe_statuses = status
+        if status and not sh.tested:
+            fail(sh)
+        return status
+
+    return run

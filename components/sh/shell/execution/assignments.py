@@ -1,0 +1,166 @@
+"""Assignments: on their own, before a command, and as arguments of `declare`."""
+
+import re
+from collections.abc import Callable
+
+from shell.execution.tracing import trace, trace_assignment
+from shell.expansion.parts import IN_ASSIGNMENT, compile_text
+from shell.expansion.pieces import FieldExpander
+from shell.expansion.words import compile_elements, compile_word, compile_words, looks_like_assignment
+from shell.state import access
+from shell.state.access import Element
+from shell.state.errors import VariableError
+from shell.state.shell import Action, Shell
+from shell.state.variables import INTEGER, READONLY, TEMPORARY
+from shell.syntax.nodes import Assignment, Literal, Word
+from shell.syntax.parser import parse_word
+from shell.syntax.words import WHOLE_TEXT
+
+Bindings = dict[str, str]
+
+_ASSOCIATIVE_OPTION = re.compile(r"-[a-zA-Z]*A")
+
+
+class ArrayArgument(str):
+    """`name=( ... )` as an argument, with its elements already expanded. Its text is `name=`."""
+
+    elements: list[Element]
+
+
+def _target(node: Assignment) -> str:
+    subscript = "" if node.subscript is None else f"[{node.subscript}]"
+    return f"{node.name}{subscript}{'+=' if node.append else '='}"
+
+
+def compile_assignment(node: Assignment) -> Callable[[Shell], None]:
+    name, subscript, append = node.name, node.subscript, node.append
+    if isinstance(node.value, list):
+        elements = compile_elements(node.value)
+
+        def assign_array(sh: Shell) -> None:
+            if sh.options.xtrace:
+                trace(sh, node.source)
+            if subscript is not None:
+                raise VariableError(f"{name}[{subscript}]: cannot assign list to array member")
+            access.assign_array(sh, name, elements(sh, access.is_associative(sh, name)), append)
+
+        return assign_array
+    expand = compile_text(node.value.parts, IN_ASSIGNMENT)
+    is_plain = subscript is None and not append
+
+    def assign(sh: Shell) -> None:
+        value = expand(sh)
+        if sh.options.xtrace:
+            trace_assignment(sh, _target(node), value)
+        if is_plain:
+            access.set_text(sh, name, value)
+        else:
+            access.assign(sh, name, value, subscript, append)
+
+    return assign
+
+
+def compile_bindings(nodes: list[Assignment]) -> Callable[[Shell], Bindings]:
+    """The assignments before a command. Each sees those before it, and the redirections see none."""
+    steps = [(node, compile_text(_scalar_value(node).parts, IN_ASSIGNMENT)) for node in nodes]
+
+    def bindings(sh: Shell) -> Bindings:
+        values: Bindings = {}
+        level = sh.variables.push_scope()
+        try:
+            for node, expand in steps:
+                value = expand(sh)
+                if binding := _binding(sh, node, value):
+                    values[binding[0]] = binding[1]
+                    if node is not nodes[-1]:
+                        _bind(sh, level, *binding)
+        finally:
+            sh.variables.pop_scope()
+        return values
+
+    return bindings
+
+
+def _scalar_value(node: Assignment) -> Word:
+    if isinstance(node.value, Word):
+        return node.value
+    return parse_word(node.source.removeprefix(_target(node)), WHOLE_TEXT)
+
+
+def _binding(sh: Shell, node: Assignment, value: str) -> tuple[str, str] | None:
+    if node.subscript is not None:
+        sh.complain(f"`{node.name}[{node.subscript}]': not a valid identifier")
+        return None
+    name = (access.resolve(sh, node.name) or node).name
+    variable = sh.variables.table.get(name)
+    if variable and variable.flags & READONLY:
+        sh.complain(f"{name}: readonly variable")
+        return None
+    if variable and node.append:
+        previous = variable.scalar() or ""
+        value = (
+            str(sh.evaluate(previous) + sh.evaluate(value)) if variable.flags & INTEGER else previous + value
+        )
+    if sh.options.xtrace:
+        trace_assignment(sh, name + "=", value)
+    return name, value
+
+
+def _bind(sh: Shell, level: int, name: str, value: str) -> None:
+    variable = sh.variables.writable(name, level)
+    variable.text, variable.flags = value, TEMPORARY
+    sh.variables.export(variable)
+
+
+def run_with_bindings(sh: Shell, bindings: Bindings, body: Action) -> int:
+    level = sh.variables.push_scope()
+    try:
+        for name, value in bindings.items():
+            _bind(sh, level, name, value)
+        return body(sh)
+    finally:
+        sh.variables.pop_scope()
+
+
+def compile_declaration(words: list[Word | Assignment], *, declares: bool) -> FieldExpander:
+    """The words of `declare` and its like, where what looks like an assignment isn't split."""
+    steps = [_compile_argument(word, declares) for word in words]
+
+    def expand(sh: Shell) -> list[str]:
+        fields: list[str] = []
+        for step in steps:
+            fields += step(sh, fields)
+        return fields
+
+    return expand
+
+
+def _compile_argument(word: Word | Assignment, declares: bool) -> Callable[[Shell, list[str]], list[str]]:
+    if isinstance(word, Word):
+        is_assignment = declares and looks_like_assignment(word.source) and isinstance(word.parts[0], Literal)
+        fields = compile_word(word, declares=True) if is_assignment else compile_words([word])
+        return lambda sh, _: fields(sh)
+    if not declares or isinstance(word.value, Word):
+        text = compile_text(parse_word(word.source, WHOLE_TEXT).parts)
+        return lambda sh, _: [text(sh)]
+    elements = compile_elements(word.value)
+
+    def array(sh: Shell, earlier: list[str]) -> list[str]:
+        is_associative = any(map(_ASSOCIATIVE_OPTION.match, earlier)) or _stays_associative(
+            sh, word.name, earlier
+        )
+        if sh.options.xtrace:
+            trace(sh, word.source)
+        argument = ArrayArgument(_target(word))
+        argument.elements = elements(sh, is_associative)
+        return [argument]
+
+    return array
+
+
+def _stays_associative(sh: Shell, name: str, earlier: list[str]) -> bool:
+    """False if the command is about to hide the array behind a new local variable."""
+    if not access.is_associative(sh, name):
+        return False
+    is_visible_one = sh.variables.table[name].level >= sh.variables.function_level
+    return is_visible_one or earlier[0] in ("export", "readonly") or "-g" in earlier

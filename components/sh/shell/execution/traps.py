@@ -1,0 +1,96 @@
+"""What happens around commands: traps, `set -e`, and the end of a shell."""
+
+from typing import NoReturn
+
+from shell.execution import signals
+from shell.state.errors import Exit, Jump, Return, ShellError, UnboundError
+from shell.state.shell import Action, Shell
+from unixkit.errors import describe
+
+
+def run_trap(sh: Shell, name: str) -> int:
+    """Run a trap if it is set, and leave `$?` and its like as they were."""
+    code = sh.traps.get(name)
+    if not code or name in sh.running_traps:
+        return 0
+    saved = sh.status, sh.pipe_statuses, sh.last_argument, sh.current, sh.trapped, sh.running_traps
+    sh.trapped = sh.trapped or (sh.current, sh.status)
+    sh.running_traps += (name,)
+    try:
+        return sh.run_text(code, sh.current.line if name in signals.SHELL_EVENTS else 1, "trap")
+    finally:
+        sh.status, sh.pipe_statuses, sh.last_argument, sh.current, sh.trapped, sh.running_traps = saved
+
+
+def skips_command(sh: Shell) -> bool:
+    """Run the DEBUG trap. Under `extdebug`, its failure skips the command."""
+    status = run_trap(sh, "DEBUG") if "DEBUG" in sh.traps else 0
+    if status == 2 and sh.shopt.extdebug and sh.variables.function_level:
+        raise Return(status)
+    return status != 0 and sh.shopt.extdebug
+
+
+def conclude(sh: Shell, status: int) -> int:
+    """Record the status of a command whose failure counts."""
+    sh.status = sh.pipe_statuses = status
+    if status and not sh.tested:
+        fail(sh)
+    return status
+
+
+def fail(sh: Shell) -> None:
+    if "ERR" in sh.traps:
+        run_trap(sh, "ERR")
+    if sh.options.errexit:
+        leave(sh, sh.status)
+
+
+def leave(sh: Shell, status: int) -> NoReturn:
+    """Exit. The EXIT trap runs right here, so it sees the local variables and redirections."""
+    sh.status = status
+    if "EXIT" not in sh.running_traps:
+        sh.tested = 0
+        try:
+            run_trap(sh, "EXIT")
+        finally:
+            sh.traps.pop("EXIT", None)
+    raise Exit(status)
+
+
+def deliver_signals(sh: Shell) -> None:
+    """Act on the signals that `kill` has sent to this shell."""
+    for pending in [pending for pending in sh.pending_signals if pending[0] == sh.own_pid]:
+        sh.pending_signals.remove(pending)
+        name = pending[1]
+        if name == "SIGKILL":
+            sh.traps.clear()
+        if name in sh.traps:
+            run_trap(sh, name)
+        elif name not in signals.HARMLESS:
+            raise Exit(128 + signals.NUMBERS[name])
+
+
+def run_to_end(sh: Shell, action: Action) -> int:
+    """Run all that a shell or subshell has to do, and then its EXIT trap."""
+    status = _contain(sh, action)
+    if "EXIT" in sh.traps:
+        return _contain(sh, lambda sh: leave(sh, status))
+    return status
+
+
+def _contain(sh: Shell, action: Action) -> int:
+    try:
+        return action(sh)
+    except Jump as jump:
+        return jump.status
+    except ShellError as error:
+        sh.report(error)
+        is_bash_c = "c" in sh.invocation_flags and not sh.subshell_level
+        return (
+            127 if isinstance(error, UnboundError) and is_bash_c and not sh.options.errexit else error.status
+        )
+    except OSError as error:
+        sh.complain(describe(error))
+    except RecursionError:
+        sh.complain("the script is nested too deeply")
+    return 1

@@ -1,0 +1,1 @@
+"""Compiling words into functions that expand them."""

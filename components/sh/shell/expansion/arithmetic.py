@@ -1,0 +1,192 @@
+"""Compiling arithmetic expressions, in signed 64-bit integers."""
+
+import operator
+from collections.abc import Callable
+from functools import lru_cache
+
+from shell.state import access
+from shell.state.errors import EvaluationError, UnboundError
+from shell.state.shell import Shell
+from shell.syntax import arithmetic as tree
+from shell.syntax.arithmetic import ExpressionError, wrap
+from unixkit.escapes import single_quote
+
+Evaluator = Callable[[Shell], int]
+
+_MAX_RECURSION = 1024
+_SMALL = (1 << 30) - 1  # Python compares numbers up to this fastest.
+
+
+def _divide(dividend: int, divisor: int) -> int:
+    quotient = abs(dividend) // abs(divisor)
+    return quotient if (dividend < 0) == (divisor < 0) else -quotient
+
+
+def _remainder(dividend: int, divisor: int) -> int:
+    return dividend % abs(divisor) if dividend >= 0 else -(-dividend % abs(divisor))
+
+
+def _power(base: int, exponent: int) -> int:
+    if exponent < 0:
+        raise ArithmeticError
+    return pow(base, exponent, 1 << 64)
+
+
+_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "%": _remainder,
+    "**": _power,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": lambda value, count: value << (count & 63),
+    ">>": lambda value, count: value >> (count & 63),
+    ",": lambda _, value: value,
+}
+
+
+def evaluate(sh: Shell, text: str) -> int:
+    """The value of text, which may name variables that hold further expressions."""
+    digits = text.removeprefix("-")
+    if digits.isdigit() and digits.isascii() and len(digits) < 19 and (digits[0] != "0" or digits == "0"):
+        return int(text)
+    if sh.expression_depth >= _MAX_RECURSION:
+        raise EvaluationError(str(ExpressionError(text, "expression recursion level exceeded", text)))
+    sh.expression_depth += 1
+    try:
+        return compile_expression(text)(sh)
+    finally:
+        sh.expression_depth -= 1
+
+
+@lru_cache(maxsize=1024)
+def compile_expression(text: str) -> Evaluator:
+    """A syntax error is raised only when the result is called."""
+    try:
+        return _compile(tree.parse_expression(text), text)
+    except ExpressionError as error:
+        message = str(error)
+
+    def fail(sh: Shell) -> int:
+        raise EvaluationError(message)
+
+    return fail
+
+
+def _compile(node: tree.Expression, text: str) -> Evaluator:
+    if isinstance(node, int):
+        return lambda sh: node
+    if isinstance(node, tree.Name):
+        return _compile_name(node.name, node.subscript)
+    if isinstance(node, tree.Binary):
+        return _compile_binary(node, text)
+    if isinstance(node, tree.Assign):
+        return _compile_assignment(node, text)
+    if isinstance(node, tree.Choice):
+        condition = _compile(node.condition, text)
+        if_true, if_false = _compile(node.if_true, text), _compile(node.if_false, text)
+        return lambda sh: if_true(sh) if condition(sh) else if_false(sh)
+    operand = _compile(node.operand, text)
+    if node.operator == "-":
+        return lambda sh: wrap(-operand(sh))
+    if node.operator == "~":
+        return lambda sh: ~operand(sh)
+    if node.operator == "!":
+        return lambda sh: 0 if operand(sh) else 1
+    return operand
+
+
+def _read(sh: Shell, name: str, subscript: str | None) -> int:
+    if subscript == "":
+        sh.complain(f"{name}[]: bad array subscript")
+        return 0
+    value = access.read(sh, name, subscript)
+    if value is None and sh.options.nounset:
+        variable = access.lookup(sh, name)
+        if variable is None or not variable.has_value():
+            raise UnboundError(f"{name}: unbound variable")
+    return evaluate(sh, value) if value else 0
+
+
+def _compile_name(name: str, subscript: str | None) -> Evaluator:
+    if subscript is not None:
+        return lambda sh: _read(sh, name, subscript)
+
+    def read_scalar(sh: Shell) -> int:
+        variable = sh.variables.table.get(name)
+        if variable is None or not (text := variable.text):
+            return _read(sh, name, None)
+        if text.isdigit() and text >= "1" and len(text) < 19 and text.isascii():
+            return int(text)
+        return evaluate(sh, text)
+
+    return read_scalar
+
+
+def _failure(node: tree.Binary | tree.Assign, text: str, token: str) -> EvaluationError:
+    problem = "exponent less than 0" if node.operator == "**" else "division by 0"
+    return EvaluationError(str(ExpressionError(text, problem, token)))
+
+
+def _compile_binary(node: tree.Binary, text: str) -> Evaluator:
+    left, right = _compile(node.left, text), _compile(node.right, text)
+    if node.operator == "&&":
+        return lambda sh: 1 if left(sh) and right(sh) else 0
+    if node.operator == "||":
+        return lambda sh: 1 if left(sh) or right(sh) else 0
+    if compare := _COMPARISONS.get(node.operator):
+        return lambda sh: 1 if compare(left(sh), right(sh)) else 0
+    operation = _OPERATIONS[node.operator]
+
+    def calculate(sh: Shell) -> int:
+        try:
+            result = operation(left(sh), right(sh))
+        except ArithmeticError:
+            raise _failure(node, text, node.rest) from None
+        return result if 0 <= result <= _SMALL else wrap(result)
+
+    return calculate
+
+
+def _compile_assignment(node: tree.Assign, text: str) -> Evaluator:
+    name, subscript, postfix = node.target.name, node.target.subscript, node.postfix
+    value, operation = _compile(node.value, text), _OPERATIONS.get(node.operator)
+    current = _compile_name(name, None)
+
+    def combine(sh: Shell, old: int) -> int:
+        assert operation
+        try:
+            new = operation(old, value(sh))
+        except ArithmeticError:
+            raise _failure(node, text, text.rpartition("=")[2].lstrip()) from None
+        return new if 0 <= new <= _SMALL else wrap(new)
+
+    def assign_scalar(sh: Shell) -> int:
+        old = current(sh) if operation else 0
+        new = combine(sh, old) if operation else value(sh)
+        access.set_text(sh, name, str(new))
+        return old if postfix else new
+
+    def assign_element(sh: Shell) -> int:
+        if not operation or not subscript:
+            access.assign(sh, name, str(new := value(sh)), subscript)
+            return new
+        # The subscript may have side effects, so it is worked out only once.
+        is_key = access.is_associative(sh, name)
+        fixed = single_quote(sh.expand_key(subscript)) if is_key else str(sh.expand_index(subscript))
+        new = combine(sh, old := _read(sh, name, fixed))
+        access.assign(sh, name, str(new), fixed)
+        return old if postfix else new
+
+    return assign_scalar if subscript is None else assign_element

@@ -1,0 +1,1 @@
+"""All that a shell remembers: variables, options, functions and descriptors."""

@@ -1,0 +1,54 @@
+"""The ways in which a command ends early."""
+
+
+class ShellError(Exception):
+    """Fails a builtin. Anywhere else, it abandons the rest of the line that the shell last parsed."""
+
+    def __init__(self, message: str, status: int = 1) -> None:
+        super().__init__(message)
+        self.status = status
+        self.reported = False
+
+
+class VariableError(ShellError):
+    """A refused assignment. Its message doesn't name the builtin that tried it."""
+
+
+class EvaluationError(ShellError):
+    """A mistake in arithmetic, which only fails the command if that is `((`, `[[` or `let`."""
+
+
+class FatalError(ShellError):
+    """Ends the shell, as an unset variable does under `set -u`."""
+
+
+class UnboundError(FatalError):
+    """From `set -u` or `${name?}`. It ends `bash -c` with 127, and any other shell with 1."""
+
+
+class Jump(BaseException):
+    """Control flow, which is no error."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+class Exit(Jump):
+    pass
+
+
+class Abandon(Jump):
+    """Drops all of the script that is still to run, as a builtin with too many arguments does."""
+
+
+class Return(Jump):
+    pass
+
+
+class LeaveLoop(Jump):
+    """`break` or `continue`."""
+
+    def __init__(self, levels: int, resume: bool, status: int = 0) -> None:
+        self.status = status
+        self.levels = levels
+        self.resume = resume

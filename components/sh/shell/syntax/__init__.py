@@ -1,0 +1,1 @@
+"""Text to trees, and back. Nothing here runs anything."""
