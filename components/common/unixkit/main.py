@@ -101,10 +101,11 @@ def warn(message: str) -> None:
         write_all(2, encode(f"{_running.name}: {message}\n"))
 
 
-def report(problem: str | OSError) -> None:
-    """Warn and carry on, but fail in the end."""
+def report(problem: str | OSError | None = None) -> None:
+    """Warn of the problem, if it is given, and carry on, but fail in the end."""
     _running.failed = True
-    warn(problem if isinstance(problem, str) else describe(problem))
+    if problem is not None:
+        warn(problem if isinstance(problem, str) else describe(problem))
 
 
 def has_failed() -> bool:

@@ -98,9 +98,11 @@ class Input:
     def blocks(self) -> Iterator[bytes]:
         return iter(self.read, b"")
 
-    def line_blocks(self, end: bytes = b"\n", *, terminate: bool = False) -> Iterator[bytes]:
+    def line_blocks(
+        self, end: bytes = b"\n", *, terminate: bool = False, byte_by_byte: bool = False
+    ) -> Iterator[bytes]:
         """Blocks of whole lines. If the last line lacks its `end`, it comes alone; `terminate` adds one."""
-        while block := self.read():
+        while block := self.read(1 if byte_by_byte else BLOCK_SIZE):
             cut = block.rfind(end) + 1
             if not cut:
                 self._unfinished.append(block)

@@ -48,7 +48,7 @@ def comparable(texts: list[str], modifiers: Set[str], seed: bytes) -> list[Any]:
     if "R" in modifiers:
         return [hashlib.md5(seed + text.encode("latin-1")).digest() for text in texts]
     if "V" in modifiers:
-        return list(map(_file_version, texts))
+        return list(map(file_version, texts))
     return texts
 
 
@@ -79,7 +79,7 @@ def _general_number(text: str) -> tuple[int, float]:
     return (1, 0.0) if math.isnan(number) else (2, number)
 
 
-def _file_version(text: str) -> tuple[Any, ...]:
+def file_version(text: str) -> tuple[Any, ...]:
     """Hidden files come first, and suffixes such as `.tar.gz` only break ties."""
     if text in ("", ".", ".."):
         return (len(text),)
