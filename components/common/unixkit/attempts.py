@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from unixkit.display import quote
 from unixkit.errors import CommandError, describe, reason
@@ -32,6 +32,21 @@ def reporting() -> Iterator[None]:
         report(describe(error))
     except CommandError as error:
         report(str(error))
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[str]:
+    """A name to write to. It becomes `path` only if the block succeeds, so a failure loses nothing."""
+    draft = os.path.join(os.path.dirname(path), f".draft-{os.urandom(6).hex()}")
+    try:
+        yield draft
+        os.replace(draft, path)
+    except BaseException as error:
+        with suppress(OSError):
+            os.unlink(draft)
+        if isinstance(error, OSError) and error.filename == draft:
+            error.filename = path
+        raise
 
 
 def report_unreadable(path: str, error: OSError) -> None:

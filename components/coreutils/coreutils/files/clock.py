@@ -38,7 +38,7 @@ def date(args: Arguments) -> None:
       -R, --rfc-email, --rfc-2822  as in mail headers
 
     FORMAT is as for strftime, with %s for seconds since 1970, %N for nanoseconds, %:z for +hh:mm and %q for
-    the quarter. After the %, - drops the padding, _ and 0 choose it, ^ makes capitals, and a number is a width.
+    the quarter. After the %, - drops the padding, _ and 0 choose it, ^ capitalises, and digits are a width.
     """
     template, zone = _chosen_format(args), UTC if "-u" in args else None
     if sum(option in args for option in ("-d", "-f", "-r")) > 1:

@@ -13,7 +13,7 @@ from unixkit.options import Arguments
 from unixkit.streams import stdout
 
 from coreutils.files.listing import Entry, Listing
-from coreutils.files.versions import version_key
+from coreutils.text.sort.values import file_version
 
 _SORT_FLAGS = {"-S": "size", "-t": "time", "-U": "none", "-f": "none", "-v": "version", "-X": "extension"}
 
@@ -179,7 +179,7 @@ class _Lister:
         keys: dict[str, Callable[[Entry], Any]] = {
             "size": lambda entry: -entry.status.st_size,
             "time": lambda entry: -self.listing.time_of(entry),
-            "version": lambda entry: version_key(entry.name),
+            "version": lambda entry: file_version(os.fsencode(entry.name).decode("latin-1")),
             "extension": lambda entry: entry.name[entry.name.rfind(".") :] if "." in entry.name else "",
             "width": lambda entry: len(entry.name),
         }

@@ -15,7 +15,7 @@ from unixkit.streams import stdout
 from unixkit.walk import Follow, Node, walk
 
 from coreutils.files.listing import type_mark
-from coreutils.files.versions import version_key
+from coreutils.text.sort.values import file_version
 
 # Before an entry, before the last one, and beneath each of those.
 _LINES = ("├── ", "└── ", "│\xa0\xa0 ", "    ")
@@ -134,7 +134,7 @@ class _Drawing:
 
     def _sort(self, branches: list[_Branch]) -> None:
         if self.order == "version":
-            branches.sort(key=lambda branch: version_key(branch.node.name))
+            branches.sort(key=lambda branch: file_version(os.fsencode(branch.node.name).decode("latin-1")))
         elif self.order == "size":
             branches.sort(key=lambda branch: -branch.node.status.st_size)
         elif self.order == "mtime":

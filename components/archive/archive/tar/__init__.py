@@ -1,0 +1,1 @@
+"""`tar`, on the standard library's reading and writing of headers."""

@@ -1,0 +1,21 @@
+"""The commands that start other commands, and so need a script's whole authority."""
+
+from unixkit.main import Command, dispatch
+from witbox_guest import command
+
+from findutils import launchers, xargs
+from findutils.find.search import find
+
+COMMANDS: dict[str, Command] = {
+    "env": launchers.env,
+    "find": find,
+    "nohup": launchers.nohup,
+    "timeout": launchers.timeout,
+    "which": launchers.which,
+    "xargs": xargs.xargs,
+}
+
+
+@command
+def main(argv: list[str]) -> int:
+    return dispatch(COMMANDS, argv)

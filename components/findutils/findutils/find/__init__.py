@@ -1,0 +1,1 @@
+"""`find`: an expression of tests and actions, evaluated for every file of a walk."""
