@@ -83,7 +83,8 @@ def _write_index(outputs: list[Path]) -> None:
     from witbox_registry.atomic import write_atomically
     from witbox_registry.names import Digest
 
-    components = [output.read_bytes() for output in outputs]
+    # The others are stored as patches on the first, and the largest has the most in common with them.
+    components = sorted((output.read_bytes() for output in outputs), key=len, reverse=True)
     # Inside the index's folder, so that deleting the index deletes this too.
     receipt = BUNDLED / "index" / ".contents"
     contents = "".join(f"{Digest.of(component)}\n" for component in components).encode()

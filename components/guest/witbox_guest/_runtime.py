@@ -23,6 +23,7 @@ _in_export = True  # Until the build ends, an exported method is an ordinary one
 def finish_build() -> None:
     global _in_export
     _in_export = False
+    flush()  # Or every instance would print what the imports left in the buffers.
     # A collection writes to every object that it visits, and each page written to is a page copied.
     gc.collect()
     gc.freeze()

@@ -10,7 +10,7 @@ from witbox_guest._archive import APP, STANDARD_LIBRARY
 
 _IMPORT = rb"""(?mx)
     ^(?P<indent>[ \t]*) (?:try:[ \t]*)?
-     (?:from[ \t]+(?P<source>[\w.]+)[ \t]+)? import[ \t]+ (?P<names>\([^)]*\) | (?:\\\n|[\w.,* \t])+)
+     (?:from[ \t]+(?P<source>[\w.]+)[ \t]+)? import[ \t]+ (?P<names>\((?:[^)\#]|\#.*)*+\) | (?:\\\n|[\w.,* \t])+)
   | (?:import_module|__import__)\(\s*["'](?P<dynamic>\w[\w.]*)
 """
 _IMPORTED_BY_C = ("_pylong", "_strptime", "warnings")
@@ -78,7 +78,7 @@ def _imports(path: str) -> Iterator[tuple[str, bool]]:
         source = (found["source"] or b"").decode()
         dots = len(source) - len(source.lstrip("."))
         base = [*(folders[: len(folders) - dots + 1] if dots else []), source[dots:]]
-        for name in re.findall(rb"(?:^|[(,])[\s\\]*([\w.*]+)", found["names"]):
+        for name in re.findall(rb"(?:^|[(,])[\s\\]*([\w.*]+)", re.sub(rb"#.*", b"", found["names"])):
             yield ".".join(filter(None, [*base, name.decode()])), not found["indent"]
 
 

@@ -1,0 +1,198 @@
+"""One Python component, built once and then run in every way."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.sources import take_wheels_from, write_package, write_wheel
+from witbox import Limits, Sandbox, WitboxError
+from witbox_guest import command, tool
+from witbox_registry.binary.world import read_world
+from witbox_registry.build import build, source_digest
+from witbox_registry.manifest import read_manifest
+
+SHOUT = {
+    "shout/__init__.py": """
+        from importlib import import_module
+
+        def style(name):
+            return import_module(f"shout.styles.{name}")
+    """,
+    "shout/styles/loud.py": "from marks import BANG\napply = lambda text: text.upper() + BANG\n",
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    base = tmp_path_factory.mktemp("sampler")
+    write_wheel(base / "wheels", "shout", SHOUT, requires=["marks"])
+    write_wheel(base / "wheels", "marks", {"marks.py": "BANG = '!'"})
+    folder = shutil.copytree(Path(__file__).with_name("sampler"), base / "sampler")
+    (folder / "notes.txt").write_text("not for publication")
+    with pytest.MonkeyPatch.context() as patch:
+        take_wheels_from(base / "wheels", patch)
+        build(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def box(folder):
+    from support.components import publish
+
+    publish(build(folder).read_bytes())
+    grants = {"built:sampler": {"files": "write"}}
+    with Sandbox(packages=["built:sampler"], grants=grants, limits=Limits(memory=128 << 20)) as sandbox:
+        yield sandbox
+
+
+def test_decorated_functions_stay_plain_python():
+    def function(argv):
+        return len(argv)
+
+    assert tool(function) is command(function) is function
+
+
+def test_an_unchanged_package_is_not_rebuilt(folder):
+    output = folder / "dist" / "sampler-1.0.0.wasm"
+    before = output.stat().st_mtime_ns
+    os.utime(folder / "app.py")
+    assert build(folder) == output
+    assert output.stat().st_mtime_ns == before
+    assert read_manifest(output.read_bytes()).source_digest == source_digest(folder)
+
+
+def test_it_imports_only_wasi_and_carries_its_docs_and_no_stray_file(folder):
+    component = build(folder).read_bytes()
+    world = read_world(component)
+    assert all(name.startswith("wasi:") for name in world.imports)
+    greet = world.exports["greet"]
+    assert [greet.docs, *(each.docs for each in greet.parameters)] == [
+        "Greet someone.",
+        "Who to greet.",
+        "Default: 1.",
+    ]
+    assert world.exports["escalate"].parameters[0].type.fields[0].docs == "What it is about."
+    assert b"not for publication" not in component
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "expected"),
+    [
+        ("greet", {"name": "Ada"}, "Hello, Ada!"),
+        ("greet", {"name": "Zoë", "times": 2}, "Hello, Zoë! Hello, Zoë!"),
+        ("greet", {"name": "Ada", "times": 0}, ""),
+        (
+            "escalate",
+            {"ticket": {"title": "Fire"}},
+            {"title": "Fire!", "priority": "very-high", "tags": ["LOW"], "length": 5},
+        ),
+        (
+            "summarize",
+            {"span": {"from": 3, "top-10": 0.5}, "totals": {"count": 9}},
+            {"span": {"from": 3, "top-10": 3.0}, "totals": {"count": 1, "note": None}},
+        ),
+        ("swap", {"figures": ["dot", {"circle": {"radius": 2}}]}, [{"circle": {"radius": 1.0}}, "dot"]),
+        ("invert", {"access": ["read"], "prices": [["tea", 3]]}, [["write"], [[3, "tea"]]]),
+        ("import-late", {}, ["2020-02-01", "bundled words", "HI!", "1.0", "None"]),
+    ],
+)
+def test_values_arrive_as_hinted_and_return(box, function, arguments, expected):
+    assert json.loads(json.dumps(box.call("built:sampler", function, arguments))) == expected
+
+
+@pytest.mark.parametrize(("encoding", "expected"), [("cp1252", b"\xe9"), ("utf-16-le", b"\xe9\0")])
+def test_bytes_and_encodings(box, encoding, expected):
+    assert box.call("built:sampler", "recode", data="é".encode(), encoding=encoding) == expected
+
+
+def test_each_instance_has_its_own_random_numbers(box):
+    assert box.call("built:sampler", "roll") != box.call("built:sampler", "roll")
+
+
+def test_a_tool_error_is_an_err_with_no_traceback(box):
+    result = box.run("sampler greet --name ''")
+    assert result.exit_code == 1
+    assert "a name is needed" in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("script", ["sampler misbehave --how divide", "sampler fail"])
+def test_an_exception_shows_only_the_authors_frames(box, script):
+    result = box.run(script)
+    assert result.exit_code != 0
+    assert 'File "app.py"' in result.stderr and "return top // bottom" in result.stderr
+    assert "ZeroDivisionError" in result.stderr and "witbox_guest" not in result.stderr
+
+
+def test_a_result_of_the_wrong_type_is_named(box):
+    assert (
+        "an item of the result of misbehave is of type str"
+        in box.run("sampler misbehave --how mistype").stderr
+    )
+
+
+def test_a_memory_error_is_the_memory_limit(box):
+    assert box.run("sampler misbehave --how hoard").limit == "memory"
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("sampler return 0", (0, "unflushed", "")),
+        ("sampler return 42", (42, "unflushed", "")),
+        ("sampler return -1", (255, "unflushed", "")),
+        ("sampler exit oops", (1, "", "oops\n")),
+        ("(set -o pipefail; sampler forever | { read line; echo $line; })", (141, "y\n", "")),
+    ],
+)
+def test_exit_statuses(box, script, expected):
+    result = box.run(script)
+    assert (result.exit_code, result.stdout, result.stderr) == expected
+
+
+def test_one_large_write_arrives_whole(box):
+    data = os.urandom(3 << 20)
+    assert box.run("sampler copy", stdin=data).stdout.encode(errors="surrogateescape") == data
+
+
+def test_a_command_has_its_surroundings(box):
+    box.write("/workspace/inner/file.txt", b"")
+    assert box.run("(cd inner; COLOUR=red sampler surroundings)").stdout == "sampler red ['file.txt']\n"
+
+
+def test_it_runs_under_jco(folder, program, tmp_path):
+    jco = Path(program("jco")).resolve()
+    modules = next(parent for parent in jco.parents if parent.name == "node_modules")
+    (tmp_path / "node_modules").symlink_to(modules)
+    (tmp_path / "package.json").write_text('{"type": "module"}')
+    subprocess.run([jco, "transpile", build(folder), "--name", "sampler", "-o", tmp_path, "-q"], check=True)
+    script = """
+        const { greet } = await import("./sampler.js");
+        console.log(greet("Ada", 2n));
+        try { greet("") } catch (error) { console.log(error.payload) }
+    """
+    (tmp_path / "main.js").write_text(script)
+    node = [program("node")]
+    if int(subprocess.check_output([*node, "-p", "parseInt(process.versions.node)"])) < 22:
+        node.append("--experimental-wasm-extended-const")
+    said = subprocess.run([*node, tmp_path / "main.js"], capture_output=True, text=True, timeout=120)
+    assert said.stdout == "Hello, Ada! Hello, Ada!\na name is needed\n", said.stderr
+
+
+def test_a_failed_import_shows_the_line_and_cannot_reach_the_host(tmp_path):
+    source = f"""
+        from contextlib import suppress
+        from witbox_guest import tool
+
+        with suppress(OSError):
+            open({str(tmp_path / "escaped")!r}, "w")
+        import pytest
+
+        @tool
+        def nothing() -> None: ...
+    """
+    with pytest.raises(WitboxError, match=r'(?s)"app.py", line 7.*import pytest.*\[build\] requires'):
+        build(write_package(tmp_path, "built:broken", {"app.py": source}))
+    assert not (tmp_path / "escaped").exists() and not (tmp_path / "broken" / "dist").exists()

@@ -1,0 +1,44 @@
+"""Writing packages' source folders, and wheels for them to require."""
+
+import zipfile
+from textwrap import dedent
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else dedent(content).encode())
+    return folder
+
+
+def write_package(parent, name, files, tables="", version="1.0.0"):
+    """`tables` follows the name and the version in its witbox.toml."""
+    manifest = f'[package]\nname = "{name}"\nversion = "{version}"\n{dedent(tables)}'
+    return write_files(parent / name.partition(":")[2], {"witbox.toml": manifest, **files})
+
+
+def write_interface(parent, name, wit, tables="", version="1.0.0"):
+    files = {"wit/main.wit": f"package {name};\n{dedent(wit)}"}
+    return write_package(parent, name, files, f'kind = "interface"\n{dedent(tables)}', version)
+
+
+def write_wheel(folder, name, files, version="1.0", tag="py3-none-any", requires=()):
+    folder.mkdir(parents=True, exist_ok=True)
+    about = [f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"]
+    about += (f"Requires-Dist: {requirement}\n" for requirement in requires)
+    records = {
+        "METADATA": "".join(about),
+        "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
+        "RECORD": "",
+    }
+    with zipfile.ZipFile(folder / f"{name}-{version}-{tag}.whl", "w") as wheel:
+        for path, text in files.items():
+            wheel.writestr(path, dedent(text))
+        for path, text in records.items():
+            wheel.writestr(f"{name}-{version}.dist-info/{path}", text)
+
+
+def take_wheels_from(folder, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(folder))
