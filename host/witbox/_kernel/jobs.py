@@ -13,6 +13,7 @@ from witbox._errors import LimitExceeded, ToolError
 from witbox._kernel.guest import Crashed
 from witbox._kernel.kernel import Kernel
 from witbox._kernel.process import KILLED, Process
+from witbox._kernel.run import CALLED_FROM
 from witbox._kernel.spawning import status_of
 from witbox._limits import Exceeded, explain
 from witbox._result import Result
@@ -76,6 +77,8 @@ def script_work(
     kernel: Kernel, script: str | bytes, stdin: Stream, on_stdout: Listener | None, on_stderr: Listener | None
 ) -> Callable[[Process], Result]:
     text, shell = encode(script, "A script"), kernel.shell
+    if (busy := shell.process) and busy.run in CALLED_FROM.get() and busy in busy.run.processes:
+        raise WitboxError("The shell is already running the script that called this. Use another sandbox.")
     if len(text) > MAX_SCRIPT:
         raise WitboxError(f"A script may be {MAX_SCRIPT >> 20} MiB at most. Put its data in a file instead.")
 
@@ -89,7 +92,6 @@ def script_work(
             nonlocal exited
             run.record("run", root, script=os.fsdecode(text))
             status, exited = shell.run(root, text)
-            _await_writers(root, stdout, stderr)
             return status
 
         status = status_of(root, body)
@@ -157,19 +159,6 @@ def encode(text: str | bytes, what: str) -> bytes:
         raise WitboxError(
             f"{what} has half of a surrogate pair at character {error.start}. Remove it."
         ) from None
-
-
-def _await_writers(root: Process, *outputs: Stream) -> None:
-    """As with a pipe from bash, the output isn't over while a job can still write to it."""
-    run = root.run
-
-    def finished() -> bool:
-        others = (process for process in tuple(run.processes) if process is not root)
-        return not any(stream in outputs for other in others for stream in tuple(other.descriptors.values()))
-
-    with run.changed:
-        while not root.wait(run.changed, finished, 0.02):
-            pass  # Closing a descriptor tells nobody, so look again.
 
 
 def _settle(root: Process) -> None:

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from witbox._kernel.kernel import Kernel
     from witbox._kernel.process import Process
 
+CALLED_FROM: contextvars.ContextVar[tuple[Run, ...]] = contextvars.ContextVar("runs", default=())
+"""In an embedder's function, the runs that are waiting for it."""
+
 MAX_DENIALS = 1000
 """How many a result lists. The audit log has them all."""
 
@@ -30,6 +33,7 @@ class Run:
         self.kernel, self.limits = kernel, limits
         self.context = contextvars.copy_context()
         """The caller's, for the embedder's functions."""
+        self.context.run(CALLED_FROM.set, (*CALLED_FROM.get(), self))
         self.loop: AbstractEventLoop | None = None
         """Where the embedder's coroutines run, if the caller has a loop."""
         self.limit: str | None = None

@@ -42,6 +42,9 @@ class Shell(Resident):
             outcome = guest.call(_RUN, script)
             process = self.process
             assert process is not None
+            _await_writers(process, root)
+            if root.kernel.files.disk.in_doubt:
+                root.run.audit_disk()
             process.check()
             self.state = outcome["state"] or self.state
             holds_nothing = not process.children and process.descriptors.keys() <= {0, 1, 2}
@@ -73,3 +76,16 @@ class Shell(Resident):
         if self.state is not None and (refusal := guest.call(_RESTORE, self.state).get("err")) is not None:
             raise WitboxError(f"{self.package.key} cannot take up the shell's saved state: {refusal}")
         return guest
+
+
+def _await_writers(shell: Process, root: Process) -> None:
+    """As with a pipe from bash, the output isn't over while a job can still write to it."""
+    run, outputs = root.run, (root.stream(1), root.stream(2))
+
+    def finished() -> bool:
+        jobs = run.processes - {root, shell}
+        return not any(stream in outputs for job in jobs for stream in tuple(job.descriptors.values()))
+
+    with run.changed:
+        while not shell.wait(run.changed, finished, 0.02):
+            pass  # Closing a descriptor tells nobody, so look again.

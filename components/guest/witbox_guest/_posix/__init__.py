@@ -1,7 +1,9 @@
 """Puts `os`, `open` and the standard streams onto `witbox:process`, as soon as it is imported."""
 
+import errno
 import io
 import os
+import posix
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +14,17 @@ from witbox_guest._posix.host import call, commands, from_wire, state
 _ON_DESCRIPTORS = "close dup dup2 fstat fsync ftruncate isatty lseek open pipe read readinto write"
 _ON_PATHS = """access chdir chmod chown getcwd getcwdb link listdir lstat mkdir readlink rename rmdir scandir
     stat symlink truncate umask unlink utime"""
+_GNU_WORDING = {
+    errno.EBUSY: "Device or resource busy",
+    errno.ECHILD: "No child processes",
+    errno.EIO: "Input/output error",
+    errno.ELOOP: "Too many levels of symbolic links",
+    errno.EMFILE: "Too many open files",
+    errno.ENAMETOOLONG: "File name too long",
+    errno.ENOTSUP: "Operation not supported",
+    errno.ESPIPE: "Illegal seek",
+    errno.EXDEV: "Invalid cross-device link",
+}
 _OS: dict[str, Callable[..., Any]] = {
     **{name: getattr(descriptors, name) for name in _ON_DESCRIPTORS.split()},
     **{name: getattr(paths, name) for name in _ON_PATHS.split()},
@@ -22,6 +35,7 @@ _OS: dict[str, Callable[..., Any]] = {
     "kill": lambda pid, signal: call(commands.kill, pid, int(signal)),
     "remove": paths.unlink,
     "replace": paths.rename,
+    "strerror": lambda code: _GNU_WORDING.get(code) or posix.strerror(code),
 }
 _INTERPRETER = ("posix", "_io", "importlib._bootstrap_external", "_frozen_importlib_external")
 
