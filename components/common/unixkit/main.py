@@ -154,7 +154,7 @@ def _run(body: Callable[[list[str]], int | None], argv: list[str], failure: int,
     except OSError as error:
         warn(describe(error))
         return failure
-    except (MemoryError, OverflowError):
+    except OverflowError:  # A size that no memory could hold.
         warn("memory exhausted")
         return failure
     if status is None:

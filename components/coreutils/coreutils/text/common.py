@@ -2,7 +2,6 @@
 
 import os
 import stat
-import unicodedata
 
 from unixkit.options import Arguments
 
@@ -25,16 +24,3 @@ def regular_size(name: str) -> int | None:
     except OSError:
         return None
     return status.st_size if stat.S_ISREG(status.st_mode) else None
-
-
-def display_width(text: str) -> int:
-    """How many columns of a terminal the text fills."""
-    if text.isascii() and text.isprintable():
-        return len(text)
-    return sum(map(_char_width, text))
-
-
-def _char_width(char: str) -> int:
-    if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Me", "Mn"):
-        return 0
-    return 2 if unicodedata.east_asian_width(char) in "WF" else 1

@@ -4,12 +4,13 @@ import codecs
 import os
 import re
 
+from unixkit.display import screen_width
 from unixkit.errors import UsageError
 from unixkit.main import command, for_each_input, report
 from unixkit.options import Arguments
 from unixkit.streams import Input, decode, read_file, split_lines, stdout
 
-from coreutils.text.common import display_width, regular_size
+from coreutils.text.common import regular_size
 
 _COUNTS = ("-l", "-w", "-m", "-c", "-L")
 _SPACES = b" \t\n\v\f\r"
@@ -104,4 +105,4 @@ def _widest_line(block: bytes) -> int:
 
 def _line_width(line: str) -> int:
     *tabbed, last = line.split("\t")
-    return sum(display_width(cell) // 8 * 8 + 8 for cell in tabbed) + display_width(last)
+    return sum(screen_width(cell) // 8 * 8 + 8 for cell in tabbed) + screen_width(last)

@@ -121,6 +121,7 @@ def _get(machine: Machine) -> None:
 
 def _append_hold(machine: Machine) -> None:
     machine.space += machine.end + machine.hold
+    machine.is_terminated = machine.hold_is_terminated
 
 
 def _hold(machine: Machine) -> None:
@@ -130,7 +131,7 @@ def _hold(machine: Machine) -> None:
 def _append_to_hold(machine: Machine) -> None:
     hold, machine.hold = machine.hold, ""
     hold += machine.end + machine.space
-    machine.hold = hold
+    machine.hold, machine.hold_is_terminated = hold, machine.is_terminated
 
 
 def _exchange(machine: Machine) -> None:
