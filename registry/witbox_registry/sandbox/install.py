@@ -76,7 +76,7 @@ class Installer:
         """Add `NAME[@RANGE]`s and folders, and pin all that the file lists. Pins that still fit stay."""
         if alias is not None and len(packages) != 1:
             raise WitboxError("--as names one command, so give it exactly one package.")
-        with self._changing(create=bool(packages)) as change:
+        with self._changing(create=self.found or bool(packages)) as change:
             ranges = self._add_folders(change, packages)
             with self._sources(change) as sources:
                 unranged = [
@@ -321,7 +321,9 @@ def _require_match(contents: Contents, lock: Lock) -> None:
 
 
 def _is_same(locked: Locked, other: Locked | None) -> bool:
-    return other is not None and (locked.digest, locked.listed) == (other.digest, other.listed)
+    if other is None:
+        return False
+    return (locked.digest, locked.path, locked.listed) == (other.digest, other.path, other.listed)
 
 
 def _find(text: str, known: Collection[Name]) -> Name:
