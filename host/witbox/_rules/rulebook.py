@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -82,7 +81,7 @@ class Rulebook:
         if rule := guard.approval_needed(arguments):
             # Nobody is asked about a call that would be denied anyway. No lock is held while they think.
             guard.check_overdraft(self.budgets.overdraft(guard.target, costs, guard.caps), costs)
-            _seek_approval(approver, Call(guard.target, deepcopy(dict(arguments))), rule)
+            _seek_approval(approver, Call(guard.target, _copy(dict(arguments))), rule)
         guard.check_overdraft(self.budgets.charge(guard.target, costs, guard.caps), costs)
 
 
@@ -157,6 +156,13 @@ class _Guard:
         left = max(cap.limit - spent, Fraction())
         reason = f"this call adds {_amount(costs[cap.counter])}, and {_amount(left)} is left"
         raise RuleDenial(self.target, cap.wording, reason)
+
+
+def _copy(value: Any) -> Any:
+    """Unlike `deepcopy`, this leaves alone the handles that a linked call may carry."""
+    if isinstance(value, dict):
+        return {key: _copy(item) for key, item in value.items()}
+    return [_copy(item) for item in value] if isinstance(value, list) else value
 
 
 def _amount(amount: Fraction) -> str:

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.wit_types import function, record
-from witbox._rules import Budgets, Call, Param, Rule, Rulebook, RuleDenial, read_rules
+from witbox import Call, Param, Rule
+from witbox._rules import Budgets, Rulebook, RuleDenial, read_rules
 from witbox._values import Signature
 from witbox_registry.errors import WitboxError
 from witbox_registry.wit import types

@@ -6,6 +6,9 @@ from support.wit_types import assemble
 from wasmtime import component
 from witbox_registry.binary.split import SHARED_CODE_BYTES, pieces, split
 from witbox_registry.errors import WitboxError
+from witbox_registry.names import Name
+from witbox_registry.progress import QUIET
+from witbox_registry.standard import standard_packages
 
 PADDING = f"(func {'nop ' * SHARED_CODE_BYTES})"
 LIBRARY = f"""
@@ -117,3 +120,12 @@ def test_damage_gives_a_result_or_a_clear_error():
         except WitboxError:
             refused += 1
     assert 0 < refused < 600
+
+
+def test_python_components_share_their_runtime():
+    first, second = (standard_packages(QUIET)[Name("std", short)] for short in ("sh", "coreutils"))
+    shared = split(first.read()).modules
+
+    assert sum(map(len, shared.values())) > 5_000_000
+    assert split(second.read()).modules == shared
+    assert "exports" not in first.world.exports

@@ -1,0 +1,100 @@
+"""A rule holds however its function is reached."""
+
+import asyncio
+import time
+
+import pytest
+from support.components import make_component, publish
+from witbox import Denied, Limits, Param, Rule, Sandbox, WitboxError
+
+QUERY = "acme:search/query@1.0.0"
+
+
+@pytest.fixture
+def paid():
+    return []
+
+
+@pytest.fixture
+def functions(paid):
+    def pay(amount: int) -> str:
+        paid.append(amount)
+        return "paid"
+
+    return {"pay": pay}
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "pay --amount {}",
+        """pay --json '{{"amount": {}}}'""",
+        "echo {} | xargs pay --amount",
+        "python -c 'from witbox_guest import tools; tools.pay(amount={})'",
+    ],
+)
+def test_every_route_from_a_script(functions, paid, script):
+    with Sandbox(functions=functions, rules={"pay": Rule(Param("amount") <= 100)}) as box:
+        admitted, denied = box.run(script.format(100)), box.run(script.format(101))
+
+    assert (admitted.exit_code, admitted.denials, paid) == (0, [], [100])
+    assert denied.exit_code != 0
+    assert "`amount <= 100`: amount is 101" in denied.stderr
+    assert [denial.target for denial in denied.denials] == ["pay"]
+
+
+def test_one_budget_spans_parallel_commands_runs_and_calls(functions, paid):
+    with Sandbox(functions=functions, rules={"pay": Rule(total={"amount": 40})}) as box:
+        box.call("pay", amount=10)
+        assert len(box.run("for i in 1 2 3 4 5 6; do pay --amount 10 & done; wait").denials) == 3
+        assert box.run("pay --amount 1").exit_code == 126
+        with pytest.raises(Denied, match="0 is left"):
+            box.call("pay", amount=1)
+    assert paid == [10] * 4
+
+
+def test_waiting_for_approval_does_not_use_up_the_time_out(functions):
+    def slowly(call):
+        time.sleep(1.2)
+        return True
+
+    rules = {"pay": Rule(approve=True)}
+    with Sandbox(functions=functions, rules=rules, approve=slowly, limits=Limits(timeout=1)) as box:
+        assert box.call("pay", amount=1) == "paid"
+
+
+def test_an_async_approver_is_awaited(functions, paid):
+    async def approve(call):
+        await asyncio.sleep(0)
+        return call.arguments["amount"] < 80
+
+    with Sandbox(functions=functions, rules={"pay": Rule(approve=True)}, approve=approve) as box:
+        box.call("pay", amount=79)
+        with pytest.raises(Denied, match="approval was refused"):
+            box.call("pay", amount=80)
+    assert paid == [79]
+
+
+def test_a_linked_import_shares_the_budget_of_calls_by_name(home):
+    publish(make_component("acme:finder", exports=[QUERY], answer=1))
+    publish(make_component("acme:asker", imports=[QUERY], answer=10))
+    rules = {"acme:finder#query.answer": Rule(max_calls=2)}
+
+    with Sandbox(["acme:finder", "acme:asker"], standard=False, rules=rules) as box:
+        assert (box.call("acme:asker", "answer"), box.call("acme:finder", "answer")) == (11, 1)
+        for package in "acme:asker", "acme:finder":
+            with pytest.raises(Denied, match="at most 2 calls"):
+                box.call(package, "answer")
+
+
+def test_rules_in_the_file_apply_beside_the_programs(project, cli, functions):
+    (project / "sandbox.toml").write_text("[sandbox]\nstandard = false\n[rules.pay]\nwhere.amount.le = 100\n")
+    assert cli("install")[0] == 0
+
+    with Sandbox.from_file(functions=functions, rules={"pay": Rule(Param("amount") > 0)}) as box:
+        assert box.call("pay", amount=1) == "paid"
+        for amount in 0, 101:
+            with pytest.raises(Denied):
+                box.call("pay", amount=amount)
+    with pytest.raises(WitboxError, match="no such function"):
+        Sandbox.from_file()
