@@ -32,7 +32,8 @@ def write_standard_index(folder: Path, components: Sequence[bytes]) -> None:
         )
         _link_old_pieces(folder, draft)
         packer, publisher = Packer(repository.storage), PrivateKey.generate()
-        repository.submit(*(sign_release(data, publisher) for data in components), reserved=(), packer=packer)
+        submissions = [sign_release(data, publisher) for data in _plainest_first(components)]
+        repository.submit(*submissions, reserved=(), packer=packer)
     used = {*packer.bases, *packer.bases.values()}
     for file in draft.glob("pieces/*"):
         if file.stem not in used:
@@ -43,6 +44,13 @@ def write_standard_index(folder: Path, components: Sequence[bytes]) -> None:
     for other in folder.iterdir():
         if other.is_dir() and other != current:
             shutil.rmtree(other)
+
+
+def _plainest_first(components: Sequence[bytes]) -> list[bytes]:
+    """The others become patches on the first, and a fairly small one has little that is peculiar to it."""
+    by_size = sorted(components, key=len)
+    common = len(by_size) // 3
+    return by_size[common:] + by_size[:common]
 
 
 def _link_old_pieces(folder: Path, draft: Path) -> None:

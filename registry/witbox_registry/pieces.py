@@ -88,7 +88,7 @@ def pack(piece: Piece, content: bytes, base: tuple[Piece, bytes] | None = None) 
         compressor = zstandard.ZstdCompressor(
             dict_data=zstandard.ZstdCompressionDict(base[1], dict_type=zstandard.DICT_TYPE_RAWCONTENT),
             compression_params=zstandard.ZstdCompressionParameters.from_level(
-                _LEVEL, window_log=window_log, hash_log=23
+                _LEVEL, window_log=window_log, hash_log=23, min_match=6
             ),
         )
     base_digest = bytes.fromhex(base[0].sha256) if base else _NO_BASE
