@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from witbox._secrets import Secrets
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError, did_you_mean
-from witbox_registry.needs import parse_guest_path, parse_secret_name
+from witbox_registry.needs import parse_guest_path
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.sandbox.plan import Mount, Plan
 
@@ -37,7 +38,7 @@ class Options(TypedDict, total=False):
     links: Mapping[str, Any]
     commands: Mapping[str, str]
     keep: Sequence[str]
-    secrets: Mapping[str, str]
+    secrets: Mapping[str, str | Mapping[str, str]]
     mounts: Mapping[str, str | os.PathLike[str] | Mapping[str, Any]]
     env: Mapping[str, str]
     cwd: str
@@ -76,8 +77,8 @@ class Setup:
         self.provided = _provided(options)
         self.approve = options.get("approve")
         self.keep = plan.keep | _kept(plan, options.get("keep") or ())
-        self.secrets = dict(Entry(options.get("secrets") or {}, "secrets").keyed(parse_secret_name))
-        self.environment = _environment(options.get("env") or {})
+        self.secrets = Secrets(plan.secrets, options.get("secrets") or {})
+        self.environment = _environment({**self.secrets.placeholders, **(options.get("env") or {})})
         self.directory = os.fsencode(
             Entry(options.get("cwd") or "/workspace", "cwd").parsed(parse_guest_path)
         )

@@ -49,7 +49,7 @@ def _link(compiled: code.Code, world: wit.World) -> Loaded:
     return Loaded(
         program,
         uses_streams="witbox:process/streams" in imported,
-        knows_directory=program.exports("exports"),  # componentize-py's mark.
+        is_python=program.exports("exports"),  # componentize-py's mark.
         run=Export(run, "run", result=wit.Result(None, None)) if run else None,
     )
 

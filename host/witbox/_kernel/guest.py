@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from witbox._kernel.process import Process
+from witbox._kernel.spares import SPARES
 from witbox._limits import Exceeded
 from witbox._runtime.capi import WasmError
 from witbox._runtime.program import Program
@@ -31,8 +32,8 @@ class Loaded:
     program: Program
     uses_streams: bool
     """Whether it imports `witbox:process/streams`, and so needs no WASI standard streams."""
-    knows_directory: bool
-    """Whether it takes its working directory from `$PWD`. C and Rust always start at `/`."""
+    is_python: bool
+    """If so, it takes its directory from `$PWD`, and between calls all of its state is in its memory."""
     run: Export | None
     """Its `wasi:cli/run`."""
 
@@ -51,7 +52,11 @@ class Crashed(Exception):
 class Guest:
     def __init__(self, process: Process, loaded: Loaded) -> None:
         self._process, self.loaded = process, loaded
-        self.store = Store(loaded.program.code.engine, process)
+        spare = SPARES.take(process.kernel, (loaded.program, process.authority))
+        self.store = spare or Store(loaded.program.code.engine, process)
+        self.store.owner = process
+        self.returned = False
+        """Set it once a command has returned from `run`, which unlike an exit leaves its store usable."""
         self._stdio: Stdio | None = None
         self._opens_files = False
         self._image = self._charged = self._fuel = 0
@@ -108,7 +113,12 @@ class Guest:
             self._stdio.before_exit(self.store)
 
     def close(self) -> None:
-        self.store.close()
+        process, loaded = self._process, self.loaded
+        reusable = self.returned and loaded.is_python and loaded.uses_streams and not process.providers
+        if reusable and self.store.memory <= _IMAGE and self.store.retire():
+            SPARES.keep(process.kernel, (loaded.program, process.authority), self.store)
+        else:
+            self.store.close()
         self._process.kernel.memory.give_back(self._charged)
         self._charged = 0
         if self._stdio:
@@ -124,7 +134,8 @@ class Guest:
             wasi.arguments = arguments
             wasi.environment = [entry for entry in environment if not entry.startswith(b"PWD=")]
             wasi.environment = [*wasi.environment, b"PWD=" + directory]
-            root = b"" if loaded.knows_directory else os.path.normpath(directory).rstrip(b"/")
+            # C and Rust know no `$PWD`: they always start at `/`.
+            root = b"" if loaded.is_python else os.path.normpath(directory).rstrip(b"/")
         try:
             with ExitStack() as opened:
                 wasi.preopens = opened.enter_context(process.files.preopens(root)) if preopens else []

@@ -21,6 +21,7 @@ from witbox._kernel.process import Invocation, Process
 from witbox._kernel.resident import Resident
 from witbox._kernel.run import Run
 from witbox._kernel.shell import Shell
+from witbox._kernel.spares import SPARES
 from witbox._runtime.engine import engine, refuse_if_forked
 from witbox._setup import Setup
 from witbox._streams.quota import Quota
@@ -96,4 +97,5 @@ class Kernel:
             run.wait_until_empty()
         for resident in filter(None, [self._shell, *self.kept.values()]):
             resident.close()
+        SPARES.discard(self)
         self.files.remove()

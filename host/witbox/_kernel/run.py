@@ -139,7 +139,9 @@ class Run:
 
     def deny(self, process: Process, target: str, reason: str) -> None:
         if len(self.denials) < MAX_DENIALS:
-            self.denials.append(Denial(target, reason, str(process.package.name) if process.package else None))
+            self.denials.append(
+                Denial(target, reason, str(process.package.name) if process.package else None)
+            )
         self.record("denial", process, target=target, reason=reason)
 
     def record(self, event: str, process: Process, **details: Any) -> None:

@@ -139,6 +139,7 @@ def _run_guest(process: Process) -> int:
     except Exit as request:
         return request.status
     guest.before_exit()
+    guest.returned = True
     return status
 
 

@@ -132,6 +132,7 @@ memory_type_new = _quick(
 )
 memory_type_delete = _quick("wasm_memorytype_delete", None, _P)
 memory_new = _quick("wasmtime_memory_new", _P, _P, _P, _P)
+memory_start = _quick("wasmtime_memory_data", _P, _P, _P)
 memory_size = _quick("wasmtime_memory_data_size", c_size_t, _P, _P)
 
 MEMORY = memoryview((ctypes.c_char * (sys.maxsize // 2)).from_address(0)).cast("B")

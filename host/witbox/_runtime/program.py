@@ -12,6 +12,7 @@ from witbox_registry.wit import types as wit
 from witbox._runtime import capi
 from witbox._runtime.code import Code
 from witbox._runtime.resources import Crossing, Held, proxy_type
+from witbox._runtime.rewind import Snapshot
 from witbox._runtime.store import STORES
 from witbox._runtime.values import SIZE, codec
 
@@ -63,6 +64,8 @@ class Program:
         self.http = http
         self.memories: list[tuple[int, int]] | None = None
         """Where a fresh store keeps its linear memories. The first instance finds out."""
+        self.snapshot: Snapshot | None = None
+        """What rewinds an instance's memory, if that can be done."""
         self._exports: dict[tuple[str | None, str], int] = {}
         self.linker = capi.linker_new(code.engine.pointer)
         capi.linker_allow_shadowing(self.linker, True)

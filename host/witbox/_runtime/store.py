@@ -15,6 +15,7 @@ from witbox_registry.wit import types as wit
 from witbox._runtime import capi
 from witbox._runtime.engine import Engine
 from witbox._runtime.resources import Crossing, Held
+from witbox._runtime.rewind import Snapshot
 from witbox._runtime.values import SIZE, codec
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ MAX_INSTANCES = 1000
 MAX_TABLES = 64
 MAX_TABLE_ELEMENTS = 1 << 20
 MAX_PROXIES = 1 << 20
+_MAX_REWINDS = 1000
+"""Each leaves a few dead entries in wasmtime's table of handles."""
 
 STORES: dict[int, Store] = {}
 """The open stores, by the context pointer that callbacks are given."""
@@ -78,6 +81,7 @@ class Store:
         self.owner = owner
         self.proxies: dict[int, Any] = {}
         self._proxy_numbers = itertools.count(1)
+        self._rewinds = 0
         self._failure: BaseException | None = None
         self._memories: list[bytes] = []
         self._instances: dict[Program, Instance] = {}
@@ -119,12 +123,24 @@ class Store:
             handle = ctypes.create_string_buffer(_CORE_INSTANCE.size)
             self.check(capi.linker_instantiate(program.linker, self.context, program.code.component, handle))
             if not self._instances:
-                store_id = _CORE_INSTANCE.unpack(handle.raw)[0]
-                if program.memories is None:
-                    program.memories = self._find_memories(store_id)
-                self._memories = [_CORE_MEMORY.pack(store_id, *place) for place in program.memories]
+                self._locate_memories(program, _CORE_INSTANCE.unpack(handle.raw)[0])
             self._instances[program] = Instance(self, program, handle)
         return self._instances[program]
+
+    def retire(self) -> bool:
+        """Let go of its WASI state, and say whether `rewind` may be worth a try later."""
+        (program, *helpers) = self._instances
+        if helpers or self.proxies or program.snapshot is None or self._rewinds >= _MAX_REWINDS:
+            return False
+        self.configure(Wasi())
+        return True
+
+    def rewind(self) -> bool:
+        """Make its memory as it was when fresh. That is all of its state only for some toolchains."""
+        (program,), (memory,) = self._instances, self._memories
+        self._rewinds += 1
+        start = capi.memory_start(self.context, memory)
+        return program.snapshot is not None and program.snapshot.restore(start, self.memory)
 
     def limit_memory(self, size: int) -> None:
         capi.store_limiter(self._pointer, size, MAX_TABLE_ELEMENTS, MAX_INSTANCES, MAX_TABLES, MAX_MEMORIES)
@@ -175,6 +191,13 @@ class Store:
             self.context = 0
             self._memories, self._instances, self.proxies = [], {}, {}
             capi.store_delete(pointer)
+
+    def _locate_memories(self, program: Program, store_id: int) -> None:
+        places = self._find_memories(store_id) if program.memories is None else program.memories
+        self._memories = [_CORE_MEMORY.pack(store_id, *place) for place in places]
+        if program.memories is None and len(places) == 1:
+            program.snapshot = Snapshot.of(capi.memory_start(self.context, self._memories[0]), self.memory)
+        program.memories = places
 
     def _find_memories(self, store_id: int) -> list[tuple[int, int]]:
         """The C API won't name a component's core instances, but it numbers them in order.
