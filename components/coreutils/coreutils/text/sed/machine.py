@@ -109,7 +109,7 @@ class Machine:
         self.exit_status: int | None = None
         self._operations: list[Operation] = []
         self._bulk_edit: BulkEdit | None = None
-        self._files = {"/dev/stdout": self.standard_output}
+        self._files = {"/dev/stdout": Writer(stdout, end)}
         self._line_sources: dict[str, Iterator[bytes]] = {}
 
     def load(self, operations: list[Operation], bulk_edit: BulkEdit | None) -> None:
@@ -175,7 +175,7 @@ class Machine:
 
     def close(self) -> None:
         for writer in self._files.values():
-            if writer is not self.standard_output:
+            if writer.output is not stdout:
                 writer.output.close()
 
     def _blocks_of(self, name: str) -> Iterator[bytes]:

@@ -41,7 +41,7 @@ def parse(source: str, syntax: Syntax, *, allow_files: bool = True) -> list[Comm
     for command in commands:
         if command.name in "btT":
             if command.text and command.text not in labels:
-                raise CommandError(f"can't find label for jump to `{command.text}'")
+                raise CommandError(f"can't find label for jump to `{command.text}'", 4)
             command.target = labels.get(command.text, len(commands))
     return commands
 
