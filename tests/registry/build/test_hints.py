@@ -140,6 +140,8 @@ def test_a_world_has_only_what_the_source_uses(world, source, present, absent):
             "parameter n: in Node, the field next: Node contains itself",
         ),
         ("@tool\ndef f() -> None: ...\n@tool\ndef F() -> None: ...", "the name is taken by"),
+        ("@tool()\ndef f() -> None: ...", "without parentheses"),
+        (f"@tool\ndef f(a: {'list[' * 150}int{']' * 150}) -> None: ...", "parameter a: its types nest"),
         ("def f() -> None: ...", "exports nothing"),
         ("def f(:", r"app.py:5: invalid syntax"),
         ("from witbox_guest import *", "by name"),

@@ -96,7 +96,7 @@ def test_it_imports_only_wasi_and_carries_its_docs_and_no_stray_file(folder):
         ),
         ("swap", {"figures": ["dot", {"circle": {"radius": 2}}]}, [{"circle": {"radius": 1.0}}, "dot"]),
         ("invert", {"access": ["read"], "prices": [["tea", 3]]}, [["write"], [[3, "tea"]]]),
-        ("import-late", {}, ["2020-02-01", "bundled words", "HI!", "1.0", "None"]),
+        ("import-late", {}, ["2020-02-01", "bundled words", "0.3", "HI!", "1.0", "None"]),
     ],
 )
 def test_values_arrive_as_hinted_and_return(box, function, arguments, expected):

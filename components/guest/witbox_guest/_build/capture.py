@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from witbox_guest._archive import APP, STANDARD_LIBRARY
 
 _IMPORT = rb"""(?mx)
-    ^(?P<indent>[ \t]*) (?:try:[ \t]*)?
-     (?:from[ \t]+(?P<source>[\w.]+)[ \t]+)? import[ \t]+ (?P<names>\((?:[^)\#]|\#.*)*+\) | (?:\\\n|[\w.,* \t])+)
+    (?:^|[;:]) [ \t]* (?:from[ \t]+(?P<source>[\w.]+)[ \t]+)? import[ \t]+
+     (?P<names> \((?:[^)\#]|\#.*)*+\) | (?:\\\n|[\w.,* \t])+ )
   | (?:import_module|__import__)\(\s*["'](?P<dynamic>\w[\w.]*)
 """
 _IMPORTED_BY_C = ("_pylong", "_strptime", "warnings")
+_IMPORTED_UNSEEN = {"decimal": "numbers", "sysconfig": "_sysconfigdata__wasi_wasm32-wasi"}
 _UNUSABLE = {
     *("__hello__", "__phello__", "antigravity", "ctypes", "curses", "ensurepip", "idlelib", "pydoc_data"),
     *("_pyrepl", "site-packages", "test", "tkinter", "turtle", "turtledemo", "venv"),
@@ -59,11 +60,12 @@ def _closure(pending: set[str], named: set[str]) -> set[str]:
         if path is None or name.partition(".")[0] in _UNUSABLE:
             continue
         paths.add(path)
+        pending.add(_IMPORTED_UNSEEN.get(name, ""))
         for found, is_eager in _imports(path):
             is_unwanted = found.partition(".")[0] in _ONLY_ON_REQUEST or (
                 found.startswith(_ONLY_WHEN_NAMED) and name not in named
             )
-            if is_eager or not is_unwanted:
+            if is_eager or not is_unwanted or found.startswith(f"{name}."):
                 pending.add(found)
     return paths
 
@@ -79,7 +81,7 @@ def _imports(path: str) -> Iterator[tuple[str, bool]]:
         dots = len(source) - len(source.lstrip("."))
         base = [*(folders[: len(folders) - dots + 1] if dots else []), source[dots:]]
         for name in re.findall(rb"(?:^|[(,])[\s\\]*([\w.*]+)", re.sub(rb"#.*", b"", found["names"])):
-            yield ".".join(filter(None, [*base, name.decode()])), not found["indent"]
+            yield ".".join(filter(None, [*base, name.decode()])), found[0][:1].isalpha()
 
 
 def _library_sources(name: str) -> list[str]:

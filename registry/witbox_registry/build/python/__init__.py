@@ -1,6 +1,7 @@
 """Building a component from Python. The author's code is read here, but runs only inside WebAssembly."""
 
 import sys
+import threading
 import warnings
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from witbox_registry.progress import Progress
 
 _NOT_FOR_THE_GUEST = (".so", ".pyd", ".dylib", ".pyc", "componentize-py.toml")
 _TAKEN_NAMES = ("wit_world", "witbox_guest")
+_READING_SOURCE = threading.Lock()  # Neither `catch_warnings` nor Python 3.11's `ast` is safe among threads.
 
 
 def make_component(package: PackageFile, settings: Settings, progress: Progress) -> bytes:
@@ -29,7 +31,7 @@ def make_component(package: PackageFile, settings: Settings, progress: Progress)
     files = {name: content for name, content in files.items() if not name.endswith(_NOT_FOR_THE_GUEST)}
     program = Program(files, own)
     _check_main_module(settings.module, program, package.folder)
-    with warnings.catch_warnings(action="ignore"):  # The host's compiler would comment on the guest's code.
+    with _READING_SOURCE, warnings.catch_warnings(action="ignore"):  # Those are for the guest to give.
         design = Design(program, settings, gathered)
     packages = design.packages | {name.partition("/")[0] for name in required}
     plan = design.plan() | {"packages": sorted(packages), "whole_library": settings.whole_library}

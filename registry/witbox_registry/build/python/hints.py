@@ -14,7 +14,7 @@ from witbox_registry.build.python.modules import Definition, Module, Program
 from witbox_registry.build.python.naming import camel, is_label, kebab
 from witbox_registry.wit.syntax import Builtin, Member, Named, TypeDef, TypeRef
 
-MAX_DEPTH = 32
+MAX_DEPTH = 48
 MAX_FLAGS = 32
 SUPPORTED = (
     "Use str, int, float, bool, bytes, an Enum, a Literal, a dataclass, a NamedTuple or a TypedDict, "
@@ -80,6 +80,7 @@ class Hints:
         self._taken = {*taken, *_NAMES_IN_BINDINGS}
         self._known: dict[object, Hint] = {}
         self._within: list[Definition] = []
+        self._depth = 0
 
     def members(self, slots: Iterable[Slot], noun: str) -> tuple[tuple[Member, ...], list[Shape]]:
         """Parameters or fields. One with a default becomes an option."""
@@ -101,6 +102,15 @@ class Hints:
 
     def read(self, node: ast.AST, module: Module, label: str) -> Hint:
         """`label` is the name for a type that has none of its own."""
+        if self._depth > MAX_DEPTH:
+            raise Unsupported(f"its types nest more than {MAX_DEPTH} deep.")
+        self._depth += 1
+        try:
+            return self._read(node, module, label)
+        finally:
+            self._depth -= 1
+
+    def _read(self, node: ast.AST, module: Module, label: str) -> Hint:
         match node:
             case ast.Constant(None):
                 return NOTHING
@@ -200,8 +210,6 @@ class Hints:
     def _defined(self, definition: Definition) -> Hint:
         if definition in self._within:
             raise Unsupported(f"{definition.name} contains itself, and WIT has no recursive types.")
-        if len(self._within) > MAX_DEPTH:
-            raise Unsupported(f"its types nest more than {MAX_DEPTH} deep.")
         if definition not in self._known:
             self._within.append(definition)
             source = read_class(definition, self._program)

@@ -13,6 +13,8 @@ from witbox_registry.build.python.naming import is_label, kebab, snake
 from witbox_registry.errors import WitboxError
 from witbox_registry.wit.syntax import Builtin, FunctionDef
 
+_TOOL = f"{GUEST}.tool"
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -70,7 +72,10 @@ def find_tools(modules: Iterable[Module], program: Program) -> list[Tool]:
         for node in top_level(module.tree.body):
             if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 continue
-            if not any(program.meaning(each, module) == f"{GUEST}.tool" for each in node.decorator_list):
+            called = [each.func for each in node.decorator_list if isinstance(each, ast.Call)]
+            if any(program.meaning(each, module) == _TOOL for each in called):
+                raise module.error(node, "@tool takes no arguments. Write it without parentheses.")
+            if not any(program.meaning(each, module) == _TOOL for each in node.decorator_list):
                 continue
             if isinstance(node, ast.AsyncFunctionDef):
                 raise module.error(node, f"the tool {node.name} is async. Make it a plain function.")

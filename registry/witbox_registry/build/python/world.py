@@ -63,6 +63,7 @@ class Design:
         """What `witbox_guest` needs to know in order to join the author's code to the world."""
         bindings: dict[str, list[str]] = {"wit_world": []}
         bindings |= {f"{_IMPORTS}.{name}": [] for name in self._import_names.values()}
+        bindings |= {f"{_EXPORTS}.{name}": [] for name in self._export_names.values()}
         for alias, interface in self._aliases.items():
             if alias not in self._import_names.values():
                 bindings[f"{_IMPORTS}.{self._import_names[str(interface)]}"].append(alias)

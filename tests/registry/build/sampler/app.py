@@ -62,6 +62,7 @@ def misbehave(how: Literal["divide", "mistype", "hoard"]) -> list[int]:
 @tool
 def import_late() -> list[str]:
     import datetime
+    import decimal
     import importlib.metadata
     import importlib.resources
     import importlib.util
@@ -71,6 +72,7 @@ def import_late() -> list[str]:
     return [
         str(datetime.datetime.strptime("2020-02", "%Y-%m").date()),
         importlib.resources.files("shapes").joinpath("words.txt").read_text().strip(),
+        str(decimal.Decimal("0.1") * 3),
         shout.style("loud").apply("hi"),
         importlib.metadata.version("shout"),
         str(importlib.util.find_spec("pytest")),
