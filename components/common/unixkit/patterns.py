@@ -140,7 +140,8 @@ def _bracket(pattern: str, position: int) -> tuple[_AnyOf, int] | None:
     """The bracket expression whose content begins at `position`, and its end."""
     negated = pattern.startswith(("!", "^"), position)
     first = position = position + negated
-    members, choices = "", []
+    members = ""
+    choices: list[str] = []
     while member := _MEMBER.match(pattern, position):
         if member[0] == "]" and position > first:
             regex = "|".join([*choices, f"[{members}]"] if members else choices) or "(?!)"

@@ -27,6 +27,8 @@ class Printed(NamedTuple):
     complaints: list[str]
     """Messages for standard error, without the program's name."""
     failed: bool
+    counts: dict[str, int]
+    """For each `%n`, its argument and the number of bytes before it."""
 
 
 class _Directive(NamedTuple):
@@ -53,7 +55,7 @@ def printf(
     pieces = _parse(template)
     while printer.apply(pieces) and 0 < printer.used < len(arguments):
         pass
-    return Printed("".join(printer.output), printer.complaints, printer.failed)
+    return Printed("".join(printer.output), printer.complaints, printer.failed, printer.counts)
 
 
 @lru_cache(maxsize=256)
@@ -79,6 +81,7 @@ class _Printer:
         self.output: list[str] = []
         self.complaints: list[str] = []
         self.failed = False
+        self.counts: dict[str, int] = {}
 
     def apply(self, pieces: list[str | _Directive]) -> bool:
         """Go through the template once, and say whether printing may go on."""
@@ -115,6 +118,9 @@ class _Printer:
             text = _truncate(self.quote(self._next()), precision)
         elif conversion == "Q":
             text = self.quote(_truncate(self._next(), precision))
+        elif conversion == "n":
+            self.counts[self._next()] = len(escapes.to_bytes("".join(self.output)))
+            return True
         elif time_format is not None:
             seconds = self._integer() if self.used < len(self.arguments) else -1
             text = _truncate(self.format_time(time_format or "%X", seconds), precision)

@@ -3,8 +3,11 @@
 import os
 from contextlib import suppress
 
+from unixkit.escapes import to_text
+
 from shell import startup
 from shell.builtins.arguments import USAGE_STATUS
+from shell.builtins.flow import source
 from shell.builtins.settings import set_option
 from shell.execution import children, programs
 from shell.execution.interpreter import Interpreter
@@ -12,10 +15,9 @@ from shell.execution.traps import run_to_end
 from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.options import LETTERS
-from shell.state.shell import Action, Frame
+from shell.state.shell import Action, Frame, Shell
 from shell.state.special import MACHINE, VERSION
 from shell.syntax.parser import Parser
-from unixkit.escapes import to_text
 
 _USAGE = """Usage: bash [OPTION]... [FILE | -c SCRIPT [NAME] | -s] [ARGUMENT]...
 Run a script from a file, from an argument or from standard input.
@@ -44,9 +46,20 @@ def main(argv: list[str]) -> int:
     except ShellError as error:
         sh.write_error(f"{argv[0]}: {error}\n")
         return error.status
-    status = run_to_end(sh, script)
+
+    def run(_: Shell) -> int:
+        _source_environment_file(sh)
+        return script(sh)
+
+    status = run_to_end(sh, run)
     children.finish(sh)
     return status
+
+
+def _source_environment_file(sh: Interpreter) -> None:
+    path = sh.expand_text(sh.text_of("BASH_ENV") or "")
+    if path and os.path.isfile(path):
+        source(sh, [os.path.abspath(path)])
 
 
 def _open_descriptors() -> list[int]:

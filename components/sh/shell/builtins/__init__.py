@@ -1,5 +1,7 @@
 """The commands that are part of the shell."""
 
+from unixkit import patterns
+
 from shell.builtins import (
     commands,
     completion,
@@ -16,7 +18,6 @@ from shell.builtins.arguments import parse_options
 from shell.execution.programs import installed
 from shell.state.errors import ShellError
 from shell.state.shell import Builtin, Shell
-from unixkit import patterns
 
 
 def help_(sh: Shell, arguments: list[str]) -> int:

@@ -2,7 +2,7 @@
 
 import re
 
-from shell.state.errors import Abandon, ShellError
+from shell.state.errors import ShellError, UnwindingError
 from shell.state.shell import Shell
 
 USAGE_STATUS = 2
@@ -52,6 +52,5 @@ def sole_number(sh: Shell, name: str, arguments: list[str], default: int) -> int
     if number is None:
         sh.complain(f"{name}: {operands[0]}: numeric argument required")
     elif len(operands) > 1:
-        sh.complain(f"{name}: too many arguments")
-        raise Abandon(1)
+        raise UnwindingError(f"{name}: too many arguments")
     return number

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from unixkit.escapes import single_quote
+
 from shell.builtins.arguments import USAGE_STATUS, parse_options
 from shell.execution import programs
-from shell.execution.simple import SPECIAL_BUILTINS, run_builtin, run_external
+from shell.execution.functions import SPECIAL_BUILTINS
+from shell.execution.simple import run_builtin, run_external
 from shell.state.errors import ShellError
 from shell.state.shell import Shell
 from shell.syntax import printer
 from shell.syntax.parser import KEYWORDS
-from unixkit.escapes import single_quote
 
 _STANDARD_PATH = "/usr/bin:/bin"
 _ALIAS_NAME = re.compile(r"""[^\s;&|()<>'"\\$`/]+""")
@@ -80,7 +82,8 @@ def command(sh: Shell, arguments: list[str]) -> int:
     if not argv:
         return 0
     if "v" in options or "V" in options:
-        return 0 if any([_describe(sh, name, "V" in options, search) for name in argv]) else 1
+        known = [_describe(sh, name, "V" in options, search) for name in argv]
+        return 0 if any(known) else 1
     if argv[0] in sh.builtins:
         return builtin(sh, argv)
     if search and "/" not in argv[0]:

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
+from unixkit import escapes, patterns
+
 from shell.builtins.arguments import USAGE_STATUS, parse_options
 from shell.execution import programs, signals
 from shell.execution.conditional import matches_pattern
@@ -12,7 +14,6 @@ from shell.state.errors import ShellError
 from shell.state.shell import Shell
 from shell.syntax.parser import KEYWORDS
 from shell.syntax.words import is_name
-from unixkit import escapes, patterns
 
 _LAST_WORD = re.compile(r"(?:\\.|[^\s;&|()<>`])*\Z")
 _COMMAND_POSITION = re.compile(r"(?:^|[;&|(`{!\n]|\b(?:if|then|else|elif|do|while|until|time))\s*\Z")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from shell.builtins.arguments import USAGE_STATUS, parse_options
 from shell.execution.assignments import ArrayArgument
 from shell.execution.functions import define
+from shell.execution.tracing import trace_assignment
 from shell.expansion.words import compile_elements
 from shell.state import access, listing
 from shell.state.access import Element, Location
@@ -41,6 +42,10 @@ class _Request:
     off: str = ""
     level: int | None = None
     """The scope to declare in. None is wherever the variable already is."""
+
+    @property
+    def only_marks(self) -> bool:
+        return self.command in ("export", "readonly")
 
 
 def _flags(letters: str) -> int:
@@ -104,7 +109,7 @@ def _carry_out(sh: Shell, request: _Request, operands: list[str]) -> int:
         except FatalError:
             raise
         except ShellError as error:
-            is_own = not isinstance(error, VariableError) or request.command not in ("export", "readonly")
+            is_own = not isinstance(error, VariableError) or not request.only_marks
             sh.complain(f"{request.command}: {error}" if is_own else str(error))
             status = 1
     return status
@@ -148,33 +153,37 @@ def list_all(sh: Shell) -> None:
 
 def _declare(sh: Shell, request: _Request, operand: str) -> None:
     found = _OPERAND.fullmatch(operand)
-    only_marks = request.command in ("export", "readonly")
-    if not found or (only_marks and found[2] is not None):
+    if not found or (request.only_marks and found[2] is not None):
         raise ShellError(f"`{operand}': not a valid identifier")
-    name, subscript, equals, value = found.groups()
+    name, subscript, equals, text = found.groups()
+    assigns = bool(equals) or isinstance(operand, ArrayArgument)
     if "n" in request.on:
-        _check_reference(sh, name, subscript, value if equals == "=" else None)
+        _check_reference(sh, name, subscript, text if equals == "=" else None)
     location = _locate(sh, request, name, subscript)
-    variable = _prepare(sh, request, location, assigns=bool(equals))
-    kinds = request.on if equals or not only_marks else ""
-    _set_attributes(request, location, variable, kinds)
-    if equals:
-        elements = operand.elements if isinstance(operand, ArrayArgument) else None
-        reparses = variable.array is not None and (not only_marks or "a" in kinds or "A" in kinds)
-        if elements is None and reparses and value.startswith("(") and value.endswith(")"):
-            if subscript is None or "a" in kinds or "A" in kinds:
-                elements, location = _parse_elements(sh, value, variable), location._replace(subscript=None)
-        if elements is None:
-            access.store(sh, location, value, equals == "+=")
-        else:
-            access.store_array(sh, location, elements, equals == "+=")
-        variable = sh.variables.writable(location.name, location.level)
+    variable = _prepare(sh, request, location, assigns)
+    _set_attributes(request, location, variable, request.on if assigns or not request.only_marks else "")
+    if isinstance(operand, ArrayArgument):
+        access.store_array(sh, location, operand.elements, operand.append)
+    elif equals and _is_quoted_array(request, location, variable, text):
+        elements = _parse_elements(sh, text, variable)
+        access.store_array(sh, location._replace(subscript=None), elements, equals == "+=")
+    elif equals:
+        if sh.options.xtrace and request.only_marks:
+            trace_assignment(sh, name + equals, text)
+        access.store(sh, location, text, equals == "+=")
     if "r" in request.on:
         variable.flags |= READONLY
     if "x" in request.on:
         sh.variables.export(variable)
+    # After `name=value export name`, the value outlasts the command.
     if variable.flags & TEMPORARY and ("x" in request.on or "r" in request.on):
-        _make_lasting(sh, location.name, variable)
+        sh.variables.make_lasting(location.name)
+
+
+def _is_quoted_array(request: _Request, location: Location, variable: Variable, text: str) -> bool:
+    if variable.array is None or not text.startswith("(") or not text.endswith(")"):
+        return False
+    return "a" in request.on or "A" in request.on or not (request.only_marks or location.subscript)
 
 
 def _check_reference(sh: Shell, name: str, subscript: str | None, target: str | None) -> None:
@@ -197,6 +206,8 @@ def _locate(sh: Shell, request: _Request, name: str, subscript: str | None) -> L
         and (target := access.resolve(sh, name))
     ):
         return target._replace(subscript=subscript or target.subscript)
+    if request.level and variable and variable.level > request.level:  # In `name=value eval 'local name'`.
+        return Location(name, subscript, variable.level)
     return Location(name, subscript, request.level)
 
 
@@ -212,12 +223,13 @@ def _prepare(sh: Shell, request: _Request, location: Location, assigns: bool) ->
     variable = variables.writable(name, level)
     if is_new and outer:
         variable.flags = outer.flags & (EXPORTED | (DYNAMIC if name == "OPTIND" else 0))
-        is_from_call = outer.flags & TEMPORARY and outer.level == variable.level - 1
-        if is_from_call or "I" in request.on or sh.shopt.localvar_inherit:
+        if outer.flags & TEMPORARY or "I" in request.on or sh.shopt.localvar_inherit:
             variable.text, variable.array = outer.text, outer.array and outer.array.copy()
             variable.flags = outer.flags & ~(READONLY | TEMPORARY | NAMEREF)
         if variable.flags & EXPORTED:
             variables.export(variable)
+    if level:
+        variable.flags &= ~TEMPORARY
     return variable
 
 
@@ -265,20 +277,13 @@ def _parse_elements(sh: Shell, text: str, variable: Variable) -> list[Element]:
     return compile_elements(elements)(sh, isinstance(variable.array, AssociativeArray))
 
 
-def _make_lasting(sh: Shell, name: str, variable: Variable) -> None:
-    """After `name=value export name`, the value outlasts the command."""
-    if variable.level == len(sh.variables.scopes):
-        below = sh.variables.writable(name, variable.shadowed.level if variable.shadowed else 0)
-        below.text, below.array, below.flags = variable.text, variable.array, variable.flags & ~TEMPORARY
-
-
 def _declare_functions(sh: Shell, request: _Request, names: list[str]) -> int:
     on, off = _flags(request.on), _flags(request.off)
     status = 0
     for name in names or sorted(sh.functions):
         function = sh.functions.get(name)
         if function is None:
-            if request.command in ("export", "readonly") or "p" in request.on:
+            if request.only_marks or "p" in request.on:
                 sh.complain(
                     f"{request.command}: {name}: {'not found' if 'p' in request.on else 'not a function'}"
                 )

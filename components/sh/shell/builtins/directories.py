@@ -8,6 +8,7 @@ from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.shell import Shell
 
+_DOUBLE_ROOT = re.compile(r"//(?!/)")  # POSIX lets it differ from `/`, so bash keeps it.
 _POSITION = re.compile(r"[-+][0-9]{1,9}")
 
 
@@ -31,7 +32,7 @@ def _logical_path(start: str, path: str) -> str | None:
             del names[-1:]
         elif name not in ("", "."):
             names.append(name)
-    return "/" + "/".join(names)
+    return ("//" if _DOUBLE_ROOT.match(path) else "/") + "/".join(names)
 
 
 def _is_physical(sh: Shell, options: dict[str, str]) -> bool:
@@ -78,7 +79,8 @@ def pwd(sh: Shell, arguments: list[str]) -> int:
 
 def _stack_arguments(sh: Shell, arguments: list[str], accepted: str) -> tuple[str, int | None, list[str]]:
     """The options, the index that `+N` or `-N` picks in the stack, and the other operands."""
-    options, index, operands = "", None, []
+    options, index = "", None
+    operands: list[str] = []
     for position, word in enumerate(arguments):
         if word == "--":
             return options, index, operands + arguments[position + 1 :]

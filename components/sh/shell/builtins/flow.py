@@ -2,6 +2,8 @@
 
 import os
 
+from unixkit.escapes import to_text
+
 from shell.builtins.arguments import USAGE_STATUS, parse_options, sole_number
 from shell.execution import programs
 from shell.execution.functions import hide_traps
@@ -9,7 +11,6 @@ from shell.execution.traps import leave, run_trap
 from shell.state.errors import EvaluationError, Exit, LeaveLoop, Return, ShellError, VariableError
 from shell.state.shell import Frame, Shell
 from shell.state.streams import descriptor_named
-from unixkit.escapes import to_text
 
 
 def true(sh: Shell, arguments: list[str]) -> int:

@@ -1,13 +1,14 @@
 """`wait`, `kill`, `jobs`, `disown` and `trap`."""
 
+from unixkit.escapes import single_quote
+from witbox_guest import process
+
 from shell.builtins.arguments import USAGE_STATUS, number_in, parse_options
 from shell.execution import children, signals
 from shell.execution.traps import deliver_signals
 from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.shell import Job, Shell
-from unixkit.escapes import single_quote
-from witbox_guest import process
 
 _UNKNOWN_JOB = 127
 _ENDINGS = {0: "Done", 128 + 1: "Hangup", 128 + 2: "Interrupt", 128 + 9: "Killed", 128 + 15: "Terminated"}
@@ -17,8 +18,6 @@ def _find_job(sh: Shell, spec: str) -> Job | None:
     """The job that `%...` or a process id names."""
     if not spec.startswith("%"):
         pid = number_in(spec)
-        if pid is None:
-            raise ShellError(f"`{spec}': not a pid or valid job spec")
         return next((job for job in reversed(sh.jobs) if pid in job.pids), None)
     name, listed = spec[1:], [job for job in sh.jobs if job.number]
     if name in ("", "%", "+", "-"):
@@ -42,6 +41,9 @@ def _collect(job: Job) -> int:
 def wait(sh: Shell, arguments: list[str]) -> int:
     """Wait for jobs, or with -n for the next one to end."""
     options, specs = parse_options(arguments, "fnp:")
+    malformed = [spec for spec in specs if not spec.startswith("%") and number_in(spec) is None]
+    if malformed and "n" not in options:
+        raise ShellError(f"`{malformed[0]}': not a pid or valid job spec")
     jobs = [_find_job(sh, spec) for spec in specs]
     for spec, job in zip(specs, jobs, strict=True):
         if job is None:
@@ -51,7 +53,7 @@ def wait(sh: Shell, arguments: list[str]) -> int:
                 else f"wait: pid {spec} is not a child of this shell"
             )
     if "n" in options:
-        candidates = [job for job in (jobs if specs else sh.jobs) if job and (specs or job.number)]
+        candidates = [job for job in (jobs if specs else sh.jobs) if job and job.number]
         jobs = [
             next((job for job in candidates if not job.running()), None) or children.reap(candidates, None)
         ]
@@ -80,8 +82,8 @@ def jobs_(sh: Shell, arguments: list[str]) -> int:
         mark = "+" if job is listed[-1] else "-" if job in listed[-2:] else " "
         status = job.statuses.get(job.pids[-1], 0)
         state = "Running" if running else _ENDINGS.get(status, f"Exit {status}")
-        line = f"[{job.number}]{mark} {job.pids[0] if 'l' in options else ''} {state:24}{job.source}{' &' * running}"
-        sh.write(f"{job.pids[0] if 'p' in options else line}\n")
+        head = f"[{job.number}]{mark} {job.pids[0] if 'l' in options else ''} {state:24}"
+        sh.write(f"{job.pids[0]}\n" if "p" in options else f"{head}{job.source}{' &' * running}\n")
         if not running and "p" not in options and job in sh.jobs:
             job.number = 0
     return 0

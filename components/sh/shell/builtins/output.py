@@ -3,15 +3,16 @@
 import re
 import time
 
+from unixkit import escapes
+from unixkit.conditions import INTEGER_COMPARISONS, ConditionError
+from unixkit.printf import printf as format_text
+
 from shell.builtins.arguments import USAGE_STATUS, parse_options
 from shell.execution.conditional import ShellConditions
 from shell.expansion.transforms import format_time
 from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.shell import Shell
-from unixkit import escapes
-from unixkit.conditions import INTEGER_COMPARISONS, ConditionError
-from unixkit.printf import printf as format_text
 
 _ECHO_OPTIONS = re.compile(r"-[neE]+")
 
@@ -46,6 +47,8 @@ def printf(sh: Shell, arguments: list[str]) -> int:
     printed = format_text(operands[0], operands[1:], format_time=local_time)
     for complaint in printed.complaints:
         sh.complain(f"printf: {complaint}")
+    for name, count in printed.counts.items():
+        access.assign_reference(sh, name, str(count))
     if "v" in options:
         access.assign_reference(sh, options["v"], printed.text.partition("\0")[0])
     elif printed.text:

@@ -4,6 +4,8 @@ import codecs
 import re
 import time
 
+from unixkit.escapes import single_quote, to_bytes, to_text
+
 from shell.builtins.arguments import count_in, parse_options
 from shell.expansion.pieces import delimiter_pattern
 from shell.state import access
@@ -11,7 +13,6 @@ from shell.state.errors import ShellError
 from shell.state.shell import DEFAULT_IFS, Shell
 from shell.state.streams import BLOCK_SIZE, Stream
 from shell.syntax.words import is_name
-from unixkit.escapes import single_quote, to_bytes, to_text
 
 _TIMED_OUT = 142
 _ESCAPE = re.compile(r"\\(.?)", re.DOTALL)

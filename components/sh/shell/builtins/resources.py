@@ -3,11 +3,12 @@
 import os
 import re
 
+from unixkit.modes import Mode
+
 from shell.builtins.arguments import parse_options
 from shell.state.errors import ShellError
 from shell.state.shell import Shell
 from shell.state.streams import MAX_DESCRIPTOR
-from unixkit.modes import Mode
 
 _OCTAL_MASK = re.compile(r"0*[0-7]{1,4}")
 _SYMBOLIC_MASK = re.compile(r"[ugoa]*[-+=][rwx]*(?:,[ugoa]*[-+=][rwx]*)*")

@@ -9,9 +9,9 @@ from shell.state.shell import Action, Shell
 from shell.syntax import nodes
 
 
-def compile_clause(node: nodes.Command, expression: nodes.Word) -> Evaluator:
+def compile_clause(node: nodes.Arithmetic, *, trim: bool = False) -> Evaluator:
     """An expression that is traced and trapped like a command."""
-    number = compile_number(expression.parts)
+    number = compile_number(node.expression.parts)
 
     def evaluate(sh: Shell) -> int:
         sh.current = node
@@ -19,15 +19,15 @@ def compile_clause(node: nodes.Command, expression: nodes.Word) -> Evaluator:
             return 1
         if not sh.options.xtrace:
             return number(sh)
-        text = compile_expression_text(expression.parts)(sh)
-        trace(sh, f"(( {text if isinstance(node, nodes.Arithmetic) else text.lstrip()} ))")
+        text = compile_expression_text(node.expression.parts)(sh)
+        trace(sh, f"(( {text.lstrip() if trim else text} ))")
         return sh.evaluate(text)
 
     return evaluate
 
 
 def compile_arithmetic(node: nodes.Arithmetic) -> Action:
-    evaluate = compile_clause(node, node.expression)
+    evaluate = compile_clause(node)
 
     def run(sh: Shell) -> int:
         try:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from unixkit.escapes import single_quote
+
 from shell.execution.tracing import trace, trace_assignment
 from shell.expansion.parts import IN_ASSIGNMENT, compile_text
 from shell.expansion.pieces import FieldExpander
@@ -11,7 +13,7 @@ from shell.state import access
 from shell.state.access import Element
 from shell.state.errors import VariableError
 from shell.state.shell import Action, Shell
-from shell.state.variables import INTEGER, READONLY, TEMPORARY
+from shell.state.variables import INTEGER, READONLY
 from shell.syntax.nodes import Assignment, Literal, Word
 from shell.syntax.parser import parse_word
 from shell.syntax.words import WHOLE_TEXT
@@ -22,8 +24,9 @@ _ASSOCIATIVE_OPTION = re.compile(r"-[a-zA-Z]*A")
 
 
 class ArrayArgument(str):
-    """`name=( ... )` as an argument, with its elements already expanded. Its text is `name=`."""
+    """`name=( ... )` as an argument, with its elements already expanded. Its text is the name."""
 
+    append: bool
     elements: list[Element]
 
 
@@ -66,14 +69,14 @@ def compile_bindings(nodes: list[Assignment]) -> Callable[[Shell], Bindings]:
 
     def bindings(sh: Shell) -> Bindings:
         values: Bindings = {}
-        level = sh.variables.push_scope()
+        sh.variables.push_scope()
         try:
             for node, expand in steps:
                 value = expand(sh)
                 if binding := _binding(sh, node, value):
                     values[binding[0]] = binding[1]
                     if node is not nodes[-1]:
-                        _bind(sh, level, *binding)
+                        sh.variables.bind_temporarily(values)
         finally:
             sh.variables.pop_scope()
         return values
@@ -106,20 +109,17 @@ def _binding(sh: Shell, node: Assignment, value: str) -> tuple[str, str] | None:
     return name, value
 
 
-def _bind(sh: Shell, level: int, name: str, value: str) -> None:
-    variable = sh.variables.writable(name, level)
-    variable.text, variable.flags = value, TEMPORARY
-    sh.variables.export(variable)
-
-
-def run_with_bindings(sh: Shell, bindings: Bindings, body: Action) -> int:
-    level = sh.variables.push_scope()
+def run_with_bindings(sh: Shell, bindings: Bindings, body: Action, *, lasting: bool = False) -> int:
+    variables = sh.variables
+    level = variables.push_scope()
     try:
-        for name, value in bindings.items():
-            _bind(sh, level, name, value)
+        variables.bind_temporarily(bindings)
         return body(sh)
     finally:
-        sh.variables.pop_scope()
+        for name in bindings if lasting else ():
+            if (variable := variables.table.get(name)) and variable.level == level:
+                variables.make_lasting(name)
+        variables.pop_scope()
 
 
 def compile_declaration(words: list[Word | Assignment], *, declares: bool) -> FieldExpander:
@@ -149,13 +149,17 @@ def _compile_argument(word: Word | Assignment, declares: bool) -> Callable[[Shel
         is_associative = any(map(_ASSOCIATIVE_OPTION.match, earlier)) or _stays_associative(
             sh, word.name, earlier
         )
+        argument = ArrayArgument(_target(word).rstrip("+="))
+        argument.append, argument.elements = word.append, elements(sh, is_associative)
         if sh.options.xtrace:
-            trace(sh, word.source)
-        argument = ArrayArgument(_target(word))
-        argument.elements = elements(sh, is_associative)
+            trace(sh, f"{_target(word)}({' '.join(map(_traced_element, argument.elements))})")
         return [argument]
 
     return array
+
+
+def _traced_element(element: Element) -> str:
+    return ("" if element.key is None else f"[{single_quote(element.key)}]=") + single_quote(element.value)
 
 
 def _stays_associative(sh: Shell, name: str, earlier: list[str]) -> bool:

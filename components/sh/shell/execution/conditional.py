@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from unixkit import conditions, patterns, regex
+
 from shell.execution.tracing import trace
 from shell.execution.traps import conclude, skips_command
-from shell.expansion.operators import narrow
 from shell.expansion.parts import compile_expression_text, compile_pattern, compile_text
 from shell.expansion.pieces import TextExpander
 from shell.state import access
@@ -16,7 +17,6 @@ from shell.state.shell import Action, Shell
 from shell.state.streams import descriptor_named
 from shell.syntax import nodes
 from shell.syntax.conditional import UNARY_OPERATORS
-from unixkit import conditions, patterns, regex
 
 _Test = Callable[[Shell], bool]
 
@@ -45,7 +45,7 @@ class ShellConditions(conditions.Conditions):
         if number is None:
             return super().file_status(path)
         stream = self.sh.descriptors.streams.get(number)
-        return stream and os.fstat(stream.fileno())
+        return None if stream is None else os.fstat(stream.fileno())
 
 
 def compile_conditional(node: nodes.Conditional) -> Action:
@@ -70,7 +70,8 @@ def compile_conditional(node: nodes.Conditional) -> Action:
 
 def _compile_test(node: nodes.Test) -> _Test:
     if isinstance(node, nodes.UnaryTest):
-        return _compile_unary(node.operator, compile_text(node.operand.parts))
+        compile_operand = compile_expression_text if node.operator == "-v" else compile_text
+        return _compile_unary(node.operator, compile_operand(node.operand.parts))
     if isinstance(node, nodes.BinaryTest):
         return _compile_binary(node)
     tests = [_compile_test(operand) for operand in node.operands]
@@ -124,7 +125,7 @@ def _compile_binary(node: nodes.BinaryTest) -> _Test:
 
 def matches_pattern(sh: Shell, text: str, pattern: str, extended: bool = True) -> bool:
     if not text.isascii():
-        text, pattern = narrow(sh, text), narrow(sh, pattern)
+        text, pattern = sh.narrow(text), sh.narrow(pattern)
     return patterns.compile_pattern(pattern, extended, sh.shopt.nocasematch).matches(text)
 
 

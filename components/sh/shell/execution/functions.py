@@ -1,13 +1,23 @@
 """Defining and calling functions."""
 
+from dataclasses import replace
+
 from shell.execution import signals
 from shell.execution.traps import run_trap
-from shell.state.errors import Return, ShellError
+from shell.state.errors import FatalError, Return, ShellError
 from shell.state.shell import NO_FILE, Action, Code, Frame, Function, Shell
 from shell.state.variables import EXPORTED, READONLY, TRACED
 from shell.syntax import nodes, printer
 from shell.syntax.parser import parse
 from shell.syntax.scanner import ParseError
+
+SPECIAL_BUILTINS = frozenset(
+    [
+        *(".", ":", "break", "continue", "eval", "exec", "exit", "export"),
+        *("readonly", "return", "set", "shift", "source", "times", "trap", "unset"),
+    ]
+)
+"""In POSIX mode no function hides these, their errors end the shell, and assignments before them last."""
 
 _EXPORT_PREFIX, _EXPORT_SUFFIX = "BASH_FUNC_", "%%"
 
@@ -21,6 +31,8 @@ def compile_definition(node: nodes.FunctionDefinition) -> Action:
         flags = previous.flags if previous else 0
         if name is None or "$" in name:
             sh.complain(f"`{node.name.source}': not a valid identifier")
+        elif sh.options.posix and name in SPECIAL_BUILTINS:
+            raise FatalError(f"`{name}': is a special builtin", 2)
         elif flags & READONLY:
             sh.complain(f"{name}: readonly function")
         else:
@@ -71,7 +83,9 @@ def import_functions(sh: Shell) -> None:
             )
 
 
-def call_function(sh: Shell, function: Function, argv: list[str]) -> int:
+def call_function(
+    sh: Shell, function: Function, argv: list[str], bindings: dict[str, str] | None = None
+) -> int:
     variables, caller = sh.variables, sh.current
     if "FUNCNEST" in variables.table:
         _check_nesting(sh, argv[0])
@@ -82,8 +96,10 @@ def call_function(sh: Shell, function: Function, argv: list[str]) -> int:
     sh.saved_options = None
     sh.frames.append(Frame(argv[0], function.file, caller.line))
     try:
+        if bindings:
+            variables.bind_temporarily(bindings)
         if "DEBUG" in sh.traps:
-            sh.current = nodes.Command(function.code.tree.line)
+            sh.current = replace(caller, line=function.code.tree.line)
             run_trap(sh, "DEBUG")
         try:
             status = function.code.run(sh)
@@ -91,7 +107,8 @@ def call_function(sh: Shell, function: Function, argv: list[str]) -> int:
             status = jump.status
         if "RETURN" in sh.traps:
             run_trap(sh, "RETURN")
-        sh.current = caller
+        # An ERR trap sees the caller's line, but the function's last command.
+        sh.current = replace(sh.current, line=caller.line) if status and sh.traps else caller
         return status
     except ShellError as error:
         sh.report(error)

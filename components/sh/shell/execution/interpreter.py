@@ -2,19 +2,19 @@
 
 from functools import lru_cache
 
+from unixkit.errors import describe
+from unixkit.escapes import to_text
+
 from shell.execution import children
 from shell.execution.compiler import compile_command
 from shell.execution.redirects import RedirectionFailed, compile_redirect, run_redirected
-from shell.execution.traps import leave
 from shell.expansion import arithmetic, words
-from shell.state.errors import FatalError, ShellError
+from shell.state.errors import EvaluationError, FatalError, ShellError, UnwindingError
 from shell.state.shell import Action, Code, Job, Shell
 from shell.state.streams import Capture
 from shell.syntax import nodes
 from shell.syntax.parser import Parser, parse
-from shell.syntax.scanner import ParseError
-from unixkit.errors import describe
-from unixkit.escapes import to_text
+from shell.syntax.scanner import ArrayError, ParseError
 
 SYNTAX_ERROR_STATUS = 2
 
@@ -37,7 +37,11 @@ class Interpreter(Shell):
                 command = parser.next_command()
             except ParseError as error:
                 self._report_syntax(error, origin)
-                return SYNTAX_ERROR_STATUS
+                if not isinstance(error, ArrayError):
+                    return SYNTAX_ERROR_STATUS
+                parser.drop_line()
+                status = self.status = 1
+                continue
             if self.options.verbose and parser.position > start:
                 self.write_error(parser.text[start : parser.position].removesuffix("\n") + "\n")
             while parser.unterminated_documents:
@@ -55,12 +59,19 @@ class Interpreter(Shell):
             self.complain(describe(error))
         except ShellError as error:
             self.report(error)
-            if isinstance(error, FatalError) or self.subshell_level or self.options.posix:
+            if not self._survives(error):
                 raise
         self.status = 1
-        if self.options.errexit and not self.tested:
-            leave(self, 1)
         return 1
+
+    def _survives(self, error: ShellError) -> bool:
+        if self.subshell_level or self.options.posix:
+            return False
+        if isinstance(error, UnwindingError):
+            return not self.depth and "c" not in self.invocation_flags and not self.options.errexit
+        if isinstance(error, EvaluationError):
+            return True
+        return not isinstance(error, FatalError) and (self.tested > 0 or not self.options.errexit)
 
     def _report_syntax(self, error: ParseError, origin: str) -> None:
         prefix = f"{self.file_name()}: {origin}{': ' if origin else ''}line {error.line}: "
@@ -119,9 +130,12 @@ class Interpreter(Shell):
         return words.compile_key(subscript)(self)
 
     def expand_index(self, subscript: str) -> int:
-        if subscript.isdigit():
-            return arithmetic.evaluate(self, subscript)
-        return words.compile_index(subscript)(self)
+        try:
+            if subscript.isdigit():
+                return arithmetic.evaluate(self, subscript)
+            return words.compile_index(subscript)(self)
+        except EvaluationError as error:
+            raise UnwindingError(str(error)) from None
 
     def expand_text(self, text: str) -> str:
         return words.compile_document(text, self.current.line)(self)

@@ -1,6 +1,9 @@
 """`while`, `until`, `for` and `select`."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from unixkit.escapes import to_text
 
 from shell.execution.arithmetic import compile_clause
 from shell.execution.tracing import trace
@@ -12,7 +15,8 @@ from shell.state.shell import Action, Shell
 from shell.state.variables import NAMEREF
 from shell.syntax import nodes, printer
 from shell.syntax.words import is_name
-from unixkit.escapes import to_text
+
+_TRUE = nodes.Word([nodes.Literal("1")], "1")
 
 
 def _repeat(sh: Shell, goes_on: Callable[[Shell], object], body: Action) -> int:
@@ -104,8 +108,11 @@ def _choices(sh: Shell, words: list[str]) -> Iterator[str]:
 
 
 def compile_arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
-    start, step = compile_clause(node, node.start), compile_clause(node, node.step)
-    condition = compile_clause(node, node.condition) if node.condition.source.strip() else lambda sh: 1
+    expressions = (node.start, node.condition if node.condition.source.strip() else _TRUE, node.step)
+    clauses = [
+        nodes.Arithmetic(node.line, replace(word, source=word.source.lstrip())) for word in expressions
+    ]
+    start, condition, step = [compile_clause(clause, trim=True) for clause in clauses]
 
     def run(sh: Shell) -> int:
         advance = start
@@ -119,7 +126,7 @@ def compile_arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
         try:
             return _repeat(sh, goes_on, body)
         except EvaluationError as error:
-            if sh.current is not node:
+            if not any(sh.current is clause for clause in clauses):
                 raise
             sh.complain(f"((: {error}")
             sh.status = 1

@@ -23,7 +23,7 @@ def compile_pipeline(node: nodes.Pipeline) -> Action:
                 if isinstance(stage, nodes.Simple):
                     sh.current = stage
                     run_trap(sh, "DEBUG")
-        sh.current = node
+        sh.current = node.stages[-1]
         if first_name in _QUICK_BUILTINS and first_name not in sh.functions:
             statuses = _run_after_first(sh, tasks)
         else:

@@ -7,10 +7,11 @@ import stat
 from collections.abc import Iterator, Mapping
 from functools import cache
 
+from witbox_guest import process
+
 from shell.state import access
 from shell.state.shell import Shell
 from shell.state.variables import EXPORTED
-from witbox_guest import process
 
 _COMMAND_FOLDERS = ("/usr/bin", "/bin")
 
@@ -113,6 +114,6 @@ def report_not_found(sh: Shell, name: str) -> int:
     known = [
         other for other in {*installed(), *sh.builtins, *sh.functions} if abs(len(other) - len(name)) < 3
     ]
-    if near := difflib.get_close_matches(name, known, n=3, cutoff=0.75):
+    if near := name not in known and difflib.get_close_matches(name, known, n=3, cutoff=0.75):
         sh.write_error(f"Did you mean {' or '.join(near)}?\n")
     return 127

@@ -4,6 +4,9 @@ import errno
 import os
 from collections.abc import Callable
 
+from unixkit.errors import describe
+from unixkit.escapes import to_bytes
+
 from shell.expansion.parts import compile_text
 from shell.expansion.pieces import TextExpander
 from shell.expansion.words import compile_document, compile_words
@@ -12,8 +15,6 @@ from shell.state.errors import ShellError, VariableError
 from shell.state.shell import Action, Shell
 from shell.state.streams import MAX_DESCRIPTOR, Prepared, Stream
 from shell.syntax.nodes import Redirect, Word
-from unixkit.errors import describe
-from unixkit.escapes import to_bytes
 
 _WRITE = os.O_WRONLY | os.O_CREAT
 _OPEN_FLAGS = {

@@ -2,40 +2,51 @@
 
 from typing import cast
 
+from unixkit.errors import describe
+
 from shell.execution import programs
 from shell.execution.assignments import (
+    Bindings,
     compile_assignment,
     compile_bindings,
     compile_declaration,
     run_with_bindings,
 )
-from shell.execution.functions import call_function
+from shell.execution.functions import SPECIAL_BUILTINS, call_function
 from shell.execution.redirects import RedirectionFailed, compile_redirect, run_redirected
 from shell.execution.tracing import trace_words
-from shell.execution.traps import conclude, fail, leave, run_to_end, skips_command
+from shell.execution.traps import conclude, fail, leave, run_to_end, skips_command, status_after
 from shell.expansion.pieces import FieldExpander
 from shell.expansion.words import compile_words
-from shell.state import access
 from shell.state.errors import FatalError, ShellError, VariableError
 from shell.state.shell import Action, Builtin, Shell
 from shell.syntax import nodes
 from shell.syntax.simple import DECLARATIONS
-from unixkit.errors import describe
 
-SPECIAL_BUILTINS = frozenset(
-    ". : break continue eval exec exit export readonly return set shift source times trap unset".split()
-)
 _KEEP_REDIRECTIONS = (["exec"], ["exec", "--"], ["command", "exec"])
 
 
 def invoke(sh: Shell, argv: list[str]) -> int:
     """Run a function, a builtin or a program."""
     name = argv[0]
-    if name in sh.functions:
+    if name in sh.functions and not _is_special(sh, name):
         return call_function(sh, sh.functions[name], argv)
     if name in sh.builtins:
         return run_builtin(sh, sh.builtins[name], argv)
     return run_external(sh, argv)
+
+
+def _invoke_with(sh: Shell, bindings: Bindings, argv: list[str]) -> int:
+    name = argv[0]
+    if not bindings:
+        return invoke(sh, argv)
+    if name in sh.functions and not _is_special(sh, name):
+        return call_function(sh, sh.functions[name], argv, bindings)
+    return run_with_bindings(sh, bindings, lambda sh: invoke(sh, argv), lasting=_is_special(sh, name))
+
+
+def _is_special(sh: Shell, name: str) -> bool:
+    return sh.options.posix and name in SPECIAL_BUILTINS
 
 
 def run_builtin(sh: Shell, builtin: Builtin, argv: list[str]) -> int:
@@ -47,7 +58,7 @@ def run_builtin(sh: Shell, builtin: Builtin, argv: list[str]) -> int:
         if error.reported:  # It comes from a script that the builtin ran.
             raise
         sh.complain(str(error) if isinstance(error, VariableError) else f"{argv[0]}: {error}")
-        if sh.options.posix and argv[0] in SPECIAL_BUILTINS and not sh.tested:
+        if _is_special(sh, argv[0]) and not sh.tested:
             leave(sh, error.status)
         return error.status
     except OSError as error:
@@ -138,23 +149,14 @@ def _compile_general(node: nodes.Simple) -> Action:
         bindings = expand_bindings(sh) if expand_bindings else {}
         if sh.options.xtrace:
             trace_words(sh, argv)
-        if bindings and sh.options.posix and argv[0] in SPECIAL_BUILTINS:
-            for name, value in bindings.items():
-                access.assign(sh, name, value)
-                sh.variables.export(sh.variables.writable(name))
-            bindings = {}
-
-        def body(sh: Shell) -> int:
-            return (
-                run_with_bindings(sh, bindings, lambda sh: invoke(sh, argv)) if bindings else invoke(sh, argv)
-            )
-
         try:
-            return run_redirected(sh, redirections, body, keep=argv in _KEEP_REDIRECTIONS)
-        except ShellError:
+            keep = argv in _KEEP_REDIRECTIONS
+            return run_redirected(sh, redirections, lambda sh: _invoke_with(sh, bindings, argv), keep=keep)
+        except ShellError as error:
             if argv[0] in sh.functions or argv[0] in sh.builtins:
                 raise
-            return 1  # Bash expands a program's redirections in the child, so the shell goes on.
+            # Bash expands a program's redirections in the child, so the shell goes on.
+            return status_after(sh, error)
         finally:
             sh.last_argument = argv[-1]
 
@@ -168,7 +170,7 @@ def _compile_general(node: nodes.Simple) -> Action:
             status = run_command(sh, argv) if argv else run_without_command(sh)
         except RedirectionFailed:
             status = 1
-            if sh.options.posix and argv and argv[0] in SPECIAL_BUILTINS:
+            if argv and _is_special(sh, argv[0]):
                 leave(sh, status)
         return conclude(sh, status)
 

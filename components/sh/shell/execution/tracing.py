@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from unixkit.escapes import quote_if_needed
+
 from shell.expansion.transforms import expand_prompt
 from shell.state.errors import ShellError
 from shell.state.shell import Shell
-from unixkit.escapes import quote_if_needed
 
 
 def trace(sh: Shell, text: str) -> None:

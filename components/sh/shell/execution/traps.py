@@ -2,10 +2,11 @@
 
 from typing import NoReturn
 
+from unixkit.errors import describe
+
 from shell.execution import signals
 from shell.state.errors import Exit, Jump, Return, ShellError, UnboundError
 from shell.state.shell import Action, Shell
-from unixkit.errors import describe
 
 
 def run_trap(sh: Shell, name: str) -> int:
@@ -42,7 +43,7 @@ def fail(sh: Shell) -> None:
     if "ERR" in sh.traps:
         run_trap(sh, "ERR")
     if sh.options.errexit:
-        leave(sh, sh.status)
+        raise Exit(sh.status)
 
 
 def leave(sh: Shell, status: int) -> NoReturn:
@@ -78,6 +79,11 @@ def run_to_end(sh: Shell, action: Action) -> int:
     return status
 
 
+def status_after(sh: Shell, error: ShellError) -> int:
+    is_bash_c = "c" in sh.invocation_flags and not sh.subshell_level
+    return 127 if isinstance(error, UnboundError) and is_bash_c and not sh.options.errexit else error.status
+
+
 def _contain(sh: Shell, action: Action) -> int:
     try:
         return action(sh)
@@ -85,10 +91,7 @@ def _contain(sh: Shell, action: Action) -> int:
         return jump.status
     except ShellError as error:
         sh.report(error)
-        is_bash_c = "c" in sh.invocation_flags and not sh.subshell_level
-        return (
-            127 if isinstance(error, UnboundError) and is_bash_c and not sh.options.errexit else error.status
-        )
+        return status_after(sh, error)
     except OSError as error:
         sh.complain(describe(error))
     except RecursionError:

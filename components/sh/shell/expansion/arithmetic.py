@@ -4,12 +4,13 @@ import operator
 from collections.abc import Callable
 from functools import lru_cache
 
+from unixkit.escapes import single_quote
+
 from shell.state import access
 from shell.state.errors import EvaluationError, UnboundError
 from shell.state.shell import Shell
 from shell.syntax import arithmetic as tree
 from shell.syntax.arithmetic import ExpressionError, wrap
-from unixkit.escapes import single_quote
 
 Evaluator = Callable[[Shell], int]
 

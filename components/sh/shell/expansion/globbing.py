@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 
+from unixkit import patterns
+
 from shell.state.errors import ShellError
 from shell.state.shell import Shell
-from unixkit import patterns
 
 _COMPONENT = re.compile(r"([^/]*)(/*)")
 _EXPLICIT_DOT = re.compile(r"(?:[?*+@]\((?:[^()]*\|)?|[?*]\([^()]*\))*\\?\.")
@@ -52,6 +53,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 class _Search:
     def __init__(self, sh: Shell, show_hidden: bool) -> None:
         self.options = sh.shopt
+        self.narrow = sh.narrow
         self.show_hidden = show_hidden
 
     def paths(self, pattern: str) -> list[str]:
@@ -61,6 +63,8 @@ class _Search:
                 if previous == "**":
                     paths = [path for path in paths if os.path.isdir(path or ".")]
                 found = (path for folder in paths for path in self._descendants(folder, bool(slashes)))
+                if not slashes and patterns.has_wildcards(pattern.rstrip("*/"), self.options.extglob):
+                    found = (path.removesuffix("/") for path in found)
                 paths, verified = list(dict.fromkeys(found)), True
             elif patterns.has_wildcards(component, self.options.extglob):
                 paths = [path for folder in paths for path in self._matches(folder, component, slashes)]
@@ -71,13 +75,15 @@ class _Search:
         return [path for path in paths if path and (verified or os.path.lexists(path))]
 
     def _matches(self, folder: str, component: str, slashes: str) -> Iterator[str]:
-        matches = patterns.compile_pattern(component, self.options.extglob, self.options.nocaseglob).matches
+        matches = patterns.compile_pattern(
+            self.narrow(component), self.options.extglob, self.options.nocaseglob
+        ).matches
         explicit_dot = _EXPLICIT_DOT.match(component)
         if explicit_dot and not self.options.globskipdots:
             yield from (folder + name + slashes for name in (".", "..") if matches(name))
         for entry in _entries(folder):
             visible = explicit_dot or self.show_hidden or not entry.name.startswith(".")
-            if visible and matches(entry.name) and (not slashes or _is_folder(entry)):
+            if visible and matches(self.narrow(entry.name)) and (not slashes or _is_folder(entry)):
                 yield folder + entry.name + slashes[:1]
 
     def _descendants(self, top: str, only_folders: bool) -> Iterator[str]:

@@ -4,6 +4,10 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
+from unixkit.escapes import to_bytes
+from unixkit.escapes import to_text as decode
+from unixkit.patterns import Pattern, compile_pattern
+
 from shell.expansion import parameters
 from shell.expansion.arithmetic import Evaluator
 from shell.expansion.pieces import Expander, Expansion, Items, TextExpander, separator, to_text
@@ -12,8 +16,6 @@ from shell.state.arrays import IndexedArray
 from shell.state.errors import ShellError, UnboundError
 from shell.state.shell import Shell
 from shell.syntax.nodes import Parameter
-from unixkit.escapes import to_bytes, to_text as decode
-from unixkit.patterns import Pattern, compile_pattern
 
 Edit = Callable[[str], str]
 
@@ -71,15 +73,8 @@ def compile_edit(node: Parameter, prepare: Callable[[Shell], Edit]) -> Expander:
     return expand
 
 
-def narrow(sh: Shell, text: str) -> str:
-    """In the C locale, make each byte a character."""
-    if text.isascii() or not sh.counts_bytes():
-        return text
-    return to_bytes(text).decode("ascii", "surrogateescape")
-
-
 def _edit_wide(sh: Shell, edit: Edit, text: str) -> str:
-    narrowed = narrow(sh, text)
+    narrowed = sh.narrow(text)
     return edit(text) if narrowed is text else decode(to_bytes(edit(narrowed)))
 
 
@@ -88,7 +83,7 @@ def trimming(operator: str, pattern: TextExpander) -> Callable[[Shell], Edit]:
     longest = len(operator) == 2
 
     def prepare(sh: Shell) -> Edit:
-        compiled = compile_pattern(narrow(sh, pattern(sh)), sh.shopt.extglob)
+        compiled = compile_pattern(sh.narrow(pattern(sh)), sh.shopt.extglob)
         if operator[0] == "#":
             return lambda text: text[max(compiled.prefix_end(text, longest), 0) :]
         return lambda text: text if (start := compiled.suffix_start(text, longest)) < 0 else text[:start]
@@ -106,7 +101,7 @@ def replacing(
     """`/`, `//`, `/#` and `/%`. In the `template` form of the replacement, `&` stands for the match."""
 
     def prepare(sh: Shell) -> Edit:
-        source = narrow(sh, pattern(sh))
+        source = sh.narrow(pattern(sh))
         replacement = template(sh) if sh.shopt.patsub_replacement else escape_replacement(plain(sh))
         if not source and operator in ("/", "//"):
             return str
@@ -164,7 +159,7 @@ def compile_slice(node: Parameter, offset: Evaluator, length: Evaluator | None) 
     source = parameters.compile_source(node)
 
     def substring(sh: Shell, text: str) -> str:
-        narrowed = narrow(sh, text)
+        narrowed = sh.narrow(text)
         start = offset(sh)
         if start < 0:
             start += len(narrowed)

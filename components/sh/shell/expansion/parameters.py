@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable
 
+from unixkit.escapes import to_bytes
+
 from shell.expansion.pieces import Items, TextExpander, to_text
 from shell.state import access, options
 from shell.state.access import Location
 from shell.state.errors import ShellError, UnboundError
 from shell.state.shell import Shell
 from shell.syntax.nodes import Parameter
-from unixkit.escapes import to_bytes
 
 Value = str | Items | None
 Source = Callable[[Shell], Value]
@@ -99,7 +100,7 @@ def compile_length(node: Parameter) -> TextExpander:
     def count(sh: Shell) -> str:
         variable = access.lookup(sh, node.name)
         if sh.options.nounset and (variable is None or not variable.has_value()):
-            raise unbound(node)
+            raise ShellError(f"{node.name}: unbound variable")
         if variable is None or variable.array is None:
             return str(len(access.values_of(variable)))
         return str(len(variable.array.elements))

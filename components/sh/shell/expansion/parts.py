@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple, cast
+
+from unixkit import patterns
 
 from shell.expansion import operators, parameters
 from shell.expansion.arithmetic import Evaluator, compile_expression, evaluate
@@ -26,7 +29,6 @@ from shell.state.errors import ShellError
 from shell.state.shell import Code, Shell
 from shell.syntax import nodes
 from shell.syntax.nodes import DoubleQuoted, Literal, Parameter, Part, Quoted
-from unixkit import patterns
 
 Marked = Sequence[Part | Tilde]
 
@@ -59,7 +61,7 @@ def constant_text(parts: Marked) -> str | None:
 def is_scalar(part: Part | Tilde, quoted: bool) -> bool:
     """Whether a part always expands to a plain string."""
     if isinstance(part, DoubleQuoted):
-        return all([is_scalar(inner, True) for inner in part.parts])
+        return all(is_scalar(inner, True) for inner in part.parts)
     if not isinstance(part, Parameter):
         return True
     if part.operator.endswith(("-", "+")):
@@ -154,7 +156,7 @@ def _compile_quoted_list(parts: list[Part]) -> Expander:
 
     def expand(sh: Shell) -> Pieces:
         pieces = inner(sh)
-        vanishes = ("", NOTHING) in pieces and not any([text for text, _ in pieces])
+        vanishes = ("", NOTHING) in pieces and not any(text for text, _ in pieces)
         return Pieces() if vanishes else pieces
 
     return expand
@@ -210,18 +212,19 @@ def _compile_operand(parts: list[Part], place: Place) -> Expander:
     if is_scalar(DoubleQuoted(parts), True):
         return join_texts(parts, place)
     pieces = compile_pieces(parts, place)
-    return lambda sh: pieces(sh) or ""
+    return lambda sh: Pieces([piece for piece in pieces(sh) if piece[1] != NOTHING]) or ""
 
 
 def compile_expression_text(parts: list[Part]) -> TextExpander:
     """The text of an arithmetic expression. What expands inside a subscript isn't expanded again."""
     texts, depth = [], 0
-    for part in parts:
+    unwrapped = [part.parts if isinstance(part, DoubleQuoted) else [part] for part in parts]
+    for part in chain.from_iterable(unwrapped):
         text = _part_text(part, IN_QUOTES)
         if isinstance(part, Literal):
             depth += part.text.count("[") - part.text.count("]")
         texts.append(_protected(text) if depth > 0 and not isinstance(part, Literal) else text)
-    return lambda sh: "".join([text(sh) for text in texts])
+    return texts[0] if len(texts) == 1 else lambda sh: "".join([text(sh) for text in texts])
 
 
 def _protected(text: TextExpander) -> TextExpander:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
+from unixkit import patterns
+
 from shell.expansion.globbing import expand_glob
 from shell.state.shell import DEFAULT_IFS, Shell
-from unixkit import patterns
 
 QUOTED = 0
 BARE = 1

@@ -5,6 +5,8 @@ import re
 import time
 from collections.abc import Callable
 
+from unixkit import dates, escapes, zones
+
 from shell.expansion import operators, parameters
 from shell.expansion.operators import Edit
 from shell.expansion.pieces import Expander, Expansion, Items
@@ -12,22 +14,19 @@ from shell.state import access, listing
 from shell.state.shell import Shell
 from shell.state.variables import Variable
 from shell.syntax.nodes import Parameter
-from unixkit import dates, escapes, zones
 
 _PROMPT_ESCAPE = re.compile(r"\\([0-7]{3}|D\{[^}]*\}?|.)", re.DOTALL)
 _EXPANDABLE = re.compile(r"[$`\\]")
 _PROMPT_TIMES = {"d": "%a %b %d", "t": "%H:%M:%S", "T": "%I:%M:%S", "@": "%I:%M %p", "A": "%H:%M"}
 _PROMPT_CONSTANTS = {
-    **{"a": "\a", "e": "\x1b", "n": "\n", "r": "\r", "[": "", "]": "", "$": "#", "\\": "\\"},
-    **{"u": "root", "h": "witbox", "H": "witbox", "v": "5.2", "V": "5.2.15", "l": "tty", "!": "1", "#": "1"},
+    "a": "\a", "e": "\x1b", "n": "\n", "r": "\r", "[": "", "]": "", "$": "#", "\\": "\\",
+    "u": "root", "h": "witbox", "H": "witbox", "v": "5.2", "V": "5.2.15", "l": "tty", "!": "1", "#": "1",
 }
 _EDITS: dict[str, Edit] = {
     "Q": escapes.quote,
     "E": lambda text: escapes.decode(text, escapes.ANSI_C)[0].partition("\0")[0],
-    "U": str.upper,
-    "u": lambda text: text[:1].upper() + text[1:],
-    "L": str.lower,
 }
+_CASE_OPERATORS = {"U": "^^", "u": "^", "L": ",,"}
 
 
 def format_time(sh: Shell, template: str, seconds: float) -> str:
@@ -62,6 +61,8 @@ def compile_transform(node: Parameter) -> Expander:
     letter = node.operator[1]
     if letter == "P":
         return operators.compile_edit(node, lambda sh: lambda text: expand_prompt(sh, text))
+    if letter in _CASE_OPERATORS:
+        return operators.compile_edit(node, operators.changing_case(_CASE_OPERATORS[letter], lambda sh: ""))
     if letter in _EDITS:
         return operators.compile_edit(node, lambda sh: _EDITS[letter])
     source, describe = parameters.compile_source(node), _DESCRIPTIONS[letter]

@@ -159,7 +159,13 @@ def _compile_element(element: ArrayElement) -> ElementExpander:
     subscript, append = element.subscript, element.append
     if subscript is not None:
         value = compile_text(element.value.parts, IN_ASSIGNMENT)
-        return lambda sh, _: [Element(value(sh), compile_key(subscript)(sh), append)]
+        without_tildes = part_compiler.join_texts(element.value.parts, UNQUOTED)
+
+        def keyed(sh: Shell, associative: bool) -> list[Element]:
+            key = compile_key(subscript)(sh)
+            return [Element(without_tildes(sh) if associative else value(sh), key, append)]
+
+        return keyed
     fields = compile_words([element.value])
 
     def expand(sh: Shell, associative: bool) -> list[Element]:

@@ -3,9 +3,11 @@
 import re
 from typing import NamedTuple
 
+from unixkit.escapes import single_quote
+
 from shell.state import special
 from shell.state.arrays import Array, AssociativeArray, IndexedArray
-from shell.state.errors import ShellError, VariableError
+from shell.state.errors import EvaluationError, ShellError, UnwindingError, VariableError
 from shell.state.shell import Shell
 from shell.state.variables import (
     CAPITALIZED,
@@ -14,6 +16,7 @@ from shell.state.variables import (
     LOWER,
     NAMEREF,
     READONLY,
+    TEMPORARY,
     UNASSIGNED,
     UPPER,
     Variable,
@@ -22,6 +25,7 @@ from shell.syntax.arithmetic import wrap
 from shell.syntax.words import NAME
 
 _MAX_NAME_REFERENCES = 8
+_BALANCED = re.compile(r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\\'"])*""", re.DOTALL)
 _REFERENCE = re.compile(rf"({NAME})(?:\[(.+)\])?", re.DOTALL)
 
 
@@ -100,7 +104,16 @@ def is_set(sh: Shell, reference: str) -> bool:
         return False
     if location.subscript in ("@", "*") and not is_associative(sh, location.name):
         return bool(values_of(lookup(sh, location.name)))
-    return read(sh, location.name, location.subscript) is not None
+    return read(sh, location.name, _prefer_literal_key(sh, location)) is not None
+
+
+def _prefer_literal_key(sh: Shell, location: Location) -> str | None:
+    """In `unset "map[$key]"` the key is already expanded, and its own quotes and `$` mean nothing."""
+    variable, subscript = lookup(sh, location.name), location.subscript
+    if not (subscript and variable and isinstance(variable.array, AssociativeArray)):
+        return subscript
+    is_literal = subscript in variable.array.elements or not _BALANCED.fullmatch(subscript)
+    return single_quote(subscript) if is_literal else subscript
 
 
 def is_associative(sh: Shell, name: str) -> bool:
@@ -232,7 +245,10 @@ def _store_index(
 def _convert(sh: Shell, flags: int, previous: str | None, value: str) -> str:
     """What is stored for a value, given the attributes and what it is appended to."""
     if flags & INTEGER:
-        return str(wrap(sh.evaluate(previous) + sh.evaluate(value)) if previous else sh.evaluate(value))
+        try:
+            return str(wrap(sh.evaluate(previous) + sh.evaluate(value)) if previous else sh.evaluate(value))
+        except EvaluationError as error:
+            raise UnwindingError(str(error)) from None
     if previous:
         value = previous + value
     if flags & (LOWER | UPPER | CAPITALIZED):
@@ -256,7 +272,7 @@ def store_array(sh: Shell, location: Location, elements: list[Element], append: 
     if subscript is not None:
         raise VariableError(f"{name}[{subscript}]: cannot assign list to array member")
     variable = changeable(sh, name, level)
-    if variable.flags & DYNAMIC:
+    if variable.flags & DYNAMIC and special.is_computed(name):
         return
     variable.flags &= ~UNASSIGNED
     if isinstance(variable.array, AssociativeArray):
@@ -287,8 +303,8 @@ def _fill_associative(
         elif not element.key:
             sh.complain(f"{name}[]: bad array subscript")
         else:
-            if element.append and element.key in old.elements:
-                array.set(element.key, old.elements[element.key])
+            if element.append:  # To what was there before this assignment.
+                array.set(element.key, old.elements.get(element.key, ""))
             _store_key(sh, name, variable, array, element)
 
 
@@ -303,15 +319,22 @@ def unset(sh: Shell, location: Location) -> None:
     if subscript is not None and variable.array is not None:
         array = variables.writable(name, level).array
         assert array
-        _unset_element(sh, array, subscript)
+        _unset_element(sh, array, _prefer_literal_key(sh, location) or subscript)
     elif subscript is not None and (subscript in ("@", "*") or sh.expand_index(subscript)):
         raise ShellError(f"{name}: not an array variable")
-    elif variable.level and (variable.level == variables.function_level or sh.shopt.localvar_unset):
-        variable = variables.writable(name)  # It stays local, and goes on hiding the caller's.
+    elif _stays_local(sh, variable):
+        variable = variables.writable(name)
         variable.text = variable.array = variable.target = None
         variable.flags = 0
     else:
         variables.remove(name)
+
+
+def _stays_local(sh: Shell, variable: Variable) -> bool:
+    """Unset by the function that made it, a local variable goes on hiding the caller's."""
+    if not variable.level or variable.flags & TEMPORARY:
+        return False
+    return variable.level >= sh.variables.function_level or sh.shopt.localvar_unset
 
 
 def _unset_element(sh: Shell, array: Array, subscript: str) -> None:

@@ -26,6 +26,10 @@ class UnboundError(FatalError):
     """From `set -u` or `${name?}`. It ends `bash -c` with 127, and any other shell with 1."""
 
 
+class UnwindingError(FatalError):
+    """Abandons every running function and `eval`. A script file goes on with its next line."""
+
+
 class Jump(BaseException):
     """Control flow, which is no error."""
 
@@ -35,10 +39,6 @@ class Jump(BaseException):
 
 class Exit(Jump):
     pass
-
-
-class Abandon(Jump):
-    """Drops all of the script that is still to run, as a builtin with too many arguments does."""
 
 
 class Return(Jump):

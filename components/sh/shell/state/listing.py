@@ -1,8 +1,9 @@
 """Showing variables as text that would recreate them."""
 
+from unixkit import escapes
+
 from shell.state.arrays import Array, AssociativeArray
 from shell.state.variables import Variable
-from unixkit import escapes
 
 
 def quoted_key(key: int | str) -> str:

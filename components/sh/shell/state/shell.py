@@ -186,6 +186,12 @@ class Shell(ABC):
         """Whether the script asked for the C locale. Otherwise text is UTF-8."""
         return (self.text_of("LC_ALL") or self.text_of("LC_CTYPE") or self.text_of("LANG")) in ("C", "POSIX")
 
+    def narrow(self, text: str) -> str:
+        """In the C locale, make each byte a character."""
+        if text.isascii() or not self.counts_bytes():
+            return text
+        return text.encode("utf-8", "surrogateescape").decode("ascii", "surrogateescape")
+
     def write(self, text: str) -> None:
         try:
             self.descriptors.get(1).write(text.encode("utf-8", "surrogateescape"))

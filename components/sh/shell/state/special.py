@@ -20,7 +20,6 @@ _DEFAULTS = {
     "HOSTTYPE": "wasm32",
     "MACHTYPE": MACHINE,
     "OSTYPE": "linux-gnu",
-    "PATH": DEFAULT_PATH,
     "PS4": "+ ",
     "SHELL": "/bin/bash",
     "TERM": "dumb",
@@ -85,6 +84,10 @@ _ATTRIBUTES = {
 }
 
 
+def is_computed(name: str) -> bool:
+    return name in _COMPUTED
+
+
 def computed(sh: Shell, name: str, variable: Variable) -> Variable:
     """A dynamic variable as it is at this moment."""
     if name not in _COMPUTED:
@@ -99,6 +102,8 @@ def absorb(sh: Shell, name: str, key: str | None, value: str) -> bool:
     """Act on an assignment to a dynamic variable, and say whether that leaves nothing to store."""
     if name == "OPTIND":
         sh.option_position = (0, 0)
+    elif name == "PATH":
+        sh.hashed = {}
     elif name == "RANDOM":
         sh.random_state = sh.evaluate(value) & 0xFFFFFFFF, 0
     elif name == "SECONDS":
@@ -124,5 +129,9 @@ def initial_variables(environment: Mapping[str, str], directory: str) -> Iterabl
     yield from ((name, Variable(text)) for name, text in _FIXED.items())
     yield from ((name, Variable(None, DYNAMIC | _ATTRIBUTES.get(name, 0))) for name in _COMPUTED)
     yield from ((name, Variable("0", INTEGER | READONLY)) for name in ("UID", "EUID", "PPID"))
+    yield (
+        "PATH",
+        Variable(environment.get("PATH", DEFAULT_PATH), DYNAMIC | EXPORTED * ("PATH" in environment)),
+    )
     yield "OPTIND", Variable("1", INTEGER | DYNAMIC)
     yield "BASH_VERSINFO", Variable(None, READONLY, IndexedArray(["5", "2", "15", "1", "release", MACHINE]))

@@ -133,6 +133,19 @@ class Variables:
             if variable is not None and variable.level == level:
                 self.remove(name)
 
+    def bind_temporarily(self, bindings: dict[str, str]) -> None:
+        """Put the assignments before a command into the innermost scope."""
+        for name, value in bindings.items():
+            variable = self.writable(name, len(self.scopes))
+            variable.text, variable.flags = value, TEMPORARY
+            self.export(variable)
+
+    def make_lasting(self, name: str) -> None:
+        """Copy a temporary binding into the one that it hides."""
+        temporary = self.table[name]
+        below = self.writable(name, temporary.shadowed.level if temporary.shadowed else 0)
+        below.text, below.array, below.flags = temporary.text, temporary.array, temporary.flags & ~TEMPORARY
+
     def export(self, variable: Variable) -> None:
         variable.flags |= EXPORTED
         self._environment = None

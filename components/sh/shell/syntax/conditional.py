@@ -2,10 +2,11 @@
 
 import re
 
+from unixkit import conditions
+
 from shell.syntax import nodes
 from shell.syntax.scanner import END_OF_WORD, ParseError
 from shell.syntax.words import REGEX, WORD, Mode, WordParser
-from unixkit import conditions
 
 UNARY_OPERATORS = conditions.UNARY_OPERATORS | {"-o", "-v", "-R"}
 

@@ -59,6 +59,8 @@ class Parser(SimpleCommandParser):
 
     def _take_keyword(self, keyword: str) -> bool:
         self.skip_blanks()
+        if self.follows_blank_alias():
+            self.expand_aliases()
         return self._keyword() == keyword and self.take(keyword)
 
     def _expect(self, keyword: str) -> None:

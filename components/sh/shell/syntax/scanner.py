@@ -24,6 +24,10 @@ class ParseError(Exception):
         """Whether more text could have mended it."""
 
 
+class ArrayError(ParseError):
+    """A stray token in `name=( ... )`, which costs only the line that it is on."""
+
+
 class Scanner:
     def __init__(self, text: str, first_line: int = 1, more: Callable[[], str] | None = None) -> None:
         """`more` gives the next line of a script that is read while it runs, or nothing at its end."""
@@ -98,6 +102,11 @@ class Scanner:
             documents, self.pending_documents = self.pending_documents, []
             for document, strip_tabs in documents:
                 self._read_document(document, strip_tabs)
+
+    def drop_line(self) -> None:
+        """Go on at the next line, after an error."""
+        self._read_line()
+        self._depth, self.open_substitutions, self.pending_documents = 0, 0, []
 
     def descend(self) -> None:
         self._depth += 1

@@ -4,7 +4,7 @@ import re
 from abc import ABC
 
 from shell.syntax import nodes
-from shell.syntax.scanner import ParseError
+from shell.syntax.scanner import ArrayError, ParseError
 from shell.syntax.words import NAME, WordParser
 
 DECLARATIONS = frozenset(["alias", "declare", "export", "local", "readonly", "typeset"])
@@ -42,6 +42,8 @@ class SimpleCommandParser(WordParser, ABC):
                 word = self.required_word()
                 takes_arrays = takes_arrays or (not words and word.source in _TAKE_ARRAYS)
                 words.append(word)
+                if len(words) <= 2:  # As in bash, which has read this far when it notes the line.
+                    command.line = self.line()
         return command
 
     def redirect(self) -> nodes.Redirect | None:
@@ -69,6 +71,9 @@ class SimpleCommandParser(WordParser, ABC):
         while (char := self.skip_lines()) != ")":
             if not char:
                 raise self.unclosed(")", opened_at)
+            if char in ";&|(<>" and not self.sees(("<(", ">(")):
+                cause = self.unexpected()
+                raise ArrayError(str(cause), cause.line, context=cause.context)
             start = self.position
             subscript = self.subscript() if self.take("[") else None
             if subscript is not None and (equals := self.take_match(_EQUALS)):

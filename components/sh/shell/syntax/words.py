@@ -4,10 +4,11 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+from unixkit import escapes
+
 from shell.syntax import nodes
 from shell.syntax.nodes import Literal, Part, Quoted, Word
 from shell.syntax.scanner import Scanner
-from unixkit import escapes
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 is_name = re.compile(NAME).fullmatch
@@ -87,6 +88,8 @@ class WordParser(Scanner, ABC):
 
     def required_word(self) -> Word:
         self.skip_blanks()
+        if self.follows_blank_alias():
+            self.expand_aliases()
         word = self.word()
         if not word.source:
             raise self.unexpected()
