@@ -9,14 +9,14 @@ from unixkit.options import Arguments
 from unixkit.streams import decode, read_file
 
 from awk_command.compiler.statements import translate
-from awk_command.errors import AwkError, AwkSyntaxError
+from awk_command.errors import AwkSyntaxError
 from awk_command.runtime.machine import ASSIGNMENT, Machine
 from awk_command.syntax.parser import parse
 
 MAX_CALL_DEPTH = 100_000
 
 
-@command(failure=2, permute=False)
+@command(failure=2, usage=1, permute=False)
 def awk(args: Arguments) -> int:
     """Usage: awk [OPTION]... 'PROGRAM' [FILE | NAME=VALUE]...
       or:  awk [OPTION]... -f PROGRAM_FILE [FILE | NAME=VALUE]...
@@ -67,7 +67,7 @@ def _preset(option: str, text: str) -> tuple[str, str]:
         return "FS", text
     assignment = ASSIGNMENT.fullmatch(text)
     if not assignment:
-        raise AwkError(f"`{text}' after -v is not of the form NAME=VALUE")
+        raise UsageError(f"`{text}' after -v is not of the form NAME=VALUE")
     return assignment[1], assignment[2]
 
 

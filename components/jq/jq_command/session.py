@@ -19,6 +19,8 @@ from jq_command.library.table import BUILTINS, Stream
 
 _DEBUG_WITH_MESSAGE = parse("def debug(message): (message | debug | empty), .;").body
 _LAST_WAS_FALSE, _UNREADABLE_FILE, _NO_OUTPUT, _PROGRAM_FAILED = 1, 2, 4, 5
+# Freeing a very long chain of frames would itself overflow the stack.
+_never_freed: list[Exception] = []
 
 
 class Session:
@@ -72,8 +74,10 @@ class Session:
                 failed = False
             except JqError as error:
                 self._complain(error.value)
-            except RecursionError:
+            except RecursionError as error:
+                _never_freed.append(error)
                 self._complain("the program or its data nests too deeply")
+                break
             except Halt as halt:
                 if halt.payload is not None:
                     _tell(None, halt.payload if type(halt.payload) is str else to_json(halt.payload) + "\n")

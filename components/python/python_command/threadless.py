@@ -56,7 +56,7 @@ class TimerLoop(asyncio.BaseEventLoop):
     def _make_subprocess_transport(self, *_: object, **__: object) -> NoReturn:
         raise NotImplementedError("asyncio can't start processes in this sandbox: use subprocess.Popen")
 
-    def run_in_executor(self, executor: Any, func: Callable[..., Any], *args: Any) -> Any:
+    def run_in_executor(self, executor: Any, func: Callable[..., Any], *args: Any) -> Any:  # type: ignore[override]
         return asyncio.wrap_future((executor or InlineExecutor()).submit(func, *args), loop=self)
 
 

@@ -1,11 +1,10 @@
 """Opening a database, with the functions that the SQLite shell adds."""
 
-import os
 import re
 import sqlite3
 from functools import partial
-from urllib.parse import quote
 
+from unixkit import sqlite_files
 from unixkit.errors import CommandError
 from unixkit.streams import Output, encode, read_file
 
@@ -13,10 +12,8 @@ from sqlite3_command.cells import Cell, as_text
 
 
 def connect(name: str, *, read_only: bool = False) -> sqlite3.Connection:
-    is_file = name not in ("", ":memory:") and not name.startswith("file:")
-    location = f"file:{quote(encode(os.path.realpath(name)))}?mode={'ro' if read_only else 'rwc'}"
     try:
-        connection = sqlite3.connect(location if is_file else name, isolation_level=None, uri=True)
+        connection = sqlite_files.connect(name, read_only=read_only, isolation_level=None, uri=True)
     except sqlite3.Error as error:
         raise CommandError(f'unable to open database "{name}": {error}') from None
     connection.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")

@@ -145,6 +145,8 @@ def _import(shell: Shell, *words: str) -> None:
     path, table = args.expect(2, 2)
     chosen = args.last_of("--csv", "--ascii")
     separators = SEPARATORS[chosen[2:]] if chosen else (shell.style.separator, shell.style.newline)
+    if not chosen and shell.style.newline == "\r\n":
+        shell.style.newline = "\n"  # As in SQLite's own shell, for the output that follows too.
     job = Import(path, *separators, shell.warn)
     job.into(shell.connection, args.get("--schema"), table, args.integer("--skip", 0, "number of rows"))
 

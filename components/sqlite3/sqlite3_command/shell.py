@@ -8,7 +8,7 @@ from itertools import islice
 from unixkit.errors import CommandError, describe
 from unixkit.streams import Output, encode, stdout, write_all
 
-from sqlite3_command import database
+from sqlite3_command import database, local_time
 from sqlite3_command.modes import Style, render
 
 MAX_SCRIPT_DEPTH = 25
@@ -34,6 +34,7 @@ class Shell:
         self._connection: sqlite3.Connection | None = None
         self._run_dot_command = run_dot_command
         self._script_depth = 0
+        self._has_local_time = False
 
     @property
     def connection(self) -> sqlite3.Connection:
@@ -47,7 +48,7 @@ class Shell:
     def close_database(self) -> None:
         if self._connection:
             self._connection.close()
-        self._connection = None
+        self._connection, self._has_local_time = None, False
 
     def redirect(self, output: Output, *, once: bool = False) -> None:
         if self.output is not stdout:
@@ -121,6 +122,8 @@ class Shell:
             for statement in _statements(text):
                 self._execute(statement)
         except (sqlite3.Error, ValueError) as error:
+            if _code(error) == sqlite3.SQLITE_BUSY:
+                error.args = (f"{error}; if a stopped command left it so, run: rmdir {self._path}.lock",)
             return error
         finally:
             if self.output_once:
@@ -131,6 +134,9 @@ class Shell:
         return None
 
     def _execute(self, statement: str) -> None:
+        if not self._has_local_time and local_time.is_needed_by(statement):
+            local_time.install(self.connection)
+            self._has_local_time = True
         cursor = self.connection.execute(statement)
         names = [column[0] for column in cursor.description or ()]
         if names == _QUERY_PLAN_COLUMNS and "explain" in statement.lower():

@@ -63,7 +63,8 @@ def _hash_order(keys: list[str]) -> list[str]:
     for buckets in _BUCKET_COUNTS:
         # The table's keys are rehashed, then more are added, and each goes to the front of its chain.
         inserted = order + keys[len(order) : buckets * _KEYS_PER_BUCKET - 1]
-        order = sorted(inserted[::-1], key=lambda key: hashes[key] % buckets)
+        inserted.reverse()
+        order = sorted(inserted, key=lambda key: hashes[key] % buckets)
         if len(order) == len(keys):
             break
     return order

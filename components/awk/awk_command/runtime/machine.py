@@ -23,6 +23,8 @@ from awk_command.runtime.variables import COUNTERS, DEFAULTS
 from awk_command.syntax.escapes import unescape
 
 ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)=(.*)", re.DOTALL)
+# Freeing a very long chain of frames would itself overflow the stack.
+_never_freed: list[Exception] = []
 
 
 class Next(Exception):
@@ -111,7 +113,8 @@ class Machine:
                 self.names["end"]()
         except ZeroDivisionError:
             raise AwkError("division by zero attempted") from None
-        except RecursionError:
+        except RecursionError as error:
+            _never_freed.append(error)
             raise AwkError(f"function calls nest more than {sys.getrecursionlimit()} deep") from None
         except (TypeError, AttributeError) as error:
             # Only a running program shows what a parameter is, and checking each use would be slow.

@@ -131,7 +131,8 @@ def _without_keys(container: Value, keys: list[Value]) -> Value:
         return remaining
     if type(container) is not list:
         raise JqError(f"Cannot delete fields from {kind(container)}")
-    positions, doomed = range(len(container)), set()
+    positions = range(len(container))
+    doomed: set[int] = set()
     for key in keys:
         if type(key) is dict:
             doomed.update(positions[span(key, len(container))])

@@ -14,7 +14,11 @@ Value = Any
 NUMBERS = frozenset({int, float, Literal})
 TYPE_NAMES: dict[type, str] = {
     **dict.fromkeys(NUMBERS, "number"),
-    type(None): "null", bool: "boolean", str: "string", list: "array", dict: "object",
+    type(None): "null",
+    bool: "boolean",
+    str: "string",
+    list: "array",
+    dict: "object",
 }
 _MAX_SHOWN = 29
 

@@ -112,6 +112,8 @@ class Fold(Filter):
         return self._fold(value, env, self.start.paths(path, value, env), (None, None), on_paths)
 
     def _fold(self, value: Value, env: Env, starts: Iterable[Any], blank: Any, run: Mode) -> Iterator[Any]:
+        state = blank
+
         def advance(inner: Env) -> Iterator[Any]:
             nonlocal state
             previous, state = state, blank

@@ -52,7 +52,7 @@ def valid_paths(selector: Filter, value: Value, env: Env) -> Iterator[Path]:
 
 def combinations(filters: Sequence[Filter], value: Value, env: Env) -> Iterator[tuple[Value, ...]]:
     """Each way to take a result from every filter. The first changes most slowly."""
-    leading = []
+    leading: list[Value] = []
     for position, current in enumerate(filters):
         if not current.single:
             for result in current.each(value, env):

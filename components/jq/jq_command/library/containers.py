@@ -31,7 +31,6 @@ _first, _second = itemgetter(0), itemgetter(1)
 
 function("type/0")(kind)
 function("not/0")(lambda value: value is None or value is False)
-builder("add/1")(lambda source: pipe(Collect(source), Unary(_sum)))
 
 
 @function("length/0")
@@ -67,6 +66,9 @@ def _sum(container: Value) -> Value:
     if types == {dict}:
         return dict(chain.from_iterable(map(dict.items, terms)))
     return reduce(add, terms, None)
+
+
+builder("add/1")(lambda source: pipe(Collect(source), Unary(_sum)))
 
 
 @function("to_entries/0")

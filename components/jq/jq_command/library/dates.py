@@ -15,8 +15,17 @@ from jq_command.library.table import function
 
 _DIRECTIVE = re.compile("%[-_0EO]?(.)")
 _SPELLED_OUT = {
-    "F": "%Y-%m-%d", "T": "%H:%M:%S", "R": "%H:%M", "D": "%m/%d/%y", "r": "%I:%M:%S %p",
-    "e": "%d", "k": "%H", "l": "%I", "h": "%b", "n": " ", "t": " ",
+    "F": "%Y-%m-%d",
+    "T": "%H:%M:%S",
+    "R": "%H:%M",
+    "D": "%m/%d/%y",
+    "r": "%I:%M:%S %p",
+    "e": "%d",
+    "k": "%H",
+    "l": "%I",
+    "h": "%b",
+    "n": " ",
+    "t": " ",
 }
 _ZONE_NAME = re.compile(r"\b[A-Z]{3,5}\b(?!.*\b[A-Z]{3,5}\b)")
 _LEFT_OVER = "unconverted data remains: "

@@ -64,7 +64,7 @@ def _regex_from(text: Value, arguments: tuple[Value, ...]) -> _Regex:
         return _regex(text, *arguments)
     (argument,) = arguments
     if type(argument) is list and argument:
-        return _regex(text, *[*argument, None][:2])
+        return _regex(text, argument[0], argument[1] if argument[1:] else None)
     if type(argument) is not str:
         raise JqError(f"{kind(argument)} not a string or array")
     return _regex(text, argument, None)
