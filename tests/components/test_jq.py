@@ -64,6 +64,7 @@ def down: if . > 0 then . - 1 | down else "end" end; 20000 | down, until(. == 0;
 "2024-02-29T12:30:45Z" | fromdate | ., todate, gmtime, (gmtime | mktime), strftime("%A %e %b %j"), ("1 Mar 24" | strptime("%d %b %y"))
 [2.5, -2.5, 0] | map(round), map(ceil), map(sqrt), map(log), map(fabs), map(frexp), [pow(2; 0.5, 10)], map(significand)
 "[1, .5, nan, {\"a\": 1.10}]", "{a", "[1 2]", "1 2", "\"\\q\"", "tru", "[1,]" | try fromjson catch .
+1., "\(1.50) \("x" | "y\(ltrimstr(")"))")", $__loc__, 0.100000000000000000001 > 0.10, ("a-b" | test("^[\\w-.]+$")) # note
 [range(30)], {"k": ("x" * 40)}, "é" * 20 | try -. catch .
 [tostream], fromstream(tostream), walk(if type == "number" then . + 1 end), any(.paid), all(.id > 0), contains([{tags: ["a"]}])
 """

@@ -31,7 +31,7 @@ python3 -c 'import subprocess as s; s.run(["no-such"])' 2>&1 | tail -n 1 | cut -
 cd app; python3 -c 'import sqlite3, os; os.chdir("../tool"); sqlite3.connect("x.db").execute("create table t(a)")'; ls ../tool
 python3 -c 'from concurrent.futures import ThreadPoolExecutor as T; print(list(T(2).map(abs, [-1, -2])))'
 python3 -c $'import asyncio as a\nasync def f(n): await a.sleep(n / 50); print(n)\nasync def main(): await a.gather(f(2), f(1), a.to_thread(abs, 1))\na.run(main())'
-python3 -c 'import unittest, doctest, email.message, mimetypes, textwrap, urllib.request, zoneinfo; print("é".encode("cp850"))'
+python3 -c 'import unittest, doctest, pdb, pydoc, email.message, mimetypes, textwrap, urllib.request, zoneinfo; print("é".encode("cp850"))'
 python3 -c $'def f(): f()\ntry: f()\nexcept RecursionError: print("deep")'
 """
 

@@ -25,9 +25,7 @@ def connect(database: Any, *arguments: Any, read_only: bool = False, **options: 
     settings = "mode=ro" if read_only else "mode=rwc"
     if os.path.exists(path) and not _can_lock(path):
         settings = "mode=ro&nolock=1"
-    return _connect(
-        f"file:{quote(os.fsencode(path))}?{settings}", *arguments, **options | {"uri": True}
-    )
+    return _connect(f"file:{quote(os.fsencode(path))}?{settings}", *arguments, **options | {"uri": True})
 
 
 def _can_lock(path: str) -> bool:

@@ -79,7 +79,15 @@ class ExpressionCompiler(PlaceCompiler):
             return f"{left.source} {operator} {right.source}"
         if Kind.STRING in (left.kind, right.kind) and not self._may_ignore_case:
             return f"{left.text} {operator} {right.text}"
-        return f"compare({_COMPARISONS[operator]}, {left.value}, {right.value})"
+        relation = _COMPARISONS[operator]
+        if (
+            left.kind is Kind.INPUT and right.kind is Kind.NUMBER
+        ):  # As in `$3 > 100`, which is worth a shortcut.
+            text, number = self.fresh_name(), self.fresh_name()
+            is_digits = f"({text} := {left.source}, {number} := {right.source}) and {text}.isdigit()"
+            general = f"compare({relation}, Input({text}), {number})"
+            return f"float({text}) {operator} {number} if {is_digits} and {text}.isascii() else {general}"
+        return f"compare({relation}, {left.value}, {right.value})"
 
     def matches(self, subject: Code, pattern: Expression) -> str:
         if isinstance(pattern, tree.Regex) and is_literal(pattern.source) and not self._may_ignore_case:
@@ -130,14 +138,14 @@ class ExpressionCompiler(PlaceCompiler):
 
     def _call(self, node: tree.Call) -> Code:
         parameters = self.analysis.functions[node.name].parameters
-        if len(node.arguments) > len(parameters):
-            raise AwkSyntaxError(f"function `{node.name}' is called with more arguments than it declares")
         arguments = [
             self.array(argument)
             if (node.name, parameter) in self.analysis.arrays
             else self._argument(argument)
             for parameter, argument in zip(parameters, node.arguments, strict=False)
         ]
+        if extra := [self._argument(argument) for argument in node.arguments[len(parameters) :]]:
+            arguments.append(f"*({', '.join(extra)},)[:0]")  # As in other awks, these run and are dropped.
         return Code(f"f_{node.name}({', '.join(arguments)})", self.kind(node))
 
     def _builtin(self, node: tree.BuiltinCall) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from awk_command.errors import AwkError
-from awk_command.runtime.values import UNSET, Input, Value, as_number, to_number
+from awk_command.runtime.values import UNSET, Value, as_number, to_number
 
 _BUCKET_COUNTS = (13, 127, 1021)
 _KEYS_PER_BUCKET = 3
@@ -44,10 +44,10 @@ def subarray(array: Array, key: str) -> Array:
 def natural_order(array: Array) -> list[str]:
     """POSIX leaves this order open. It is gawk's, which scripts come to rely on."""
     if not _is_index(next(iter(array), "")):
-        return _hash_order(list(map(str, array)))
+        return _hash_order(list(array))
     indexes = sorted(filter(_is_index, array), key=int)
-    others = [] if len(indexes) == len(array) else [str(key) for key in array if not _is_index(key)]
-    return [*_hash_order(others), *map(Input, indexes)]
+    others = [] if len(indexes) == len(array) else [key for key in array if not _is_index(key)]
+    return [*_hash_order(others), *indexes]
 
 
 def _is_index(key: str) -> bool:
@@ -97,5 +97,4 @@ def named_order(array: Array, order: str, to_text: Callable[[Value], str]) -> li
     name, _, direction = order.rpartition("_")
     if name not in rankings or direction not in ("asc", "desc"):
         raise AwkError(f"`{order}' is neither a function nor an order such as @val_num_desc")
-    keys = map(Input if _is_index(next(iter(array), "")) else str, array)
-    return sorted(keys, key=rankings[name], reverse=direction == "desc")
+    return sorted(array, key=rankings[name], reverse=direction == "desc")

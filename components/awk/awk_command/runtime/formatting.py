@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Callable
+from operator import call
 from typing import Any, NamedTuple
 
 from awk_command.errors import AwkError
@@ -12,6 +13,7 @@ from awk_command.runtime.values import UNSET, Value, as_number, non_finite_text,
 _DIRECTIVE = re.compile(
     r"%(?:([0-9]+)\$)?([-+ #0']*)(\*|[0-9]*)(?:\.(\*|[0-9]*))?[hlLjzt]*([diouxXeEfFgGaAcs%])"
 )
+_AS_IN_PYTHON = re.compile(r"(?:[^%]|%%|%[-+ 0]*[0-9]*(?:[di]|(?:\.[0-9]+)?[sefg]))*+").fullmatch
 _MAX_CACHED = 1 << 16
 
 
@@ -22,6 +24,12 @@ class _Directive(NamedTuple):
     width: str
     precision: str | None
     letter: str
+
+
+class _Template(NamedTuple):
+    directives: list[_Directive]
+    tail: str
+    converters: list[Callable[[Any], Value]]  # One for each argument, if Python's `%` can do the work.
 
 
 class NumberKeys(dict[float, str]):
@@ -40,7 +48,7 @@ class NumberKeys(dict[float, str]):
 class Formatter:
     def __init__(self) -> None:
         self.conversion_format = self.output_format = "%.6g"
-        self._templates: dict[str, tuple[list[_Directive], str]] = {}
+        self._templates: dict[str, _Template] = {}
 
     def to_text(self, value: Any) -> str:
         if isinstance(value, str):
@@ -64,7 +72,18 @@ class Formatter:
         return f"{value:.6g}" if template == "%.6g" or "%s" in template else self.sprintf(template, value)
 
     def sprintf(self, template: str, *arguments: Value) -> str:
-        directives, tail = self._templates.get(template) or self._parse(template)
+        directives, tail, converters = self._templates.get(template) or self._parse(template)
+        if converters:
+            try:
+                text = template % tuple(map(call, converters, arguments))
+            except (TypeError, ValueError, OverflowError):
+                pass
+            else:
+                if "nan" not in text and "inf" not in text:  # awk gives these a sign.
+                    return text
+        return self._fill(template, directives, arguments) + tail
+
+    def _fill(self, template: str, directives: list[_Directive], arguments: tuple[Value, ...]) -> str:
         take = iter(arguments).__next__
         result = ""
         try:
@@ -88,9 +107,9 @@ class Formatter:
                 result += before + text
         except (StopIteration, IndexError):
             raise AwkError(f"not enough arguments to satisfy the format {template!r}") from None
-        return result + tail
+        return result
 
-    def _parse(self, template: str) -> tuple[list[_Directive], str]:
+    def _parse(self, template: str) -> _Template:
         directives, literal, end = [], "", 0
         for match in _DIRECTIVE.finditer(template):
             literal, end = literal + template[end : match.start()], match.end()
@@ -102,7 +121,10 @@ class Formatter:
             precision = "0" if precision == "" else precision
             directives.append(_Directive(literal, index, flags.replace("'", ""), width, precision, letter))
             literal = ""
-        parsed = directives, literal + template[end:]
+        converters = [self.to_text if each.letter == "s" else to_number for each in directives]
+        parsed = _Template(
+            directives, literal + template[end:], converters if _AS_IN_PYTHON(template) else []
+        )
         if len(self._templates) < _MAX_CACHED:
             self._templates[template] = parsed
         return parsed

@@ -1,7 +1,7 @@
 """Comparison, and the built-in functions on strings and arrays."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cmp_to_key
 from typing import Any
 
@@ -109,8 +109,9 @@ class Library:
             _fill_from_zero(gaps, splitting.around(regex, text)[0])
         return array.refill(map(Input, splitting.by_content(regex, text) if text else []))
 
-    def keys(self, array: Array) -> list[str]:
-        return self._ordered(array, self._to_text(self._names["v_PROCINFO"].get("sorted_in", "")))
+    def keys(self, array: Array) -> Iterator[Input]:
+        """Most subscripts come from fields or counters, so one that looks like a number compares as one."""
+        return map(Input, self._ordered(array, self._to_text(self._names["v_PROCINFO"].get("sorted_in", ""))))
 
     def _ordered(self, array: Array, order: str) -> list[str]:
         if order in ("", "@unsorted"):
@@ -118,7 +119,7 @@ class Library:
         if function := self._names.get(f"f_{order}"):
 
             def compare(left: str, right: str) -> Any:
-                return to_number(function(left, array[left], right, array[right]))
+                return to_number(function(Input(left), array[left], Input(right), array[right]))
 
             return sorted(arrays.natural_order(array), key=cmp_to_key(compare))
         return arrays.named_order(array, order, self._folded)
@@ -128,7 +129,8 @@ class Library:
         return (array if result is None else result).refill(values)
 
     def _asorti(self, array: Array, result: Array | None = None, order: str = "") -> float:
-        return (array if result is None else result).refill(self._ordered(array, order or "@ind_str_asc"))
+        keys = self._ordered(array, order or "@ind_str_asc")
+        return (array if result is None else result).refill(map(Input, keys))
 
 
 def _fill_from_zero(array: Array, texts: list[str]) -> None:

@@ -46,7 +46,7 @@ def to_number(value: Any) -> float:
 def as_number(value: Any) -> float | None:
     """The number that `value` is in a comparison, or None if it is a string."""
     if type(value) is Input:
-        return float(value) if _WHOLE(value) else None
+        return float(value) if (value.isdigit() and value.isascii()) or _WHOLE(value) else None
     return None if type(value) is str else to_number(value)
 
 

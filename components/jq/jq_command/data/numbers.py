@@ -68,8 +68,12 @@ def normal(number: float) -> Number:
 
 def negated(number: Number) -> Number:
     if type(number) is not Literal:
-        return -number
+        return -number if number else abs(number)
     return parse_number(number.text[1:] if number.text[0] == "-" else "-" + number.text)
+
+
+def exact(number: Number) -> Decimal:
+    return Decimal(number.text if type(number) is Literal else repr(number))
 
 
 def number_text(number: Number) -> str:
@@ -80,5 +84,5 @@ def number_text(number: Number) -> str:
     if math.isnan(number):
         return "null"
     shortest = repr(max(-sys.float_info.max, min(number, sys.float_info.max)))
-    exact = Decimal(shortest)
-    return f"{exact:f}" if int(exact.as_tuple().exponent) <= _MAX_PADDING else shortest
+    digits = Decimal(shortest)
+    return f"{digits:f}" if int(digits.as_tuple().exponent) <= _MAX_PADDING else shortest

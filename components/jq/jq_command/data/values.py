@@ -8,7 +8,7 @@ from typing import Any
 from purejq import JqError, ops
 
 from jq_command.data.encoding import to_json, to_utf8
-from jq_command.data.numbers import MAX_EXACT, Literal, Number, double, negated, normal
+from jq_command.data.numbers import MAX_EXACT, Literal, Number, double, exact, negated, normal
 
 Value = Any
 NUMBERS = frozenset({int, float, Literal})
@@ -66,6 +66,8 @@ def equal(left: Value, right: Value) -> bool:
         return is_mixed and double(left) == double(right)
     if type(left) is list or type(left) is dict:  # Python takes true for 1, at any depth.
         return sort_key(left) == sort_key(right)
+    if type(left) is Literal is type(right):
+        return exact(left) == exact(right)
     return (type(left) is bool) is (type(right) is bool)
 
 
@@ -74,6 +76,8 @@ def _ordering(relation: Callable[[Any, Any], bool]) -> Callable[[Value, Value], 
         if type(left) in NUMBERS and type(right) in NUMBERS:
             if left != left:
                 return relation(0, 1)  # NaN is below everything, even itself.
+            if type(left) is Literal is type(right):
+                return relation(exact(left), exact(right))
             if right == right:
                 return relation(left, right)
         return relation(sort_key(left), sort_key(right))

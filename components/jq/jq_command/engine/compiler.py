@@ -87,9 +87,6 @@ class _Compiler:
     def _emptyarray(self) -> Filter:
         return Constant([])
 
-    def _loc(self) -> Filter:
-        return Constant({"file": "<top-level>", "line": 1})
-
     def _group(self, body: Node) -> Filter:
         return self.compile(body)
 

@@ -40,7 +40,8 @@ class Loader:
         for entry in module.imports:
             path = self._find(entry, folder)
             if entry.is_data:
-                names[f"${entry.alias}"] = constant(_read_data(path))
+                data = constant(_read_data(path))
+                names.update({f"${entry.alias}": data, f"${entry.alias}::{entry.alias}": data})
             else:
                 prefix = f"{entry.alias}::" if entry.alias else ""
                 names.update({prefix + name: meaning for name, meaning in self._load(path, depth).items()})

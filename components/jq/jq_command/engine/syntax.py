@@ -1,17 +1,14 @@
 """purejq's parser, taught the rest of jq's grammar. A node is a tuple that starts with its kind."""
 
-import re
 from typing import Any, NamedTuple
 
 from purejq import JqParseError
-from purejq.lexer import lex
 from purejq.parser import Parser
 
-from jq_command.data.numbers import parse_number
+from jq_command.engine.lexer import lex
 
 Node = tuple[Any, ...]
 IDENTITY: Node = ("identity",)
-_NUMBER_AT_END = re.compile(r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\Z")
 
 
 class Import(NamedTuple):
@@ -28,15 +25,7 @@ class Module(NamedTuple):
 
 
 def parse(source: str) -> Module:
-    tokens, previous_end = [], 0
-    for kind, value, end in lex(source):
-        if kind == "NUM" and (digits := _NUMBER_AT_END.search(source, previous_end, end)):
-            value = parse_number(digits[0])
-        elif kind == "VAR" and value == "__loc__":
-            kind, value = "LOC", {"file": "<top-level>", "line": source.count("\n", 0, end) + 1}
-        tokens.append((kind, value, end))
-        previous_end = end
-    return _Parser(tokens).parse_module()
+    return _Parser(lex(source)).parse_module()
 
 
 class _Parser(Parser):  # type: ignore[misc]
@@ -73,14 +62,7 @@ class _Parser(Parser):  # type: ignore[misc]
             return ("const", location[1])
         if self.at("OP", "("):  # `(.a.b)?` forgives more than `.a.b?` does.
             return ("group", super()._parse_primary())
-        node = super()._parse_primary()
-        if node[0] == "var" and [token[1] for token in self.toks[self.pos : self.pos + 3]] == [
-            ":",
-            ":",
-            node[1],
-        ]:
-            self.pos += 3  # Imported data is both `$name` and `$name::name`.
-        return node
+        return super()._parse_primary()
 
     def parse_object(self) -> Node:
         entries = []
@@ -96,5 +78,5 @@ class _Parser(Parser):  # type: ignore[misc]
     def _str_node(self, parts: list[Any], format_name: str | None) -> Node:
         if all(isinstance(part, str) for part in parts):
             return ("const", "".join(parts))
-        pieces = [part if isinstance(part, str) else _Parser(part[1]).parse_program() for part in parts]
+        pieces = [part if isinstance(part, str) else _Parser(part).parse_program() for part in parts]
         return ("str", format_name, pieces)

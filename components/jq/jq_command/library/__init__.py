@@ -18,7 +18,16 @@ def nth($n; f): if $n < 0 then error("nth doesn't support negative indices") els
 def INDEX(rows; key): reduce rows as $row ({}; .[$row | key | tostring] = $row);
 """
 # The first needs a running command. jq has none of the others.
-_LEFT_OUT = {"debug/1", "isvalid/1", "date/0", "dateadd/2", "datesub/2", "GROUP_BY/1", "UNIQUE_BY/1"}
+_LEFT_OUT = {
+    "debug/1",
+    "isvalid/1",
+    "ascii/0",
+    "date/0",
+    "dateadd/2",
+    "datesub/2",
+    "GROUP_BY/1",
+    "UNIQUE_BY/1",
+}
 
 
 def _define_missing(source: str) -> None:

@@ -10,7 +10,7 @@ _TOKEN = re.compile(
     r"""\\Q(?P<quoted>.*?)(?:\\E|\Z) | \\(?P<polarity>[pP])\{(?P<property>[^}]*)\}
       | \\x\{(?P<code>[0-9a-fA-F]+)\} | \\k<(?P<reference>\w+)>
       | \(\?(?:<(?P<name>\w+)>|'(?P<other_name>\w+)')
-      | \(\?(?P<flags>[imsx]*(?:-[imsx]+)?)\) | \[:(?P<class>\^?[a-z]+):\] | \[\^?\]? | \\. | .""",
+      | \(\?(?P<flags>[imsx]*(?:-[imsx]+)?)\) | \[:(?P<class>\^?[a-z]+):\] | \[\^?\]? | \\[dDsSwW]- | \\. | .""",
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPES = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)", r"\R": r"(?:\r\n|[\n-\r\x85\u2028\u2029])", r"\N": r"[^\n]"}
@@ -91,6 +91,8 @@ class _Translation:
         text = token[0]
         if text[0] == "\\" and len(text) == 2 and text[1].isalpha() and text[1] not in _KNOWN_LETTERS:
             return _ESCAPES.get(text, "\x1b" if text == r"\e" else text[1])
+        if self._in_set and text[0] == "\\" and len(text) == 3:  # As in `[\w-.]`, which is no range.
+            return text[:2] + "\\-"
         if self._in_set:
             self._in_set = not text.endswith("]") or text == r"\]"
             return text
