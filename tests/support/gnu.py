@@ -28,12 +28,11 @@ def run_real(bash, script, files, folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(os.fsencode(content))
     done = subprocess.run(
-        [bash, "-c", script],
+        ["timeout", "-s", "KILL", "30", bash, "-c", script],  # Unlike Python's, it ends the children too.
         cwd=folder,
         env={**ENVIRONMENT, "PATH": os.environ["PATH"]},
         input=b"",
         capture_output=True,
-        timeout=30,
         umask=0o022,
     )
     return os.fsdecode(done.stdout), done.returncode, os.fsdecode(done.stderr)

@@ -41,12 +41,18 @@ _running = _Running()
 
 
 def command(
-    *, failure: int = 1, usage: int | None = None, permute: bool = True, negative_numbers: bool = False
+    *,
+    failure: int = 1,
+    usage: int | None = None,
+    permute: bool = True,
+    negative_numbers: bool = False,
+    modernize: Callable[[list[str]], list[str]] = list,
 ) -> Callable[[Callable[[Arguments], int | None]], Command]:
     """Make a command of a function whose docstring is its `--help`, and so declares its options.
 
     Errors exit with `failure`, and wrong usage with `usage` if that differs. A function that returns None
-    exits with 0, or with `failure` if it has called `report`. See `Parser` for the other settings.
+    exits with 0, or with `failure` if it has called `report`. `modernize` may rewrite the words first,
+    for old spellings that follow no rule. See `Parser` for the other settings.
     """
 
     def decorate(function: Callable[[Arguments], int | None]) -> Command:
@@ -54,7 +60,7 @@ def command(
         parser = Parser(help_text, permute=permute, negative_numbers=negative_numbers)
 
         def body(words: list[str]) -> int | None:
-            args = parser.parse(words)
+            args = parser.parse(modernize(words))
             if "--help" in args:
                 return stdout.print(help_text)
             if "--version" in args:

@@ -136,7 +136,7 @@ class Parser:
                 raise UsageError(f"unrecognized option '{word}'")
             if len({self._options[known].name for known in candidates}) > 1:
                 listed = " ".join(f"'{known}'" for known in candidates)
-                raise UsageError(f"option '{spelling}' is ambiguous; possibilities: {listed}")
+                raise UsageError(f"option '{word}' is ambiguous; possibilities: {listed}")
             spelling = candidates[0]
         name, takes = self._options[spelling]
         if equals and takes is _Takes.NOTHING:

@@ -176,7 +176,15 @@ class Regex(Generic[AnyStr]):
 
 
 def render(branches: Branches) -> str:
-    return "|".join(["".join(map(_render_node, branch)) for branch in branches])
+    return "|".join(["".join(map(_render_node, _with_plain_start(branch))) for branch in branches])
+
+
+def _with_plain_start(branch: list[Node]) -> list[Node]:
+    """`x+` as `xx*`, because `re` skips quickly to a first character only if it isn't repeated."""
+    match branch:
+        case [Repeat(Char() | CharSet() as item, least, most), *rest] if least:
+            return [item, Repeat(item, least - 1, most and most - 1), *rest]
+    return branch
 
 
 def _render_node(node: Node) -> str:

@@ -27,6 +27,7 @@ CUT = r"""
     cut -d, --complement -f2 table; cut -d, -f1,3 --output-delimiter=' | ' table; cut -d, --complement -f1- table
     cut -c2-3,5- people; cut -b1,2,4-5 --output-delimiter=: people; cut -c-2 --complement open
     cut -d' ' -f2 left right; cut -f2 tabs; cut -d '' -f1 binary
+    seq 90000 | paste -d, - - - >f; for list in 1 2 3 2- 1,3 4; do cut -d, -f$list f table | md5sum; cat table f | cut -d, -f$list | md5sum; done
     cut -f0 table
     cut -f3-1 table
     cut -d ab -f1 table
@@ -109,6 +110,7 @@ LAYOUT = r"""
 NUMBERS = r"""
     seq 3; seq -1 1; seq 5 -2 0; seq -w 8 10; seq -s, 0 .25 1; seq -f %05.1f 2; seq 1e2 101; seq 2 1; seq -w -1 .5 1
     seq 99999999999999999999 100000000000000000001; seq 1 inf | head -2; seq 0.1 0.1 0.35; seq -s '' 3; seq 1 2.5
+    seq 999 12000 | md5sum; seq -s, 1000 20999 | md5sum; seq 0 9999 | md5sum
     seq 1 0 2
     seq x
     yes a b | head -2; shuf ten | sort -n; shuf -i 5-9 | sort; shuf -rn3 -e a; shuf -i 1-999999999999 -n4 | wc -l
@@ -142,6 +144,7 @@ DUMPS = r"""
     od -f -N40 binary; od -tf8 -j100 -N32 binary; od -c open missing ten
     od -j999 ten
     env echo -ne 'a\tb\101\c' x; env printf '%5s|%03d|%x\n' a 7 255; env test a = b; echo $?; env [ -f ten ]; env true; env false
+    env printf 'a\\cb\cd'; env printf 'a\xz'
 """
 OTHER_PACKAGES = {
     "xxd": r"""

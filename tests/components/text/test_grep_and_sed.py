@@ -24,6 +24,7 @@ GREP = r"""
     grep -Po '\d+(?= l)' people; grep -Po '^\w+\s+\K\d+' people; grep -Pi '(?<x>P)\k<x>' words; grep -Pw '[[:digit:]]\h' people
     grep -nP '[^\x00-\x7F]' words; LC_ALL=C grep -cP '[\x80-\xff]' words; grep -Pzo '(?s)one.*?w' open; grep -P '\Q(of\E' prose
     seq 200000 >f; grep -c 77 f; grep 7777 f; grep -E '^1(23|45)+6' f; grep -vc 1 f; grep -n -B1 -A1 '0000$' f; grep 1 f | md5sum
+    (seq 9000; echo; seq 5) >f; grep '^[12]*$' f; grep -c '^$' f; grep -Ew '[0-9]{2}' f; grep -c $'[0-9][\t-~][0-9]' f
     grep '\(' words
     grep '[[:nope:]]' words
     grep '[:space:]' words

@@ -1,11 +1,17 @@
 """The commands that a shell also has built in, for `env`, `xargs` and `find -exec` to run."""
 
+import re
+
 from unixkit import escapes
 from unixkit.conditions import ConditionError, Conditions
 from unixkit.errors import CommandError, UsageError
 from unixkit.main import raw_command, warn
 from unixkit.printf import printf as apply_format
 from unixkit.streams import stdout
+
+# Unlike a shell's, this printf stops at `\c`, and at a `\x` with no digits.
+_ESCAPE = re.compile(r"\\(?:(c|[xuU](?![0-9a-fA-F]))|.)")
+_STOP = "\0stop\0"  # No argument can hold it.
 
 
 @raw_command()
@@ -34,8 +40,12 @@ def printf(words: list[str]) -> int:
     words = words[1:] if words[:1] == ["--"] else words
     if not words:
         raise UsageError("missing operand")
-    printed = apply_format(words[0], words[1:], quote=escapes.quote_if_needed)
-    stdout.print(printed.text, end="")
+    template = _ESCAPE.sub(lambda escape: _STOP + escape[1] if escape[1] else escape[0], words[0])
+    printed = apply_format(template, words[1:], quote=escapes.quote_if_needed)
+    text, _, stopped_by = printed.text.partition(_STOP)
+    stdout.print(text, end="")
+    if stopped_by[:1] not in "c":
+        raise CommandError("missing hexadecimal number in escape")
     for complaint in printed.complaints:
         warn(complaint)
     return int(printed.failed)

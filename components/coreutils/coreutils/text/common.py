@@ -2,8 +2,10 @@
 
 import os
 import stat
+from collections.abc import Callable
 
 from unixkit.options import Arguments
+from unixkit.streams import Input, stdout
 
 CANNOT_OPEN = "cannot open '{name}' for reading: {reason}"
 
@@ -24,3 +26,9 @@ def regular_size(name: str) -> int | None:
     except OSError:
         return None
     return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def output_detector() -> Callable[[Input], bool]:
+    """A test of whether an input is the file that is being written, which would grow without end."""
+    output = os.fstat(stdout.fd)
+    return lambda source: stat.S_ISREG(output.st_mode) and os.path.samestat(output, os.fstat(source.fd))

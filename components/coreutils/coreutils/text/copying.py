@@ -10,7 +10,7 @@ from unixkit.main import command, for_each_input, report
 from unixkit.options import Arguments
 from unixkit.streams import Input, Output, decode, encode, stdout, write_all
 
-from coreutils.text.common import line_end
+from coreutils.text.common import line_end, output_detector
 
 _BLANK_RUN = re.compile(rb"\n\n\n+")
 
@@ -42,20 +42,17 @@ def cat(args: Arguments) -> None:
     """
     decorator = _Decorator(args) if args.given else None
 
+    is_the_output = output_detector()
+
     def copy(source: Input) -> None:
-        for count, block in enumerate(source.blocks()):
-            # Only a file that outlasts one read can be chasing its own end.
-            if count == 1 and _is_the_output(source):
-                return report(f"{source.name}: input file is output file")
+        stdout.flush()
+        if is_the_output(source) and os.fstat(source.fd).st_size:
+            return report(f"{source.name}: input file is output file")
+        for block in source.blocks():
             stdout.write(decorator.decorate(block) if decorator else block)
         return None
 
     for_each_input(args.files, copy)
-
-
-def _is_the_output(source: Input) -> bool:
-    status = os.fstat(source.fd)
-    return status.st_size > 0 and os.path.samestat(status, os.fstat(stdout.fd))
 
 
 class _Decorator:

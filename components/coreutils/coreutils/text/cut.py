@@ -1,7 +1,9 @@
 """cut, and the lists of positions that it takes."""
 
+import re
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from itertools import chain, repeat
 from operator import itemgetter
 
@@ -13,6 +15,8 @@ from unixkit.streams import Input, encode, split_lines, stdout
 from coreutils.text.common import line_end
 
 ENDLESS = sys.maxsize
+_WORTH_COMPILING = 16 << 10
+_MAX_PATTERN_FIELDS = 100
 
 _Cutter = Callable[[list[bytes]], list[bytes]]
 
@@ -59,12 +63,15 @@ def cut(args: Arguments) -> None:
     else:
         cutter = _byte_cutter(ranges, glue or b"")
 
+    can_use_pattern = "-f" in args and "-s" not in args and glue in (None, delimiter) and delimiter != end
+    quick = _RegularCutter(ranges, delimiter, end) if can_use_pattern else None
+
     def cut_file(source: Input) -> None:
         if delimiter == end:  # The lines are the fields.
             whole = split_lines(source.read_all(), end)
             return stdout.write_lines(cutter([end.join(whole)]) if whole else [], end)
-        for lines in source.line_lists(end):
-            stdout.write_lines(cutter(lines), end)
+        for block in source.line_blocks(end, terminate=True):
+            stdout.write_lines((quick and quick.cut(block)) or cutter(split_lines(block, end)), end)
         return None
 
     for_each_input(args.files, cut_file)
@@ -127,18 +134,34 @@ def _field_cutter(ranges: list[slice], delimiter: bytes, glue: bytes, only_delim
             if len(fields) > 1 or not only_delimited
         ]
 
-    cut_ragged = cut_range if len(ranges) == 1 else cut_any
-    if splits > 1000 or (only_delimited and splits == 1) or not ranges[0].stop:
-        return cut_ragged
-    indexes = [index for part in ranges for index in range(part.start, part.stop)]
-    pick_each = itemgetter(*indexes)
+    return cut_range if len(ranges) == 1 else cut_any
 
-    def cut_regular(lines: list[bytes]) -> list[bytes]:
-        """Runs no bytecode for each line, as long as they all have the chosen fields."""
-        picked = map(pick_each, map(bytes.split, lines, repeat(delimiter), repeat(splits)))
-        try:
-            return list(picked if len(indexes) == 1 else map(glue.join, picked))
-        except IndexError:
-            return cut_ragged(lines)
 
-    return cut_regular
+class _RegularCutter:
+    """Cuts a large block with one `findall`, for as long as every line has all the chosen fields."""
+
+    def __init__(self, ranges: list[slice], delimiter: bytes, end: bytes) -> None:
+        self._ranges, self._delimiter, self._end = ranges, delimiter, end
+        self._needed = ranges[-1].start + 1 if ranges[-1].stop == ENDLESS else ranges[-1].stop
+        self._is_usable = 0 < self._needed <= _MAX_PATTERN_FIELDS
+
+    def cut(self, block: bytes) -> list[bytes] | None:
+        if not self._is_usable or len(block) < _WORTH_COMPILING:
+            return None
+        # A line with too few fields runs into the next, and the count shows it. One more line ends that.
+        found = self._pattern.findall(block + self._delimiter * self._needed + self._end)[:-1]
+        self._is_usable = len(found) == block.count(self._end)
+        if not self._is_usable:
+            return None
+        return found if len(self._ranges) == 1 else list(map(self._delimiter.join, found))
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[bytes]:
+        """`re` is several times faster on a set that lacks only one byte."""
+        delimiter, rest = re.escape(self._delimiter), b"[^%b]*+" % self._end
+        fields = [b"[^%b]*+" % delimiter] * self._needed
+        fields[-1] = rest if self._ranges[-1].stop == ENDLESS else b"[^%b%b]*+" % (delimiter, self._end)
+        for part in self._ranges:
+            fields[part.start] = b"(" + fields[part.start]
+            fields[min(part.stop, self._needed) - 1] += b")"
+        return re.compile(delimiter.join(fields) + rest + self._end)

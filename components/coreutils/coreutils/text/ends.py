@@ -1,6 +1,7 @@
 """head and tail."""
 
 import os
+import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,8 +16,20 @@ from coreutils.text.common import CANNOT_OPEN, line_end, regular_size
 
 # Throughout, `end` is what ends a line, or None to count bytes.
 
+_OLD_AMOUNT = re.compile(r"([-+])([0-9]+)([bckm]|l?)([fqv]*)")
 
-@command()
+
+def _modernize(words: list[str]) -> list[str]:
+    """A first word such as `-5c` or `+2f`."""
+    old = _OLD_AMOUNT.fullmatch(words[0]) if words else None
+    if not old:
+        return words
+    sign, number, unit, flags = old.groups()
+    option = "-n" if unit in "l" else "-c"
+    return [option, sign.strip("-") + number + unit.strip("l"), *(f"-{flag}" for flag in flags), *words[1:]]
+
+
+@command(modernize=_modernize)
 def head(args: Arguments) -> None:
     """Usage: head [OPTION]... [FILE]...
     Print the first 10 lines of each file.
@@ -43,7 +56,7 @@ def head(args: Arguments) -> None:
     for_each_input(args.files, copy, CANNOT_OPEN)
 
 
-@command()
+@command(modernize=_modernize)
 def tail(args: Arguments) -> None:
     """Usage: tail [OPTION]... [FILE]...
     Print the last 10 lines of each file.
@@ -63,8 +76,6 @@ def tail(args: Arguments) -> None:
     NUM may have a unit: b (512), K (1024), KB (1000), M, MB, G, GB and so on.
     """
     sign, count, end = _amount(args, args.last_of("-c", "-n", "-NUM"))
-    if args.operands and args.operands[0][:1] == "+" and args.operands[0][1:].isdecimal() and not args.given:
-        sign, count = "+", parse_size(args.operands.pop(0), "number of lines")
     announce = _announcer(args)
     following = "-f" in args or "-F" in args
     offsets = dict.fromkeys(args.operands, 0) if "-F" in args or "--retry" in args else {}

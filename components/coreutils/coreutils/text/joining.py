@@ -128,7 +128,21 @@ def comm(args: Arguments) -> None:
     check.finish()
 
 
-@command()
+def _modernize_join(words: list[str]) -> list[str]:
+    """Once `-j1 N` was `-1 N`, and the list after `-o` could be several words."""
+    modern: list[str] = []
+    for index, word in enumerate(words):
+        is_followed_by_files = len(words) - index > 2
+        if modern[-2:-1] == ["-o"] and _OUTPUT_FIELD.fullmatch(word) and is_followed_by_files:
+            modern[-1] += f",{word}"
+        elif modern[-1:] in (["-j1"], ["-j2"]) and word.isdecimal() and is_followed_by_files:
+            modern[-1:] = [modern[-1].replace("j", ""), word]
+        else:
+            modern.append(word)
+    return modern
+
+
+@command(modernize=_modernize_join)
 def join(args: Arguments) -> None:
     """Usage: join [OPTION]... FILE1 FILE2
     Print a line for each pair of lines whose join fields are equal. Both files are sorted by that field.

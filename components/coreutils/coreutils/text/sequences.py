@@ -5,7 +5,7 @@ import math
 import os
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import count, islice
 
@@ -17,6 +17,7 @@ from unixkit.streams import BLOCK_SIZE, Input, Output, decode, encode, read_file
 from coreutils.text.common import line_end
 
 _BATCH = 8192
+_THREE_DIGITS = [f"{number:03}" for number in range(1000)]
 _DECIMAL = re.compile(
     r"\s*[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?|inf(?:inity)?)", re.IGNORECASE
 )
@@ -46,21 +47,41 @@ def seq(args: Arguments) -> None:
     # Count in whole units of the last decimal place, so that no error builds up.
     places = max(0, -int(first.as_tuple().exponent), -int(step.as_tuple().exponent))
     start, stride = (int(number.scaleb(places, _EXACT)) for number in (first, step))
-    units: Iterator[int] = count(start, stride) if (last > 0) == (step > 0) else iter(())
+    units: Iterable[int] = count(start, stride) if (last > 0) == (step > 0) else ()
     if last.is_finite():
         limit = last.scaleb(places, _EXACT)
-        units = iter(range(start, math.floor(limit) + 1 if step > 0 else math.ceil(limit) - 1, stride))
-    width = (
-        max(len(f"{bound:.{places}f}") for bound in (first, last) if bound.is_finite()) if "-w" in args else 0
-    )
+        units = range(start, math.floor(limit) + 1 if step > 0 else math.ceil(limit) - 1, stride)
+    width = _equal_width(args.operands, (first, last), places) if "-w" in args else 0
+    separator = args.get("-s", "\n")
     if (template := args.get("-f")) is not None:
         template = _float_template(template)
-        texts = (template % float(Decimal(unit).scaleb(-places)) for unit in units)
-    elif places or width:
+        texts: Iterator[str] = (template % float(Decimal(unit).scaleb(-places)) for unit in units)
+    elif places:
         texts = (f"{Decimal(unit).scaleb(-places, _EXACT):0{width or 1}.{places}f}" for unit in units)
+    elif (
+        isinstance(units, range) and stride == 1 and start >= 0 and not width and units.stop - start > _BATCH
+    ):
+        return _print_separated(_by_thousands(units, separator), separator, 32)
     else:
-        return _print_separated(map(str, units), args.get("-s", "\n"))
-    return _print_separated(texts, args.get("-s", "\n"))
+        texts = map(f"%0{width}d".__mod__, units)
+    return _print_separated(texts, separator, _BATCH)
+
+
+def _by_thousands(numbers: range, separator: str) -> Iterator[str]:
+    """Runs of the numbers as text. A thousand that share their first digits take one `join`."""
+    first, last = numbers.start // 1000 + 1, numbers.stop // 1000
+    yield separator.join(map(str, range(numbers.start, first * 1000)))
+    for thousands in map(str, range(first, last)):
+        yield thousands + (separator + thousands).join(_THREE_DIGITS)
+    yield from map(str, range(last * 1000, numbers.stop))
+
+
+def _equal_width(words: list[str], bounds: tuple[Decimal, Decimal], places: int) -> int:
+    """That of the wider bound, with any zeros that it was typed with."""
+    typed = [
+        len(word) + (places and places + 1) for word in (words[0], words[-1]) if word.lstrip("-").isdecimal()
+    ]
+    return max(typed + [len(f"{bound:.{places}f}") for bound in bounds if bound.is_finite()])
 
 
 def _number(text: str) -> Decimal:
@@ -79,9 +100,9 @@ def _float_template(template: str) -> str:
     return before + "%" + flags.replace("'", "") + size + conversion + after
 
 
-def _print_separated(texts: Iterator[str], separator: str) -> None:
+def _print_separated(texts: Iterator[str], separator: str, at_once: int) -> None:
     lead = None
-    while batch := list(islice(texts, _BATCH)):
+    while batch := list(islice(texts, at_once)):
         stdout.print((lead or "") + separator.join(batch), end="")
         lead = separator
     if lead is not None:

@@ -100,9 +100,11 @@ def _print_counted(blocks: Iterator[list[bytes]], keys: _Keys, output: Output, a
         if not (singles and repeats):
             wanted = [repeats if length > 1 else singles for length in lengths]
             lines, lengths = list(compress(lines, wanted)), list(compress(lengths, wanted))
-        if "-c" in args:
-            values = tuple(chain.from_iterable(zip(lengths, lines, strict=True)))
-            output.write((b"%7d %b" + end) * len(lines) % values)
+        if "-c" in args and lines:
+            labels = {length: b"%b%7d " % (end, length) for length in set(lengths)}
+            pieces = lines * 2
+            pieces[::2], pieces[1::2] = map(labels.__getitem__, lengths), lines
+            output.write(b"".join(pieces)[1:] + end)
         else:
             output.write_lines(lines, end)
 

@@ -100,7 +100,7 @@ def _widest_line(block: bytes) -> int:
     block = block.translate(_LINE_BREAKS, _CONTROLS + b"\v")
     if block.isascii():
         return max(map(len, block.expandtabs().split(b"\n")))
-    return max(map(_line_width, decode(block).split("\n")))
+    return max(map(_line_width, block.decode(errors="ignore").split("\n")))
 
 
 def _line_width(line: str) -> int:

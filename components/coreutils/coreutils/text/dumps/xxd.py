@@ -23,12 +23,8 @@ _BITS = [f"{byte:08b}" for byte in range(256)]
 _MAX_COLUMNS = 256
 
 
-def xxd(argv: list[str]) -> int:
-    return _xxd([_WORDS.get(word, word) for word in argv])
-
-
-@command(failure=2, usage=1)
-def _xxd(args: Arguments) -> None:
+@command(failure=2, usage=1, modernize=lambda words: [_WORDS.get(word, word) for word in words])
+def xxd(args: Arguments) -> None:
     """Usage: xxd [OPTION]... [INPUT [OUTPUT]]
     Make a hex dump, or turn one back into bytes.
 

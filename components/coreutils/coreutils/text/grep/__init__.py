@@ -1,5 +1,6 @@
 """grep, egrep and fgrep."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from unixkit.options import Arguments
 from unixkit.streams import Input, read_file
 from unixkit.walk import Follow, base_name, walk
 
-from coreutils.text.common import locale_encoding
+from coreutils.text.common import locale_encoding, output_detector
 from coreutils.text.grep.matcher import Matcher
 from coreutils.text.grep.search import Search, Settings
 
@@ -90,12 +91,15 @@ def grep(args: Arguments) -> int:
     settings = Settings.from_arguments(args, encoding)
     files, search = _Files(args), Search(matcher, settings)
     naming = args.last_of("-H", "-h")
+    is_the_output = None if settings.mode else output_detector()
     matched = False
     for path, is_nested in files:
         label = args.get("--label", "(standard input)") if path == "-" and not is_nested else path
         named = naming == "-H" or (naming is None and (is_nested or len(args.operands) > 1))
         try:
             with Input("./-" if path == "-" and is_nested else path) as source:
+                if is_the_output and is_the_output(source):
+                    raise OSError(errno.EINVAL, "input file is also the output", path)
                 matched |= search.run(source, label, named)
         except OSError as error:
             if error.filename is None:

@@ -19,6 +19,7 @@ _SAMPLE_SIZE = 4096
 _SPARSE_RATIO = 5  # Finding a line by its clue costs about as much as testing this many.
 _OPERATORS = {"-F": frozenset(), "-G": frozenset("\\.[*^$"), "-E": frozenset("\\.[*^$+?{()|")}
 _BACKREFERENCE = re.compile(r"\\[1-9]")
+_UNSCANNABLE = re.compile(r"\\[1-9`']")
 _BARE_CLASS = re.compile(r"(?<![\[\\])\[:[a-z]+:](?![^[]*])")
 
 
@@ -44,7 +45,7 @@ class Matcher:
             (r"\A", r"\Z") if whole_lines else (r"(?<!\w)", r"(?!\w)") if whole_words else ("", "")
         )
         self._literal = syntax != "-P" and all(map(_OPERATORS[syntax].isdisjoint, patterns))
-        self._regexes: dict[bool, list[Regex[str]]] = {}
+        self._regexes: dict[tuple[bool, bool], list[Regex[str]]] = {}
         # Every matching line holds one of the clues.
         if syntax == "-P":
             self._perl = perl.compile(patterns, self._before, self._after, ignore_case)
@@ -55,6 +56,13 @@ class Matcher:
             clues = [clue.lower() for clue in clues] if all(map(str.isascii, clues)) else []
         self._clues = clues if len(clues) <= _MAX_CLUES and all(clues) and end not in "".join(clues) else []
         self._clues_suffice = self._literal and bool(self._clues) and not self._before
+        self._may_scan = (
+            end == "\n"
+            and syntax != "-P"
+            and not self._literal
+            and not whole_lines
+            and not any(map(_UNSCANNABLE.search, patterns))
+        )
 
     def count(self, block: str) -> int:
         if self._clues_suffice and len(self._clues) == 1:
@@ -69,6 +77,10 @@ class Matcher:
             if len(folded) == len(block) and self._is_sparse(folded):
                 lines = self._lines_with_clues(block, folded)
                 return lines if self._clues_suffice or not lines else self._filter(lines, block)
+        if self._may_scan and len(block) > _SAMPLE_SIZE:
+            lines = self._scan(block)
+            self._may_scan = 2 * len(lines) < block.count(self._end)
+            return lines
         return self._filter(block[:-1].split(self._end), block)
 
     def may_match(self, block: str) -> bool:
@@ -118,6 +130,17 @@ class Matcher:
                 found[stop] = block[rfind(end, 0, hit) + 1 : stop]
         return list(found.values() if len(self._clues) == 1 else map(found.__getitem__, sorted(found)))
 
+    def _scan(self, block: str) -> list[str]:
+        """Search the block as one text, which beats a search of each line if most don't match."""
+        search = self._compiled(wide=not block.isascii(), multiline=True)[0].pattern.search
+        lines, stop, last = [], -1, len(block) - 1
+        while stop < last and (match := search(block, stop + 1, last)):
+            hit, reach = match.span()
+            start, stop = block.rfind("\n", 0, hit) + 1, block.find("\n", hit)
+            if reach <= stop or search(block, start, stop):
+                lines.append(block[start:stop])
+        return lines
+
     @cached_property
     def _line_set(self) -> set[str]:
         return set(map(self._fold, self._patterns))
@@ -130,25 +153,31 @@ class Matcher:
             return compiled[0].search
         return lambda line: any(pattern.search(line) for pattern in compiled)
 
-    def _compiled(self, *, wide: bool) -> list[Regex[str]]:
+    def _compiled(self, *, wide: bool, multiline: bool = False) -> list[Regex[str]]:
         """Patterns are joined into one, unless that would renumber the groups that they refer to."""
-        if wide not in self._regexes:
+        if (wide, multiline) not in self._regexes:
             if self._literal:
                 trees: list[Branches] = [[[CharSet(_prefix_tree(sorted(self._line_set)))]]]
             elif any(map(_BACKREFERENCE.search, self._patterns)):
                 trees = [self._parse([pattern], wide=wide) for pattern in self._patterns]
             else:
-                trees = [self._parse(self._patterns, wide=wide)]
-            self._regexes[wide] = [
-                Regex(tree, str, ignore_case=self._ignore_case, around=(self._before, self._after))
+                trees = [self._parse(self._patterns, wide=wide, multiline=multiline)]
+            self._regexes[wide, multiline] = [
+                Regex(
+                    tree,
+                    str,
+                    ignore_case=self._ignore_case,
+                    multiline=multiline,
+                    around=(self._before, self._after),
+                )
                 for tree in trees
             ]
-        return self._regexes[wide]
+        return self._regexes[wide, multiline]
 
-    def _parse(self, patterns: list[str], *, wide: bool) -> Branches:
+    def _parse(self, patterns: list[str], *, wide: bool, multiline: bool = False) -> Branches:
         if any(map(_BARE_CLASS.search, patterns)):
             raise RegexError("character class syntax is [[:space:]], not [:space:]")
-        dialect = Dialect("extended" if self._syntax == "-E" else "basic", wide=wide)
+        dialect = Dialect("extended" if self._syntax == "-E" else "basic", multiline=multiline, wide=wide)
         return [branch for pattern in patterns for branch in parse(pattern, dialect)]
 
 

@@ -94,9 +94,12 @@ class Search:
         blocks = self._blocks(source) if settings.limit else iter(())
         if settings.mode:
             return self._summarize(blocks)
-        needs_places = settings.line_numbers or settings.offsets or settings.group_separator is not None
-        if needs_places or settings.before or settings.after or settings.limit < sys.maxsize:
+        has_context = settings.before or settings.after or settings.group_separator is not None
+        is_decorated = settings.only_matching or settings.color or settings.tab
+        if has_context or settings.offsets or settings.limit < sys.maxsize:
             found = self._print_in_place(blocks, source)
+        elif settings.line_numbers:
+            found = self._print_in_place(blocks, source) if is_decorated else self._print_numbered(blocks)
         else:
             found = self._print_chosen(blocks)
         if self._has_withheld and settings.binary_files == "binary":
@@ -158,6 +161,22 @@ class Search:
                 ]
             if lines:
                 stdout.write(encode(name + (settings.end + name).join(lines) + settings.end))
+        return found
+
+    def _print_numbered(self, blocks: Iterator[str]) -> bool:
+        name, end = self._name(":"), self._settings.end
+        seen, found = 1, False
+        for block in blocks:
+            if self._settings.invert or self._matcher.may_match(block):
+                lines = block[:-1].split(end)
+                chosen = self._choose(lines, block, sys.maxsize)
+                found |= bool(chosen)
+                if chosen and self._is_binary:
+                    self._has_withheld = True
+                    break
+                shown = [f"{name}{seen + index}:{lines[index]}{end}" for index in chosen]
+                stdout.print("".join(shown if block.isascii() else filter(self._is_text, shown)), end="")
+            seen += block.count(end)
         return found
 
     def _print_in_place(self, blocks: Iterator[str], source: Input) -> bool:

@@ -67,7 +67,7 @@ class Range:
             case Following(lines):
                 self._last_line = number + lines
             case Multiple(of):
-                self._last_line = number + (-number % of if of else 0)
+                self._last_line = number + (of - number % of if of else 0)
         if self._stops:
             self.is_active = isinstance(self._last, Matching) or not self._stops()
         else:

@@ -65,7 +65,7 @@ class Reader:
                         self._end.encode(), byte_by_byte=self._unbuffered and name == "-"
                     )
             except IsADirectoryError:
-                report(f"couldn't read {name}: Is a directory")
+                raise CommandError(f"read error on {name}: Is a directory", 4) from None
             except OSError as error:
                 if error.filename != name:
                     raise

@@ -1,5 +1,6 @@
 """sort. Lines are held as Latin-1 strings, which keep the order of their bytes and sort fastest."""
 
+import re
 from collections.abc import Iterator
 
 from unixkit.errors import CommandError, UsageError, reason
@@ -11,8 +12,27 @@ from coreutils.text.common import line_end
 from coreutils.text.sort.order import Order
 from coreutils.text.sort.runs import merge, sort_blocks
 
+_OLD_KEY = re.compile(r"([-+])([0-9]{1,9})(?:\.([0-9]{1,9}))?([bdfghiMnRrV]*)")
 
-@command(failure=2)
+
+def _modernize(words: list[str]) -> list[str]:
+    """`+1 -3` is the old way to write `-k2,3`."""
+    modern: list[str] = []
+    is_open = False
+    for word in words:
+        old = _OLD_KEY.fullmatch(word) if "--" not in modern else None
+        sign, field, byte, modifiers = old.groups("0") if old else ("", "", "", "")
+        if sign == "+":
+            modern.append(f"-k{int(field) + 1}.{int(byte) + 1}{modifiers}")
+        elif sign == "-" and is_open:
+            modern[-1] += f",{int(field) + bool(int(byte))}.{byte}{modifiers}"
+        else:
+            modern.append(word)
+        is_open = sign == "+"
+    return modern
+
+
+@command(failure=2, modernize=_modernize)
 def sort(args: Arguments) -> int:
     """Usage: sort [OPTION]... [FILE]...
     Print the lines of all the files in order.

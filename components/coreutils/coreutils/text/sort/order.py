@@ -26,6 +26,7 @@ _SORT_WORDS = {
 }
 _POSITION = re.compile(rf"([0-9]{{1,9}})(?:\.([0-9]{{1,9}}))?([{_MODIFIERS}]*)")
 _SAMPLE_SIZE = 2048
+_MAX_UNROLLED = 12  # `re` runs a sequence faster than a repeated group.
 _MAX_FIELD = 1 << 16
 
 
@@ -57,31 +58,39 @@ class _Key:
             chosen = slice(start.field - 1, stop.field if stop else None)
             rows = map(str.split, lines, repeat(self.separator), repeat(stop.field if stop else start.field))
             return list(map(self.separator.join, map(list.__getitem__, rows, repeat(chosen))))
-        spans = self._pattern.findall(self.end.join(lines) + self.end)
-        return [through[len(before) :] for before, through in spans]
+        found = self._pattern.findall(self.end.join(lines) + self.end)
+        return found if self._pattern.groups == 1 else [through[len(before) :] for before, through in found]
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        """Matches a line, and captures all before the key and all through its end."""
-        char = f"[^{self.end}]"
-        blank = r"[ \t]" if self.end == "\n" else r"[ \t\n]"
+        """Matches a line. It captures the key, or else all before the key and all through its end."""
+        start, stop = self.start, self.stop
+        rest = f"[^{self.end}]*+"
+        if stop is None:
+            return re.compile(f"{self._up_to(start, start.byte - 1)}({rest}){self.end}")
+        if start.byte == 1 and not stop.byte and stop.field >= start.field:
+            key = self._fields(stop.field - start.field) + self._field
+            return re.compile(f"{self._up_to(start, 0)}({key}){rest}{self.end}")
+        through = self._up_to(stop, stop.byte) if stop.byte else self._fields(stop.field - 1) + self._field
+        return re.compile(f"(?=({self._up_to(start, start.byte - 1)}))({through}){rest}{self.end}")
+
+    def _up_to(self, position: _Position, offset: int) -> str:
+        blanks = self._blanks if position.skips_blanks else ""
+        return self._fields(position.field - 1) + blanks + (f"[^{self.end}]{{0,{offset}}}" if offset else "")
+
+    def _fields(self, count: int) -> str:
+        one = f"{self._field}{re.escape(self.separator)}?" if self.separator else self._field
+        return one * count if count < _MAX_UNROLLED else f"(?:{one}){{{count}}}"
+
+    @property
+    def _field(self) -> str:
         if self.separator:
-            field = f"[^{re.escape(self.separator)}{self.end}]*"
-            skipped = f"{field}{re.escape(self.separator)}?"
-        else:
-            skipped = field = rf"{blank}*[^ \t\n{self.end}]*"
+            return f"[^{re.escape(self.separator)}{self.end}]*+"
+        return rf"{self._blanks}[^ \t\n{self.end}]*+"
 
-        def reach(position: _Position, offset: int) -> str:
-            blanks = f"{blank}*" if position.skips_blanks else ""
-            return f"(?:{skipped}){{{position.field - 1}}}{blanks}{char}{{0,{offset}}}"
-
-        if self.stop is None:
-            through = f"{char}*"
-        elif self.stop.byte:
-            through = reach(self.stop, self.stop.byte)
-        else:
-            through = f"(?:{skipped}){{{self.stop.field - 1}}}{field}"
-        return re.compile(f"(?=({reach(self.start, self.start.byte - 1)}))({through}){char}*{self.end}")
+    @property
+    def _blanks(self) -> str:
+        return r"[ \t]*+" if self.end == "\n" else r"[ \t\n]*+"
 
 
 @dataclass(frozen=True)
@@ -142,10 +151,9 @@ def _has_many_repeats(lines: list[str]) -> bool:
     if len(lines) < 2 * _SAMPLE_SIZE:
         return False
     sample = lines[:: len(lines) // _SAMPLE_SIZE]
-    # n lines drawn from d distinct ones hold about n²/2d repeats.
-    return (len(sample) - len(set(sample))) * len(lines) > 2 * len(sample) ** 2 or (
-        len(set(sample)) < len(sample) // 2
-    )
+    repeats = len(sample) - len(set(sample))
+    # n lines drawn from d distinct ones hold about n²/2d repeats. Ask for four copies of each.
+    return repeats > len(sample) // 2 or repeats * len(lines) > 2 * len(sample) ** 2
 
 
 def _parse_key(spec: str, defaults: set[str]) -> tuple[_Position, _Position | None, frozenset[str]]:

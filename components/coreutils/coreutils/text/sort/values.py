@@ -11,6 +11,7 @@ from itertools import repeat
 from typing import Any
 
 _NUMBER = re.compile(r"[ \t]*(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+))?.*\n")
+_LIKELY_NUMBER = re.compile(r"[ \t]*+([-.0-9]*+).*+\n")
 _SIZE = re.compile(r"[ \t]*(?:(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+))([kKMGTPEZY]?))?.*\n")
 _FLOAT = re.compile(
     r"[ \t]*([-+]?(?:0x[0-9a-f]+\.?[0-9a-f]*(?:p[-+]?[0-9]{1,3})?"
@@ -38,7 +39,7 @@ def comparable(texts: list[str], modifiers: Set[str], seed: bytes) -> list[Any]:
     if "f" in modifiers:
         texts = [text.upper() if text.isascii() else text.translate(_UPPER_CASE) for text in texts]
     if "n" in modifiers:
-        return _numbers(_NUMBER.findall(_as_lines(texts)))
+        return _numbers(_as_lines(texts))
     if "h" in modifiers:
         return [_size(float(number or 0), unit) for number, unit in _SIZE.findall(_as_lines(texts))]
     if "g" in modifiers:
@@ -59,12 +60,13 @@ def _as_lines(texts: list[str]) -> str:
     return "\n".join([text.replace("\n", " ") for text in texts]) + "\n"
 
 
-def _numbers(texts: list[str]) -> list[float] | list[Decimal]:
+def _numbers(lines: str) -> list[float] | list[Decimal]:
+    texts = _LIKELY_NUMBER.findall(lines)
     if max(map(len, texts)) > _EXACT_DIGITS:
-        return [Decimal(text or 0) for text in texts]
+        return [Decimal(text or 0) for text in _NUMBER.findall(lines)]
     with suppress(ValueError):
         return list(map(float, texts))
-    return [float(text or 0) for text in texts]
+    return [float(text or 0) for text in _NUMBER.findall(lines)]
 
 
 def _size(number: float, unit: str) -> tuple[int, float]:
