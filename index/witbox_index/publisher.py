@@ -38,6 +38,10 @@ class Published:
 
 
 def open_destination(index: IndexSettings) -> Destination:
+    if index.scheme in ("http", "https"):
+        from witbox_index.upload import Uploader
+
+        return Uploader(index)
     if index.name == LOCAL:
         with suppress(AlreadyAnIndex):
             return Repository.create(index.location, lifetime=None)

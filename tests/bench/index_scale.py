@@ -3,13 +3,13 @@
 Run it as `python tests/bench/index_scale.py [SIZE...]`.
 """
 
-import os
 import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,71 +24,82 @@ from witbox_registry.names import Name
 from witbox_registry.signing.keys import signing_key
 from witbox_registry.standard import standard_packages
 
-ROUNDS = 15
+ROUNDS = 11
 BATCH = 1000
 WORDS = ("look", "up", "convert", "parse", "send", "list", "tickets", "images", "tables", "mail", "logs")
 
 
-def fill(repository, start, stop):
-    key, generator = signing_key(), random.Random(start)
-    for first in range(start, stop, BATCH):
-        components = (
-            make_component(f"acme:tool{number}", description=" ".join(generator.sample(WORDS, 6)))
-            for number in range(first, min(first + BATCH, stop))
-        )
-        repository.submit(*(sign_release(component, key) for component in components))
+class Bench:
+    """An index of `size` packages, with its own home and web server."""
+
+    def __init__(self, size, folder, server):
+        self.size, self.folder, self.server = size, folder, server
+        with self.at_home():
+            repository = make_index(server.folder, bin_bits=BIN_BITS)
+            self.remote = served(server)
+            key, generator = signing_key(), random.Random(size)
+            for first in range(0, size, BATCH):
+                components = (
+                    make_component(f"acme:tool{number}", description=" ".join(generator.sample(WORDS, 6)))
+                    for number in range(first, min(first + BATCH, size))
+                )
+                repository.submit(*(sign_release(component, key) for component in components))
+
+    def at_home(self):
+        return other_home(self.folder / "home")
+
+    def publish(self, number):
+        publish(make_component(f"acme:new{number}"))
+
+    def install(self, number):
+        with other_home(self.folder / f"laptop{number}"):
+            fetch(f"acme:tool{number}", index=self.remote)
+
+    def search(self, number):
+        command = [sys.executable, "-m", "witbox_cli", "search", "--index", "corp", f"tool{number}"]
+        assert f"acme:tool{number}" in subprocess.check_output(command, text=True)
 
 
-def median_ms(work, rounds=ROUNDS):
-    times = []
-    for number in range(rounds):
-        started = time.perf_counter()
-        work(number)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times) * 1000
-
-
-def measure(size, folder, server):
-    remote = served(server)
-
-    def install(number):
-        with other_home(folder / f"laptop-{size}-{number}"):
-            fetch(f"acme:tool{number}", index=remote)
-
-    def search(number):
-        command = [sys.executable, "-m", "witbox_cli", "search", "--index", "corp", f"tool{size - 1}"]
-        assert f"acme:tool{size - 1}" in subprocess.check_output(command, text=True)
-
-    publishing = median_ms(lambda number: publish(make_component(f"acme:new{size}x{number}")))
-    print(f"{size:>8,}  {publishing:7.0f} ms  {median_ms(install):7.0f} ms  {median_ms(search, 5):7.0f} ms")
+def compare(benches, work):
+    """The indexes take turns, so that whatever else the machine does slows them alike."""
+    times = {bench: [] for bench in benches}
+    for number in range(ROUNDS):
+        for bench in benches:
+            with bench.at_home():
+                started = time.perf_counter()
+                work(bench, number)
+                times[bench].append(time.perf_counter() - started)
+    print(f"{work.__name__:8}", *(f"{statistics.median(times[bench]) * 1000:7.0f} ms" for bench in benches))
 
 
 def python_downloads(server):
     """Standard packages under new names stand in for anyone's Python tools."""
-    packages = sorted(standard_packages().values(), key=lambda package: package.size)[:3]
+    standard = standard_packages()
+    packages = [standard[Name("std", short)] for short in ("findutils", "diffutils", "awk")]
     names = [Name("acme", f"python{number}") for number in range(len(packages))]
     for name, package in zip(names, packages, strict=True):
         publish(replace(package.manifest, name=name).embed(package.read()))
     remote = served(server)
+    # Neither of these two is the base of the patches, which is the dearer case.
     with other_home(server.folder.with_name("empty-store")):
-        for place, name in enumerate(reversed(names), 1):
+        for place, name in enumerate([names[2], names[1]], 1):
             server.sent.clear()
             size = fetch(str(name), index=remote).size
             print(f"Python tool {place}: {sum(server.sent) / 1e6:.1f} MB downloaded for {size / 1e6:.1f} MB")
 
 
 def main(sizes):
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        os.environ["WITBOX_HOME"] = str(folder / "home")
-        repository = make_index(folder / "corp", bin_bits=BIN_BITS)
-        with static_server(folder / "corp") as server:
-            print("packages     publish     install      search")
-            for start, size in zip([0, *sizes], sizes, strict=False):
-                fill(repository, start, size)
-                measure(size, folder, server)
-            python_downloads(server)
+    with tempfile.TemporaryDirectory() as temporary, ExitStack() as servers:
+        benches = []
+        for size in sizes:
+            folder = Path(temporary, str(size))
+            benches.append(Bench(size, folder, servers.enter_context(static_server(folder / "corp"))))
+        print("packages", *(f"{size:10,}" for size in sizes))
+        for work in (Bench.publish, Bench.install, Bench.search):
+            compare(benches, work)
+        with benches[0].at_home():
+            python_downloads(benches[0].server)
 
 
 if __name__ == "__main__":
-    main(sorted(map(int, sys.argv[1:])) or [1000, 10_000])
+    main(sorted(set(map(int, sys.argv[1:]))) or [1000, 10_000])

@@ -11,8 +11,10 @@ from witbox_registry.indexes.storage import open_storage
 from witbox_registry.signing.keys import signing_key
 
 
-@pytest.fixture(params=["folder"])
+@pytest.fixture(params=["folder", "s3"])
 def location(request, home, tmp_path):
+    if request.param == "s3":
+        return request.getfixturevalue("bucket").location + "/team/index"
     return str(tmp_path / "stored")
 
 

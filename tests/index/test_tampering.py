@@ -185,7 +185,7 @@ def test_an_older_state_is_refused_by_memory_and_by_pin(folder, refused):
 
 def test_an_old_snapshot_under_a_new_name_is_refused(folder, refused):
     shutil.copy(folder / "metadata/1.snapshot.json", folder / "metadata/2.snapshot.json")
-    refused("tampered")
+    refused("tampered|is longer than")  # Signatures vary in length by a byte or two.
 
 
 def test_a_frozen_index_is_refused_until_it_is_refreshed(corp, folder, refused, cli, monkeypatch):

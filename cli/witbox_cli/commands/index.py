@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     serve.add_argument("--port", type=_port, default=8000, help="0 takes any free port (default: 8000)")
     serve.add_argument("--host", default="127.0.0.1", help="the address to bind (default: loopback)")
     serve.add_argument("--private", action="store_true", help="ask for a token for reading too")
+    serve.add_argument("--url", type=_web_address, help="where users reach it, if that is through a proxy")
 
     add = actions("add", _add, "use an index, or bind more namespaces to one")
     add.add_argument("name", metavar="NAME")
@@ -79,6 +80,12 @@ def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
         raise argparse.ArgumentTypeError("give a port from 0 to 65535")
     return int(text)
+
+
+def _web_address(text: str) -> str:
+    if not text.startswith(("https://", "http://")):
+        raise argparse.ArgumentTypeError("give a URL such as https://tools.example.com")
+    return text
 
 
 def _init(args: argparse.Namespace) -> None:
@@ -131,7 +138,8 @@ def _serve(args: argparse.Namespace) -> None:
     def announce(url: str) -> None:
         print(f"Serving {args.location} at {url}", flush=True)
 
-    serve(Repository(args.location), host=args.host, port=args.port, private=args.private, ready=announce)
+    repository, url = Repository(args.location), args.url and parse_location(args.url)
+    serve(repository, host=args.host, port=args.port, private=args.private, url=url, ready=announce)
 
 
 def _add(args: argparse.Namespace) -> None:

@@ -88,7 +88,11 @@ def open_storage(location: str) -> Storage:
     """The storage at a location from `parse_location`, for those who hold the index's keys."""
     if location.startswith("/"):
         return FolderStorage(Path(location))
-    raise WitboxError(f"{location} can't be changed from here. Give the index's folder.")
+    if location.startswith("s3://"):
+        from witbox_registry.indexes.s3 import S3Storage
+
+        return S3Storage(location)
+    raise WitboxError(f"{location} can't be changed from here. Give the index's folder or bucket.")
 
 
 def open_source(settings: IndexSettings) -> Source:

@@ -1,0 +1,62 @@
+"""An index's own server: its files, uploads, web pages and a health route. docs/server.md describes it."""
+
+import socket
+from collections.abc import Callable
+
+from witbox_registry.errors import WitboxError
+
+from witbox_index.repository import Repository
+
+_SECONDS_TO_FINISH = 30
+
+
+def serve(
+    repository: Repository,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    private: bool = False,
+    url: str | None = None,
+    ready: Callable[[str], None] = lambda address: None,
+) -> None:
+    """Serve until a signal comes. `url` is where users reach it, if that is through a proxy."""
+    import uvicorn
+
+    from witbox_index.server.app import create_app
+
+    with _listen(host, port) as listener:
+        config = uvicorn.Config(
+            create_app(repository, private=private, url=url),
+            log_config=_LOGGING,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+        ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        reason = error.strerror if isinstance(error, OSError) else "that is not an address"
+        raise WitboxError(
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host."
+        ) from None
+    # Connections inherit this. Without it, each small file waits 40 ms for a delayed acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+_LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "loggers": {
+        "uvicorn": {"handlers": ["stderr"], "level": "WARNING"},
+        __name__: {"handlers": ["stderr"], "level": "INFO", "propagate": False},
+    },
+}
