@@ -18,6 +18,11 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
+bench: install  ## Measure witbox beside its peers. It needs Node.
+	$(PIP_INSTALL) amla-sandbox==0.2.8 bashkit==0.20.3
+	npm install --silent --no-package-lock --prefix .tools just-bash@3.6.0
+	NODE_PATH=$(abspath .tools/node_modules) $(VENV)/bin/python tests/bench/peers/compare.py $(ARGS)
+
 install: $(VENV)/.installed  ## Put `witbox` in .venv/bin.
 
 standard: $(VENV)/.dev  ## Rebuild the standard packages whose source has changed.
@@ -28,7 +33,7 @@ $(VENV)/bin/python:
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/python
 	@echo "Installing witbox in $(VENV) and building its standard packages. This takes a minute or two."
-	$(PIP_INSTALL) --editable .
+	$(PIP_INSTALL) --editable '.[mcp]'
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/python
