@@ -21,7 +21,14 @@ SHOUT = {
         def style(name):
             return import_module(f"shout.styles.{name}")
     """,
-    "shout/styles/loud.py": "from marks import BANG\napply = lambda text: text.upper() + BANG\n",
+    "shout/styles/loud.py": """
+        import html
+        from marks import BANG
+
+        def apply(text):
+            parser = __import__(html.__name__ + ".parser").parser
+            return parser.unescape(text).upper() + BANG
+    """,
 }
 
 

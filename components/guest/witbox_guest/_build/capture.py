@@ -11,13 +11,13 @@ from witbox_guest._archive import APP, STANDARD_LIBRARY
 _IMPORT = rb"""(?mx)
     (?:^|[;:]) [ \t]* (?:from[ \t]+(?P<source>[\w.]+)[ \t]+)? import[ \t]+
      (?P<names> \((?:[^)\#]|\#.*)*+\) | (?:\\\n|[\w.,* \t])+ )
-  | (?:import_module|__import__)\(\s*["'](?P<dynamic>\w[\w.]*)
+  | (?:import_module|__import__|find_spec)\(\s*["'](?P<dynamic>\w[\w.]*)
 """
 _IMPORTED_BY_C = ("_pylong", "_strptime", "warnings")
 _IMPORTED_UNSEEN = {"decimal": "numbers", "sysconfig": "_sysconfigdata__wasi_wasm32-wasi"}
 _UNUSABLE = {
     *("__hello__", "__phello__", "antigravity", "ctypes", "curses", "ensurepip", "idlelib", "pydoc_data"),
-    *("_pyrepl", "site-packages", "test", "tkinter", "turtle", "turtledemo", "venv"),
+    *("site-packages", "test", "tkinter", "turtle", "turtledemo", "venv"),
 }
 _ONLY_ON_REQUEST = {
     *("_pydatetime", "_pydecimal", "_pyio", "argparse", "doctest", "ftplib", "getopt", "optparse", "pdb"),
@@ -35,13 +35,16 @@ def captured_paths(packages: list[str], *, whole_library: bool) -> set[str]:
         names = {name.removesuffix(".py") for name in os.listdir(STANDARD_LIBRARY)} - _UNUSABLE
         return own | {path for name in names for path in _library_sources(name)}
     loaded = {getattr(module, "__file__", None) or "" for module in list(sys.modules.values())}
-    scanned = {path for path in own | loaded if path.startswith(f"{APP}/") and path.endswith(".py")}
-    named = {name for path in scanned for name, _ in _imports(path)}
+    named = {name for path in own if path.endswith(".py") for name, _ in _imports(path)}
+    ours = {name for path in loaded if path.startswith(f"{APP}/witbox_guest/") for name, _ in _imports(path)}
     # A package may load its own parts by computed names, as `encodings` and `xml.dom` do.
-    tops = {"encodings", *(name.partition(".")[0] for name in named)} - _UNUSABLE - {"importlib", ""}
-    whole = {path for name in tops for path in _library_sources(name)}
-    codecs = {f"encodings.{name.removesuffix('.py')}" for name in os.listdir(f"{STANDARD_LIBRARY}/encodings")}
-    return own | ((whole | _closure({*named, *codecs, *_IMPORTED_BY_C, *sys.modules}, named)) - loaded)
+    tops = {"encodings", *(name.partition(".")[0] for name in named)} - _UNUSABLE - {"importlib"}
+    whole = {path for name in tops for path in _library_sources(name) if not path.endswith("/__main__.py")}
+    parts = {
+        path.removeprefix(f"{STANDARD_LIBRARY}/").removesuffix(".py").replace("/", ".") for path in whole
+    }
+    reached = _closure({*named, *ours, *parts, *_IMPORTED_BY_C, *sys.modules}, named)
+    return own | whole | (reached - loaded)
 
 
 def content(path: str) -> bytes:
