@@ -74,8 +74,8 @@ def exported(function: Callable[..., Any], passed: tuple[type[Exception], ...] =
     return call
 
 
-def run_command(main: Callable[[list[str]], int | None]) -> None:
-    """The body of `wasi:cli/run`."""
+def run_command(main: Callable[[list[str]], int | None]) -> int:
+    """Run a command to its end, and give its status."""
     try:
         status = _status(main(sys.argv))
     except SystemExit as request:
@@ -93,8 +93,7 @@ def run_command(main: Callable[[list[str]], int | None]) -> None:
     except OSError as error:
         _complain(f"{sys.argv[0]}: write error: {error.strerror}\n")
         status = status or 1
-    if status:
-        exit_now(status)
+    return status
 
 
 def flush() -> None:

@@ -24,18 +24,26 @@ class Mistake(Exception):
 def export_classes(app: ModuleType, plan: dict[str, Any]) -> dict[str, type]:
     methods: dict[str, dict[str, Function]] = {}
     for export in plan["exports"]:
-        methods[export["class"]] = _implementation(app, export)
-        for resource in export["resources"]:
-            _export_resource(app, export["module"], resource)
+        resources = [_export_resource(app, export["module"], each) for each in export["resources"]]
+        methods[export["class"]] = _implementation(app, export, resources)
     _check_tools_were_seen(plan["tool_names"])
     for tool in plan["tools"]:
         methods.setdefault("WitWorld", {})[tool["method"]] = _runtime.exported(_tool(tool), (Err,))
     if plan["command_class"]:
-        methods[plan["command_class"]] = {"run": _runtime.exported(partial(_runtime.run_command, _main(app)))}
+        methods[plan["command_class"]] = {"run": _runtime.exported(partial(_run, _main(app)), (Err,))}
     return {
         name: type(name, (), {method: staticmethod(function) for method, function in functions.items()})
         for name, functions in methods.items()
     }
+
+
+def _run(main: Function) -> None:
+    """`wasi:cli/run`. Returning can say only 0 or 1, but unlike an exit it lets a host reuse the instance."""
+    status = _runtime.run_command(main)
+    if status == 1:
+        raise Err(None)
+    if status:
+        _runtime.exit_now(status)
 
 
 def _main(app: ModuleType) -> Function:
@@ -73,27 +81,21 @@ def _tool(tool: dict[str, Any]) -> Function:
     return call
 
 
-def _implementation(app: ModuleType, export: dict[str, Any]) -> dict[str, Function]:
+def _implementation(app: ModuleType, export: dict[str, Any], resources: list[type]) -> dict[str, Function]:
     """An export's functions are the methods of a class named for it, or else the module's own."""
-    owner = getattr(app, export["class"], None)
+    cls, functions = getattr(app, export["class"], None), export["functions"]
     remedy = f"a class {export['class']} in {app.__name__}"
-    # A resource may have the interface's own name, and then the class is the resource's.
-    is_resource = any(resource["class"] == export["class"] for resource in export["resources"])
-    is_shared = is_resource and not (export["module"] != app.__name__ and _authors_module(export["module"]))
-    if (
-        isinstance(owner, type)
-        and not is_shared
-        and any(hasattr(owner, name) for name in export["functions"])
-    ):
-        _check_defined(owner, export["functions"], remedy)
-        owner = owner()
+    # A resource or a record may have the interface's own name.
+    if isinstance(cls, type) and cls not in resources and any(hasattr(cls, name) for name in functions):
+        _check_defined(cls, functions, remedy)
+        owner = cls()
     else:
+        _check_defined(app, functions, f"{app.__name__}, or in {remedy}")
         owner = app
-        _check_defined(owner, export["functions"], f"{app.__name__}, or in {remedy}")
-    return {name: _guarded(getattr(owner, name), error) for name, error in export["functions"].items()}
+    return {name: _guarded(getattr(owner, name), error) for name, error in functions.items()}
 
 
-def _export_resource(app: ModuleType, module_name: str, resource: dict[str, Any]) -> None:
+def _export_resource(app: ModuleType, module_name: str, resource: dict[str, Any]) -> type:
     """componentize-py looks for a resource's class in a module that is named for its interface."""
     name = resource["class"]
     cls = getattr(_authors_module(module_name), name, None) or getattr(app, name, None)
@@ -105,6 +107,7 @@ def _export_resource(app: ModuleType, module_name: str, resource: dict[str, Any]
     for method, error in resource["statics"].items():
         setattr(cls, method, staticmethod(_guarded(getattr(cls, method), error)))
     snapshot.lend(sys.modules.get(module_name) or snapshot.placeholder(module_name), name, cls)
+    return cls
 
 
 def _authors_module(name: str) -> ModuleType | None:
