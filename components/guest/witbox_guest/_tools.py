@@ -36,13 +36,14 @@ class _Target:
     def __call__(self, arguments: dict[str, Any] | None = None, /, **named: Any) -> Any:
         if not isinstance(arguments, dict | None):
             raise TypeError(f"{self._function or self._name} takes its arguments by name")
-        text = json.dumps({**(arguments or {}), **named}, default=_plain)
+        text = _encode({**arguments, **named} if arguments else named)
         try:
             reply = calls.call(self._name, self._function, text)
         except Err as refusal:
             kind = Denied if isinstance(refusal.value, calls.Failure_Denied) else ToolError
             raise kind(refusal.value.value) from None
-        return _with_bytes(json.loads(reply.json), reply.binary)
+        value, _ = _decode(reply.json)
+        return _with_bytes(value, reply.binary) if reply.binary else value
 
 
 class _Tools:
@@ -80,6 +81,10 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "_value_"):  # An enum's member.
         return value._value_
     raise TypeError(f"a {type(value).__name__} cannot be passed to a tool")
+
+
+# `dumps` and `loads` spend longer on getting ready than on a small value.
+_encode, _decode = json.JSONEncoder(default=_plain).encode, json.JSONDecoder().raw_decode
 
 
 def _with_bytes(value: Any, pointers: list[str]) -> Any:
