@@ -4,11 +4,12 @@ import argparse
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from importlib import import_module
 
-from witbox_cli.terminal import complain
 from witbox_registry.errors import WitboxError
+
+from witbox_cli.terminal import complain
 
 COMMANDS = {
     "new": "start a package in a new folder",
@@ -27,40 +28,58 @@ COMMANDS = {
     "run": "run a script in the sandbox",
     "call": "call one function of a tool",
     "shell": "use the sandbox's shell at a prompt",
+    "replay": "run a recorded script again, with no network and no function called",
+    "mcp": "offer the sandbox to an agent, as an MCP server",
     "key": "manage signing keys",
     "owner": "manage who may publish in a namespace",
     "yank": "keep new installs off a release",
     "revoke": "stop a release from installing or loading",
     "index": "create, serve and add indexes",
+    "doctor": "check that witbox works on this machine",
+    "cache": "manage the cache of compiled code",
+    "completion": "print the script that makes Tab complete witbox's commands",
 }
 
 
-class _CommandParser(argparse.ArgumentParser):
-    """Imports its command only when chosen, so that `run` doesn't wait for what `publish` needs."""
+class _Version(argparse.Action):
+    """argparse's own action would have every command pay for looking up the version."""
 
-    def parse_known_args(self, args=None, namespace=None):  # type: ignore[no-untyped-def]
-        if name := self.get_default("command_module"):
-            module = import_module(f"witbox_cli.commands.{name}")
-            module.configure(self)
-            self.set_defaults(main=module.main)
-        return super().parse_known_args(args, namespace)
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"witbox {version('witbox')}")
+        parser.exit()
 
 
-def _parser() -> argparse.ArgumentParser:
+def build_parser(wanted: Container[str] = COMMANDS) -> argparse.ArgumentParser:
+    """Only the `wanted` commands are imported, so that `run` doesn't wait for what `publish` needs."""
     parser = argparse.ArgumentParser(
         prog="witbox", description="Publish, install and run sandboxed tools.", allow_abbrev=False
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=_CommandParser)
+    parser.add_argument("--version", action=_Version, nargs=0, help="print witbox's version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.set_defaults(command_module=name)
+        if name in wanted:
+            module = import_module(f"witbox_cli.commands.{name}")
+            module.configure(command)
+            command.set_defaults(main=module.main, misused=command.error)
     return parser
 
 
+def _command_in(words: Sequence[str]) -> list[str]:
+    return [word for word in words if not word.startswith("-")][:1]
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    if "_ARGCOMPLETE" in os.environ:  # The shell is asking what Tab should offer. This exits.
+        from argcomplete import autocomplete
+
+        autocomplete(build_parser(_command_in(os.environ["COMP_LINE"].split()[1:])))
     if isinstance(sys.stdout, io.TextIOWrapper):  # A locale may lack characters that a publisher used.
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = _parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    args = build_parser(_command_in(words)).parse_args(words)
     try:
         status: int = args.main(args)
         sys.stdout.flush()

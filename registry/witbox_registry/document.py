@@ -143,7 +143,8 @@ def read_text(path: Path, limit: int = MAX_SIZE) -> str:
             data = file.read(limit + 1)
     except OSError as error:
         raise WitboxError(f"Cannot read {path}: {error.strerror}.") from None
-    return _decoded(data, str(path), limit)
+    text = _decoded(data, str(path), limit)
+    return text if "\n" in text else text.replace("\r", "\n")  # Some editors end lines with CR alone.
 
 
 def read_toml(path: Path, limit: int = MAX_SIZE) -> Entry:
@@ -156,7 +157,9 @@ def parse_toml(text: str, source: str) -> Entry:
     try:
         return Entry(tomllib.loads(text), source)
     except ValueError as error:
-        raise WitboxError(f"{source} is not valid TOML: {error}.") from None
+        place = re.search(r"at line (\d+), column (\d+)", str(error))
+        advice = syntax_advice(text, int(place[1]), int(place[2])) if place else ""
+        raise WitboxError(f"{source} is not valid TOML: {error}.{advice}") from None
     except RecursionError:
         raise WitboxError(f"{source} is nested too deeply.") from None
 
@@ -169,6 +172,23 @@ def parse_json(data: bytes | str, source: str, limit: int = MAX_SIZE) -> Entry:
         raise WitboxError(f"{source} is not valid JSON: {error}.") from None
     except RecursionError:
         raise WitboxError(f"{source} is nested too deeply.") from None
+
+
+def syntax_advice(text: str, line: int, column: int) -> str:
+    """A sentence on what pasting or habit has left at this place in TOML or JSON, if it is a usual thing."""
+    row = text.split("\n")[line - 1]
+    before, rest = row[: column - 1], row[column - 1 :]
+    if rest.startswith("```"):
+        return " Remove the ``` lines around it."
+    if re.match("[\u2018\u2019\u201c\u201d]", rest):
+        return ' That is a curly quote. Type " instead.'
+    if rest and not rest[0].isascii() and not rest[0].isprintable():
+        return f" That is the invisible character U+{ord(rest[0]):04X}. Delete it, or type a plain space."
+    if "\\" in before[-2:] + rest[:1]:
+        return " Inside double quotes, write each backslash twice."
+    if re.fullmatch(r"\s*\[*(\w+\.)?[\w-]+", before) and re.match(r":[\w-]", rest):
+        return ' A key with a colon needs quotes, as in "acme:hello".'
+    return ""
 
 
 def _decoded(data: bytes, source: str, limit: int) -> str:

@@ -156,6 +156,15 @@ class Union(Shape):
         return {"anyOf": [option.schema() for option in self._options]}
 
 
+def either(shapes: Sequence[Shape]) -> Shape:
+    """A union of them, which is an option if one of them is null."""
+    options = [shape for shape in shapes if not isinstance(shape, Null)] or [Null()]
+    present = options[0] if len(options) == 1 else Union(options)
+    if len(options) == len(shapes) or isinstance(present, Option):
+        return present
+    return Option(f"option<{present.name}>", present)
+
+
 class Anything(Shape):
     name = "any"
     kinds = (type(None), bool, int, float, str, bytes, list, dict)

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -20,7 +21,22 @@ _GOOGLE_ENTRY = re.compile(r"^\*{0,2}(\w+)(?: \(.*?\))?:(.*(?:\n[ \t]+.*)*)", re
 _SPHINX_ENTRY = re.compile(r"^:param (?:[^:\n]* )?(\w+):(.*(?:\n[ \t]+.*)*)\n?", re.MULTILINE)
 
 
-class CallableSignature(Signature):
+class CallableSignature(Signature, ABC):
+    """A function that runs in the embedding program."""
+
+    @abstractmethod
+    def invoke(self, arguments: Mapping[str, Any]) -> Any:
+        """Call it with canonical arguments. Await the outcome if it is awaitable, then `decode_result`."""
+
+    def decode_result(self, value: object) -> Any:
+        """Goes by the value and not by the hint: the call has had its effect, and Python checks no hints."""
+        try:
+            return canonical(value)
+        except Mismatch as mismatch:
+            raise WitboxError(f"{self.name} returned a wrong value: {mismatch}") from None
+
+
+class HintedSignature(CallableSignature):
     def __init__(self, name: str, function: Callable[..., object]) -> None:
         try:
             self._declared = inspect.signature(function)
@@ -43,7 +59,6 @@ class CallableSignature(Signature):
         )
 
     def invoke(self, arguments: Mapping[str, Any]) -> Any:
-        """Call it with canonical arguments. Await the outcome if it is awaitable, then `decode_result`."""
         values = self.parameters.to_python(arguments)
         named = {
             field.name: values.pop(field.name) for field in self.parameters.fields if field.name in values
@@ -55,13 +70,6 @@ class CallableSignature(Signature):
         bound.arguments.update(named)
         bound.apply_defaults()
         return self._function(*bound.args, **bound.kwargs)
-
-    def decode_result(self, value: object) -> Any:
-        """Goes by the value and not by the hint: the call has had its effect, and Python checks no hints."""
-        try:
-            return canonical(value)
-        except Mismatch as mismatch:
-            raise WitboxError(f"{self.name} returned a wrong value: {mismatch}") from None
 
     def _read_parameters(self, name: str, docs: Mapping[str, str]) -> Record:
         fields, extra = [], None

@@ -58,7 +58,7 @@ class HintReader:
     def field(self, name: str, hint: Any, default: object, docs: str = "") -> Field:
         shape = self.shape(hint)
         notes = [note for note in getattr(hint, "__metadata__", ()) if isinstance(note, str)]
-        return Field(name, shape, docs or " ".join(notes), _default(shape, default))
+        return Field(name, shape, docs or " ".join(notes), filled_default(shape, default))
 
     def _shape(self, hint: Any) -> Shape:
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
@@ -69,7 +69,7 @@ class HintReader:
         if origin in _WRAPPERS and arguments:
             return self.shape(arguments[0])
         if origin in (typing.Union, types.UnionType):
-            return self._union(arguments)
+            return alternatives.either([self.shape(argument) for argument in arguments])
         if origin is typing.Literal and all(
             isinstance(one, str | int | enum.Enum | None) for one in arguments
         ):
@@ -89,13 +89,6 @@ class HintReader:
     def _list(self, hint: object, build: Callable[..., object]) -> Shape:
         item = self.shape(hint)
         return containers.List(f"list<{item.name}>", item, build)
-
-    def _union(self, hints: tuple[object, ...]) -> Shape:
-        options = [self.shape(hint) for hint in hints if hint is not type(None)]
-        present = options[0] if len(options) == 1 else alternatives.Union(options)
-        if len(options) == len(hints) or isinstance(present, alternatives.Option):
-            return present
-        return alternatives.Option(f"option<{present.name}>", present)
 
     def _named(self, hint: Any) -> Shape:
         if isinstance(hint, typing.NewType):
@@ -157,7 +150,7 @@ def _class_hints(declared: type) -> dict[str, Any]:
         raise UnsupportedHint(f"the hints of {declared.__name__} can't be evaluated ({error})") from None
 
 
-def _default(shape: Shape, default: object) -> object:
+def filled_default(shape: Shape, default: object) -> object:
     """A plain default is filled in at once, so that rules and approvers see what the function will get."""
     if default is REQUIRED:
         return None if isinstance(shape, alternatives.Option) else REQUIRED

@@ -106,8 +106,9 @@ class String(Shape):
             raise self.mismatch(value)
         if not value.isascii():
             try:
-                value.encode()
-            except UnicodeEncodeError:
+                # In an ASCII locale, a command line's UTF-8 arrives as escaped bytes.
+                return value.encode(errors="surrogateescape").decode()
+            except UnicodeError:
                 raise Mismatch(f"expected {self.name}, but got text that isn't valid UTF-8.") from None
         return str.__str__(value)
 

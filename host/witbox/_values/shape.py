@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+from witbox_registry.document import syntax_advice
+
 Schema: TypeAlias = dict[str, Any]
 
 _QUOTED_CHARACTERS = 60
@@ -119,11 +121,22 @@ def parse_json(text: str) -> Any:
     try:
         return _DECODER.decode(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
-        raise Mismatch(f"this isn't valid JSON: {error}.") from None
+        raise Mismatch(f"this isn't valid JSON: {error}.{_advice(error)}") from None
     except ValueError as error:
         raise Mismatch(f"this JSON can't be used: {str(error).partition(';')[0]}.") from None
     except RecursionError:
         raise Mismatch("this JSON is nested too deeply.") from None
+
+
+def _advice(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos : error.pos + 2]
+    if rest.startswith("'"):
+        return " Its strings take double quotes."
+    if rest.startswith(("//", "/*", "#")):
+        return " It can have no comments."
+    if rest.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+        return " Remove the comma before the closing bracket."
+    return syntax_advice(error.doc, error.lineno, error.colno)
 
 
 def json_or_text(word: str) -> Any:

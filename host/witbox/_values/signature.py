@@ -60,9 +60,12 @@ class Signature:
 
     @staticmethod
     def from_callable(name: str, function: Callable[..., object]) -> CallableSignature:
-        from witbox._values.callables import CallableSignature
+        from witbox._values.callables import HintedSignature
+        from witbox._values.from_schema import SchemaFunction, SchemaSignature
 
-        return CallableSignature(name, function)
+        if isinstance(function, SchemaFunction):
+            return SchemaSignature(name, function)
+        return HintedSignature(name, function)
 
     @property
     def fallible(self) -> bool:
@@ -77,9 +80,9 @@ class Signature:
             raise ArgumentError(f"{self.name}: {mismatch}") from None
 
     def parse_json(self, text: str) -> dict[str, Any]:
-        """Canonical arguments from the text of a JSON object."""
+        """Canonical arguments from the text of a JSON object. Models send blank text for no arguments."""
         try:
-            return self.parameters.decode(parse_json(text))
+            return self.parameters.decode(parse_json(text) if text.strip() else {})
         except Mismatch as mismatch:
             raise ArgumentError(f"{self.name}: {mismatch}") from None
 

@@ -1,0 +1,55 @@
+import argparse
+import os
+import secrets
+
+from witbox_registry.errors import WitboxError
+
+from witbox_cli.arguments import port
+from witbox_cli.opening import add_opening_options, load_setup
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--expose",
+        choices=["shell", "tools", "both"],
+        default="both",
+        help="offer the shell and files, each tool's functions, or both (default: both)",
+    )
+    parser.add_argument("--port", type=port, help="serve HTTP instead of stdio; 0 takes any free port")
+    parser.add_argument("--host", help="with --port, the address to bind (default: loopback)")
+    parser.add_argument(
+        "--token-env",
+        metavar="VAR",
+        help="with --port, the variable that holds the token (default: make one)",
+    )
+    add_opening_options(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.port is None and (args.host or args.token_env):
+        args.misused("--host and --token-env are for HTTP, so add --port")
+    from witbox._agents.mcp_server import create_server, elicit_approval, serve_stdio
+
+    server = create_server(load_setup(args, approve=elicit_approval), args.expose)
+    if args.port is None:
+        serve_stdio(server)
+        return 0
+
+    from witbox._agents.mcp_http import serve_http
+
+    token = _token_in(args.token_env) if args.token_env else secrets.token_urlsafe()
+
+    def announce(url: str) -> None:
+        print(
+            f"Serving MCP at {url}\nToken: {f'in ${args.token_env}' if args.token_env else token}", flush=True
+        )
+
+    serve_http(server, args.host or "127.0.0.1", args.port, token, announce)
+    return 0
+
+
+def _token_in(variable: str) -> str:
+    token = os.environ.get(variable, "").strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise WitboxError(f"{variable} holds no token. Set it to a long random string of ASCII characters.")
+    return token

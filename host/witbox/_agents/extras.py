@@ -1,0 +1,20 @@
+"""What to say when an optional dependency is missing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from witbox_registry.errors import WitboxError
+
+
+class MissingExtra(WitboxError, ImportError):
+    pass
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtra(
+            f"This needs witbox's `{extra}` extra ({error}). Install it with: pip install 'witbox[{extra}]'"
+        ) from None

@@ -1,0 +1,139 @@
+"""The prompt that tells a model what is in a sandbox. It names no host path and no secret's value."""
+
+import os
+from collections.abc import Iterator
+
+from witbox_registry.sandbox.plan import Mount, Planned
+
+from witbox._kernel.catalog import Target
+from witbox._setup import Setup
+from witbox._values.alternatives import Null
+
+_MAX_SUMMARY = 200
+_MAX_LISTED = 100
+"""Functions. Past this many, a model finds the rest with --help."""
+
+
+def instructions(setup: Setup, expose: str = "both") -> str:
+    has_shell = setup.plan.shell is not None and expose != "tools"
+    sections = [
+        _shell(setup) if has_shell else ["Your tools run in a sandbox, which has its own files."],
+        _commands(setup) if has_shell else [],
+        _functions(setup) if has_shell else [],
+        _files(setup),
+        _network(setup),
+        _rules(setup),
+        _limits(setup),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
+
+
+def _shell(setup: Setup) -> Iterator[str]:
+    yield (
+        f"You have a sandbox with a bash shell, which starts in {os.fsdecode(setup.directory)}. Files, "
+        "variables, functions and the working directory last from one run to the next. There is no terminal, "
+        "and nothing can be installed. Prefer one script that does several steps to several runs."
+    )
+
+
+def _commands(setup: Setup) -> Iterator[str]:
+    names: dict[Planned, list[str]] = {}
+    for name, package in sorted(setup.plan.commands.items()):
+        if any(export.startswith("wasi:cli/run@") for export in package.package.world.exports):
+            names.setdefault(package, []).append(name)
+    if names:
+        yield "Commands, besides the shell's builtins (each takes --help):"
+    for package, commands in sorted(names.items(), key=lambda item: item[0].key):
+        yield _item(" ".join(commands), package.package.manifest.description)
+    if wheels := setup.plan.lock.python_requires:
+        yield f"`python` can also import: {', '.join(wheels)}."
+
+
+def _functions(setup: Setup) -> Iterator[str]:
+    targets = list(setup.catalog.targets())
+    if not targets:
+        return
+    yield (
+        "Tools and functions are commands too. They take flags or --json '{...}', print text or JSON, and "
+        "explain their types with --help:"
+    )
+    for owner, target in targets[:_MAX_LISTED]:
+        yield _item(_usage(owner, target), target.signature.docs)
+    if others := dict.fromkeys(owner for owner, _ in targets[_MAX_LISTED:]):
+        yield f"- More are in: {' '.join(others)}"
+    if (python := setup.plan.commands.get("python")) and str(python.name) == "std:python":
+        yield "In `python`: `from witbox_guest import tools`, then tools.TOOL.FUNCTION() or tools.FUNCTION()."
+
+
+def _usage(owner: str, target: Target) -> str:
+    signature = target.signature
+    returns = "" if isinstance(signature.result, Null) else f" -> {signature.result.name}"
+    return f"{owner} {signature.usage}{returns}" if target.package else f"{signature.usage}{returns}"
+
+
+def _files(setup: Setup) -> Iterator[str]:
+    if setup.mounts:
+        yield "Mounted from outside:"
+    for path, mount in sorted(setup.mounts.items()):
+        yield f"- {path}: {_access(mount)}"
+    if (shell := setup.plan.shell) and shell.grants.files != {"/": "write"}:
+        allowed = ", ".join(f"{path}: {access}" for path, access in sorted(shell.grants.files.items()))
+        yield f"The shell's access to files: {allowed or 'none'}."
+
+
+def _access(mount: Mount) -> str:
+    if mount.copy:
+        return "writable, and your changes are reviewed before they apply"
+    return "writable, and changes are real" if mount.write else "read-only"
+
+
+def _network(setup: Setup) -> Iterator[str]:
+    connected = [package for package in setup.plan.listed.values() if package.grants.http]
+    if not any(package.grants.http for package in setup.plan.packages.values()):
+        yield "There is no network."
+    elif connected:
+        yield "The network is HTTP only, and only for these:"
+    for package in connected:
+        names = [name for name, one in setup.plan.commands.items() if one is package]
+        hosts = ("any host" if str(scope) == "*" else str(scope) for scope in package.grants.http)
+        yield f"- {' '.join(names) or package.name}: {', '.join(hosts)}"
+        for secret, scopes in package.grants.secrets.items():
+            if secret in setup.secrets.placeholders:
+                to = ", ".join(map(str, scopes))
+                yield f"  ${secret} is a placeholder, which becomes the secret in its requests to {to}."
+
+
+def _rules(setup: Setup) -> Iterator[str]:
+    if rulebook := setup.rulebook(None):
+        ruled = [
+            f"- {f'{owner} {target.signature.name}' if target.package else owner}: {rules}"
+            for owner, target in setup.catalog.targets()
+            if (rules := rulebook.describe(target.name))
+        ]
+        if ruled:
+            yield from ["A call that breaks one of these rules is denied, with status 126:", *ruled]
+
+
+def _limits(setup: Setup) -> Iterator[str]:
+    limits = setup.limits
+    fuel = "" if limits.fuel is None else f", about {limits.fuel:,} instructions"
+    yield (
+        f"Limits: {limits.timeout:g} s{fuel} and {_size(limits.output)} of output for each run, "
+        f"{_size(limits.memory)} of memory, {_size(limits.disk)} of disk and {limits.processes} processes. "
+        "A limit ends the run, and the sandbox stays usable."
+    )
+
+
+def _item(subject: str, docs: str) -> str:
+    """A publisher's text stays on one short line."""
+    summary = " ".join(docs.strip().partition("\n\n")[0].split())
+    if len(summary) > _MAX_SUMMARY:
+        summary = f"{summary[:_MAX_SUMMARY]}..."
+    return f"- {subject}: {summary}" if summary else f"- {subject}"
+
+
+def _size(size: int) -> str:
+    for shift, unit in ((30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if size % (1 << shift) == 0:
+            return f"{size >> shift} {unit}"
+    return f"{size:,} bytes"

@@ -1,0 +1,182 @@
+"""`AsyncSandbox`."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import os
+from collections.abc import Awaitable, Callable, Generator, Sequence
+from functools import partial, wraps
+from typing import IO, TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+
+from witbox_registry.errors import WitboxError
+
+from witbox._awaiting import call_soon, ended, on_thread, start
+from witbox._kernel.jobs import Listener
+from witbox._result import Result
+from witbox._runtime.threads import Task
+from witbox._sandbox import Sandbox
+from witbox._setup import Options
+
+if TYPE_CHECKING:
+    from types import CoroutineType
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _awaited(
+    method: Callable[Concatenate[Sandbox, P], T],
+) -> Callable[Concatenate[AsyncSandbox, P], CoroutineType[Any, Any, T]]:
+    """A method of `Sandbox` as one of `AsyncSandbox`, with the same signature and docs."""
+
+    @wraps(method)
+    async def awaited(self: AsyncSandbox, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await on_thread(partial(method, await self._sandbox(), *args, **kwargs))
+
+    return awaited
+
+
+class AsyncSandbox:
+    """A `Sandbox` for asyncio. It opens when it is entered, awaited or first used.
+
+    Async functions, approvers and listeners run on the caller's loop. Cancelling a task stops its run.
+    """
+
+    _opening: Task[Sandbox] | None = None
+    _closed = False
+
+    def __init__(
+        self, packages: Sequence[str] = (), *, standard: bool = True, **options: Unpack[Options]
+    ) -> None:
+        self._open: Callable[[], Sandbox] = partial(Sandbox, packages, standard=standard, **options)
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str] = "sandbox.toml", **options: Unpack[Options]) -> Self:
+        """Run exactly what the file's lock pins, offline."""
+        return cls._opened_by(partial(Sandbox.from_file, path, **options))
+
+    @classmethod
+    def restore(cls, path: str | os.PathLike[str], **options: Unpack[Options]) -> Self:
+        """Open a snapshot. It holds state and never authority, so give the options again."""
+        return cls._opened_by(partial(Sandbox.restore, path, **options))
+
+    def fork(self) -> Self:
+        """An independent copy, which is made when it is entered or awaited."""
+        opening = self._begin_opening()
+        return self._opened_by(lambda: opening.result().fork())
+
+    async def run(
+        self,
+        script: str | bytes,
+        *,
+        stdin: bytes | str | IO[Any] = b"",
+        timeout: float | None = None,
+        on_stdout: Listener | None = None,
+        on_stderr: Listener | None = None,
+    ) -> Result:
+        """Run a script. The listeners, which may be async, get its output in order as it arrives."""
+        run = partial((await self._sandbox()).run, script, stdin=stdin, timeout=timeout)
+        if on_stdout is None and on_stderr is None:
+            return await on_thread(run)
+        relay = _Relay()
+        return await relay.during(
+            on_thread(partial(run, on_stdout=relay.to(on_stdout), on_stderr=relay.to(on_stderr)))
+        )
+
+    call = _awaited(Sandbox.call)
+    read = _awaited(Sandbox.read)
+    write = _awaited(Sandbox.write)
+    snapshot = _awaited(Sandbox.snapshot)
+    changes = _awaited(Sandbox.changes)
+    apply = _awaited(Sandbox.apply)
+    instructions = _awaited(Sandbox.instructions)
+    tool_schemas = _awaited(Sandbox.tool_schemas)
+    call_tool = _awaited(Sandbox.call_tool)
+
+    async def close(self) -> None:
+        """Stop whatever is running, and delete the private files. Cancelling this doesn't prevent it."""
+        self._closed = True
+        if opening := self._opening:
+            await on_thread(partial(_close, opening))
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        return self.__aenter__().__await__()
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._sandbox()
+        except asyncio.CancelledError:
+            self._closed = True
+            if opening := self._opening:
+                start(partial(_close, opening))
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @classmethod
+    def _opened_by(cls, opener: Callable[[], Sandbox]) -> Self:
+        sandbox = cls.__new__(cls)
+        sandbox._open = opener
+        return sandbox
+
+    async def _sandbox(self) -> Sandbox:
+        opening = self._begin_opening()
+        await ended(opening)
+        return opening.result()
+
+    def _begin_opening(self) -> Task[Sandbox]:
+        if self._closed:
+            raise WitboxError("The sandbox is closed. Open a new one.")
+        self._opening = self._opening or start(self._open)
+        return self._opening
+
+
+def underlying(box: Sandbox | AsyncSandbox) -> Sandbox:
+    """For adapters, which serve both kinds."""
+    if isinstance(box, Sandbox):
+        return box
+    if not isinstance(box, AsyncSandbox):
+        raise WitboxError(f"Expected a Sandbox or an AsyncSandbox, not {type(box).__name__}.")
+    if box._opening is None or not box._opening.done:
+        raise WitboxError("The AsyncSandbox is not open yet. Await it, or use it in `async with`.")
+    return box._opening.result()
+
+
+def _close(opening: Task[Sandbox]) -> None:
+    try:
+        sandbox = opening.result()
+    except Exception:  # It never opened, and whoever awaited that has been told.
+        return
+    sandbox.close()
+
+
+class _Relay:
+    """Carries output from a run's threads to listeners on the loop. The output limit bounds its queue."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._deliveries: asyncio.Queue[Callable[[], object] | None] = asyncio.Queue()
+
+    def to(self, listener: Listener | None) -> Listener | None:
+        if listener is None:
+            return None
+        return lambda data: call_soon(
+            self._loop, lambda: self._deliveries.put_nowait(partial(listener, data))
+        )
+
+    async def during(self, run: Awaitable[T]) -> T:
+        """An exception in a listener stops the run."""
+        running = asyncio.ensure_future(run)
+        running.add_done_callback(lambda _: self._deliveries.put_nowait(None))
+        try:
+            while deliver := await self._deliveries.get():
+                if inspect.isawaitable(outcome := deliver()):
+                    await outcome
+        except BaseException:
+            running.cancel()
+            await asyncio.gather(running, return_exceptions=True)
+            raise
+        return running.result()
