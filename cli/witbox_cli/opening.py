@@ -1,17 +1,26 @@
 """Opening the sandbox that a command's flags describe."""
 
+from __future__ import annotations
+
 import argparse
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from witbox._limits import Limits
 from witbox._sandbox import Sandbox
 from witbox._setup import Options, Setup
+from witbox_registry.sandbox.plan import Plan
 
-from witbox_cli.sandbox_file import add_sandbox_option, load_plan
+from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, load_plan
 from witbox_cli.terminal import TerminalProgress, confirm
+
+if TYPE_CHECKING:
+    from witbox._snapshots.state import Saved
 
 
 def add_opening_options(parser: argparse.ArgumentParser) -> None:
@@ -30,9 +39,9 @@ def add_opening_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_setup(args: argparse.Namespace, **options: Any) -> Setup:
+def load_setup(args: argparse.Namespace, plan: Plan | None = None, **options: Any) -> Setup:
     progress = TerminalProgress()
-    plan = load_plan(args, progress)
+    plan = plan or load_plan(args, progress)
     chosen: Options = {"mounts": dict(args.mount), "audit": args.audit, "approve": _ask, **options}  # type: ignore[typeddict-item]
     if args.timeout:
         from_file: Any = plan.limits
@@ -40,8 +49,35 @@ def load_setup(args: argparse.Namespace, **options: Any) -> Setup:
     return Setup(plan, chosen, progress)
 
 
-def open_sandbox(args: argparse.Namespace) -> Sandbox:
-    return Sandbox._from_setup(load_setup(args))
+def open_sandbox(args: argparse.Namespace, **options: Any) -> Sandbox:
+    return Sandbox._from_setup(load_setup(args, **options))
+
+
+def setting_up(args: argparse.Namespace, **options: Any) -> Callable[[Saved], Setup]:
+    """For saved state. A sandbox file, if there is one, outranks the saved lock."""
+    return lambda saved: load_setup(
+        args, None if has_sandbox_file(args) else saved.plan({}), env=saved.env, cwd=saved.cwd, **options
+    )
+
+
+@contextmanager
+def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> Iterator[Sandbox]:
+    """Start from the file if it exists, and save to it afterwards."""
+    from witbox._snapshots.state import taking_turns
+
+    with taking_turns(path):
+        box = (
+            Sandbox._restore(path, setting_up(args, **options))
+            if path.exists()
+            else open_sandbox(args, **options)
+        )
+        with box:
+            if not path.exists():
+                box.snapshot(path)  # A place that can't be written must show before the script has run.
+            try:
+                yield box
+            finally:  # Even an interrupted run has spent its budgets.
+                box.snapshot(path)
 
 
 def to_stdout(data: bytes) -> None:

@@ -6,8 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from witbox_registry.errors import WitboxError
 
-    from witbox._errors import Denied, FileError, LimitExceeded, ToolError
+    from witbox._agents.toolkit import ToolResult
+    from witbox._async import AsyncSandbox
+    from witbox._errors import Conflict, Denied, FileError, LimitExceeded, ToolError
+    from witbox._files.changes import Change
     from witbox._limits import Limits
+    from witbox._prepared import Prepared
     from witbox._result import Denial, Result, Usage
     from witbox._rules import Call, Param, Rule
     from witbox._sandbox import Sandbox
@@ -15,24 +19,33 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ArgumentError",
+    "AsyncSandbox",
     "Call",
+    "Change",
+    "Conflict",
     "Denial",
     "Denied",
     "FileError",
     "LimitExceeded",
     "Limits",
     "Param",
+    "Prepared",
     "Result",
     "Rule",
     "Sandbox",
     "ToolError",
+    "ToolResult",
     "Usage",
     "WitboxError",
 ]
 
 _HOMES = {
-    "witbox._errors": "Denied FileError LimitExceeded ToolError",
+    "witbox._agents.toolkit": "ToolResult",
+    "witbox._async": "AsyncSandbox",
+    "witbox._errors": "Conflict Denied FileError LimitExceeded ToolError",
+    "witbox._files.changes": "Change",
     "witbox._limits": "Limits",
+    "witbox._prepared": "Prepared",
     "witbox._result": "Denial Result Usage",
     "witbox._rules": "Call Param Rule",
     "witbox._sandbox": "Sandbox",

@@ -26,6 +26,10 @@ class FileError(WitboxError):
     """A file in the sandbox cannot be read or written. The `OSError` is its `__cause__`."""
 
 
+class Conflict(WitboxError):
+    """Changes to a copy mount cannot be applied, and none of them was."""
+
+
 class LimitExceeded(WitboxError):
     """A limit ended the call. `limit` is its name in `Limits`."""
 

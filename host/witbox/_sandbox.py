@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any, Self, Unpack
+from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias, Unpack
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import plan_for, plan_from_file
@@ -15,12 +15,19 @@ from witbox._errors import FileError
 from witbox._files import access
 from witbox._kernel import jobs
 from witbox._kernel.jobs import Job, Listener, encode
-from witbox._kernel.kernel import Kernel
+from witbox._kernel.kernel import Kernel, State
 from witbox._result import Result
 from witbox._setup import Options, Setup, plan_arguments
 from witbox._streams.base import Stream
 from witbox._streams.devices import Null
 from witbox._streams.edges import BytesInput, DescriptorInput
+
+if TYPE_CHECKING:
+    from witbox._agents.toolkit import ToolResult
+    from witbox._files.changes import Change
+    from witbox._snapshots.state import Saved
+
+File: TypeAlias = str | os.PathLike[str]
 
 
 class Sandbox:
@@ -39,6 +46,14 @@ class Sandbox:
     def from_file(cls, path: str | os.PathLike[str] = "sandbox.toml", **options: Unpack[Options]) -> Self:
         """Run exactly what the file's lock pins, offline."""
         return cls._from_setup(Setup(plan_from_file(Path(path), **plan_arguments(options)), options))
+
+    @classmethod
+    def restore(cls, path: File, *, sandbox: File | None = None, **options: Unpack[Options]) -> Self:
+        """Open a snapshot. It holds state and never authority, so give functions, rules and grants again.
+
+        With `sandbox`, that sandbox.toml gives its authority, and its packages in place of the saved ones.
+        """
+        return cls._restore(_file(path), _setting_up(sandbox, options))
 
     def run(
         self,
@@ -61,7 +76,7 @@ class Sandbox:
         /,
         **named: Any,
     ) -> Any:
-        """Call a tool's function, `call("acme:hello", "greet", name="Ada")`, or ours, `call("pay", amount=5)`."""
+        """Call a tool, `call("acme:hello", "greet", name="Ada")`, or a function, `call("pay", amount=5)`."""
         if isinstance(function, Mapping) and arguments is None:
             function, arguments = None, function
         if (
@@ -83,6 +98,51 @@ class Sandbox:
         content = encode(data, "A file's content")
         access.write_file(self._kernel.view, self._absolute(path), content, executable=executable)
 
+    def snapshot(self, path: File) -> None:
+        """Save the files, the shell's state, the lock and what budgets have spent, as one AgentFS file."""
+        from witbox._snapshots.state import save
+
+        save(self._kernel, _file(path))
+
+    def fork(self) -> Self:
+        """Another sandbox with the same authority, a copy of the files and shell, and the same budgets."""
+        return self._from_setup(self._kernel.setup, self._kernel.state())
+
+    def changes(self) -> list[Change]:
+        """What has been done to the mounts that have `copy` set, and not yet applied."""
+        from witbox._files.changes import Review
+
+        self._kernel.check_open()
+        copies, protected = self._kernel.files.copies, self._kernel.setup.protected
+        return [one for start in sorted(copies) for one in Review(start, copies[start], protected).changes()]
+
+    def apply(self, changes: Iterable[Change]) -> None:
+        """Make these changes to the real folders, exactly as reviewed, or raise `Conflict` and make none."""
+        from witbox._files.changes import apply
+
+        self._kernel.check_open()
+        apply(
+            list(changes) if isinstance(changes, Iterable) else [changes], self._kernel.files.copies.values()
+        )
+
+    def instructions(self) -> str:
+        """A prompt that tells a model what is here: commands, tools, mounts, rules and limits."""
+        from witbox._agents.instructions import instructions
+
+        return instructions(self._kernel.setup)
+
+    def tool_schemas(self, shape: str = "openai", *, expose: str = "both") -> list[dict[str, Any]]:
+        """Tool definitions for the `openai` or `anthropic` API. `expose` is `shell`, `tools` or `both`."""
+        from witbox._agents.schemas import tool_schemas
+
+        return tool_schemas(self._kernel.setup, shape, expose)
+
+    def call_tool(self, name: str, arguments: Mapping[str, Any] | str, *, expose: str = "both") -> ToolResult:
+        """Carry out a model's call of one of `tool_schemas`. A failure is a result, for the model to read."""
+        from witbox._agents.toolkit import Toolkit
+
+        return Toolkit(self._kernel.setup, expose).call(self, name, arguments)
+
     def close(self) -> None:
         """Stop whatever is running, and delete the private files."""
         self._finalizer()
@@ -94,13 +154,30 @@ class Sandbox:
         self.close()
 
     @classmethod
-    def _from_setup(cls, setup: Setup) -> Self:
+    def _from_setup(cls, setup: Setup, state: State | None = None) -> Self:
         sandbox = cls.__new__(cls)
-        sandbox._open(setup)
+        sandbox._open(setup, state)
         return sandbox
 
-    def _open(self, setup: Setup) -> None:
-        self._kernel = kernel = Kernel(setup)
+    @classmethod
+    def _restore(cls, path: Path, set_up: Callable[[Saved], Setup]) -> Self:
+        import shlex
+
+        from witbox._snapshots.reader import reading
+        from witbox._snapshots.state import Saved
+
+        with reading(path) as reader:
+            saved = Saved(reader)
+            setup = set_up(saved)
+            sandbox = cls._from_setup(setup, saved.state)
+        # The shell's saved variables take the place of the environment, so tell it what is new there.
+        new = {**setup.secrets.placeholders, **setup.env}.items() - saved.env.items()
+        if new and saved.state.shell and setup.plan.shell:
+            sandbox.run(f"command export -- {shlex.join(map('='.join, sorted(new)))} || :")
+        return sandbox
+
+    def _open(self, setup: Setup, state: State | None = None) -> None:
+        self._kernel = kernel = Kernel(setup, state or State())
         self._finalizer = weakref.finalize(self, kernel.close)
         try:
             access.make_folders(kernel.view, setup.directory)
@@ -113,6 +190,20 @@ class Sandbox:
         self._kernel.check_open()
         given = os.fspath(path) if isinstance(path, os.PathLike) else path
         return os.path.join(self._kernel.setup.directory, encode(given, "A path"))
+
+
+def _setting_up(sandbox: File | None, options: Options) -> Callable[[Saved], Setup]:
+    def set_up(saved: Saved) -> Setup:
+        plan = plan_from_file(_file(sandbox), **plan_arguments(options)) if sandbox else saved.plan(options)
+        return Setup(plan, saved.beneath(options))
+
+    return set_up
+
+
+def _file(path: File) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
+        raise WitboxError(f"Expected the path of a file, but got {path!r}.")
+    return Path(os.fsdecode(path))
 
 
 def _input(stdin: bytes | str | IO[Any]) -> Stream:

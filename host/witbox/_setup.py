@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from witbox._secrets import Secrets
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.needs import parse_guest_path
@@ -18,6 +17,7 @@ from witbox_registry.sandbox.plan import Mount, Plan
 from witbox._files.filesystem import check_mounts
 from witbox._kernel.catalog import Catalog
 from witbox._limits import Limits
+from witbox._secrets import Secrets
 
 if TYPE_CHECKING:
     from witbox._audit import Audit, Destination
@@ -78,14 +78,17 @@ class Setup:
         self.approve = options.get("approve")
         self.keep = plan.keep | _kept(plan, options.get("keep") or ())
         self.secrets = Secrets(plan.secrets, options.get("secrets") or {})
-        self.environment = _environment({**self.secrets.placeholders, **(options.get("env") or {})})
+        self.env = dict(options.get("env") or {})
+        self.environment = _environment({**self.secrets.placeholders, **self.env})
         self.directory = os.fsencode(
             Entry(options.get("cwd") or "/workspace", "cwd").parsed(parse_guest_path)
         )
         self.audit = _audit(options.get("audit"))
         self.mounts = {**plan.mounts, **_mounts(options.get("mounts") or {})}
         audit_files = [Path(self.audit.path)] if self.audit and self.audit.path else []
-        check_mounts(self.mounts, [*plan.files, *audit_files])
+        self.protected = [*plan.files, *audit_files]
+        """The files that no guest may rewrite."""
+        check_mounts(self.mounts, self.protected)
         self._rules = _rules(plan, options.get("rules") or {})
         self._signatures = self._ruled_signatures() if self._rules else {}
         if self.approve is not None and not callable(self.approve):

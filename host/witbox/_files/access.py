@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -11,13 +12,19 @@ from witbox._limits import Exceeded
 from witbox._streams.base import CHUNK, Waiter
 
 
-def read_file(view: View, path: bytes) -> bytes:
+def read_file(view: View, path: bytes, start: int = 0, limit: int | None = None) -> bytes:
     with _reported("read", path):
         file = view.open(path, ["read"])
         try:
             if stat.S_ISCHR(file.status().mode) and path != b"/dev/null":
                 raise FileError(f"Cannot read {os.fsdecode(path)}: it is a device, which has no end.")
-            return b"".join(iter(lambda: file.read(CHUNK, Waiter()), b""))
+            if start:
+                file.seek(start, os.SEEK_SET)
+            chunks, left = [], sys.maxsize if limit is None else limit
+            while left and (chunk := file.read(min(CHUNK, left), Waiter())):
+                chunks.append(chunk)
+                left -= len(chunk)
+            return b"".join(chunks)
         finally:
             file.release()
 

@@ -42,6 +42,10 @@ class Disk:
                 raise Exceeded("disk")
             self._used += amount
 
+    def recount(self) -> None:
+        """Take what is there now as the starting point, even if it is over the limit."""
+        self._used = self._measure()
+
     def doubt(self) -> None:
         """Note that a guest may be writing where we can't count."""
         self.in_doubt = True

@@ -1,39 +1,81 @@
 """One sandbox's files: its private folder, its mounts, and their limits."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.resources import Mount
 
+from witbox._errors import FileError, LimitExceeded
 from witbox._files import scratch
 from witbox._files.disk import Disk
 from witbox._files.tree import COMMANDS, DEVICES, Tree, Zone
+from witbox._files.walk import FOLDER, step
 from witbox._limits import Exceeded, Limits
 from witbox._streams.quota import Quota
+
+if TYPE_CHECKING:
+    from witbox._files.manifest import Manifest
+    from witbox._files.nodes import Node
 
 _MADE_UP = {b"/dev": DEVICES, b"/usr/bin": COMMANDS, b"/bin": COMMANDS}
 _FOLDERS = (b"/workspace", b"/tmp", b"/usr")
 
 
+@dataclass(frozen=True, eq=False)
+class Copy:
+    """A mount whose guests work on a copy."""
+
+    source: bytes
+    folder: bytes
+    original: Manifest
+    """What the source held when it was copied, with the changes that have been applied since."""
+
+
+class Contents(NamedTuple):
+    """What a new file system starts with."""
+
+    nodes: Callable[[bytes], Iterable[Node]]
+    """What lies beneath a guest's path."""
+    originals: Mapping[bytes, Manifest]
+    """For the copy mounts that it holds."""
+    stand_ins: Mapping[bytes, bool] | None = None
+    """Mounts that it holds, and whether each is writable. If given, the real ones are left alone."""
+
+
 class FileSystem:
-    def __init__(self, mounts: Mapping[str, Mount], limits: Limits) -> None:
+    def __init__(self, mounts: Mapping[str, Mount], limits: Limits, contents: Contents | None = None) -> None:
         self.open_files = Quota("files", limits.files)
-        self._folder = scratch.make_folder()
-        self.private = os.fsencode(self._folder)
-        mounted = {
-            os.fsencode(start): Zone(os.fsencode(mount.path), mount.write) for start, mount in mounts.items()
-        }
+        self.copies: dict[bytes, Copy] = {}
+        self._folders: list[str] = []
+        self._limit = limits.disk
+        self.private = self._new_folder()
+        try:
+            mounted = self._lay_out({os.fsencode(start): mount for start, mount in mounts.items()}, contents)
+        except BaseException:
+            self.remove()
+            raise
         self.tree = Tree({b"": Zone(self.private, writable=True), **_MADE_UP, **mounted})
         self.disk = Disk(
             limits.disk, self.private, [zone.host for zone in mounted.values() if zone.host and zone.writable]
         )
-        for folder in _FOLDERS:
-            os.mkdir(self.private + folder)
-        for start in mounted:  # WASI lists only what is really there.
-            os.makedirs(self.private + start, exist_ok=True)
+        if contents:
+            self.disk.recount()
+
+    def contents(self) -> Contents:
+        """Good for as long as this is open."""
+        from witbox._files.nodes import read_tree
+
+        return Contents(
+            lambda start: read_tree(self.copies[start].folder if start else self.private, ours=True),
+            {start: copy.original for start, copy in self.copies.items()},
+        )
 
     def audit_descriptors(self) -> None:
         """Count what guests have open through WASI, which has no limit of its own. It needs Linux."""
@@ -51,7 +93,77 @@ class FileSystem:
             raise Exceeded("files")
 
     def remove(self) -> None:
-        scratch.remove_folder(self._folder)
+        for folder in self._folders:
+            scratch.remove_folder(folder)
+
+    def _new_folder(self) -> bytes:
+        self._folders.append(scratch.make_folder())
+        return os.fsencode(self._folders[-1])
+
+    def _lay_out(self, mounts: Mapping[bytes, Mount], contents: Contents | None) -> dict[bytes, Zone]:
+        if contents and contents.stand_ins is not None:
+            held = contents.stand_ins
+            zones = {}
+        else:
+            copied = [start for start, mount in mounts.items() if mount.copy]
+            held = {start: True for start in copied if contents and start in contents.originals}
+            zones = {start: self._mount(start, mount) for start, mount in mounts.items() if start not in held}
+        if contents:
+            self._unpack(contents, b"", self.private, held)
+            for start, writable in held.items():
+                zones[start] = Zone(folder := self._new_folder(), writable)
+                self._unpack(contents, start, folder, held)
+                if start in contents.originals and start in mounts and mounts[start].copy:
+                    source = os.fsencode(mounts[start].path)
+                    self.copies[start] = Copy(source, folder, dict(contents.originals[start]))
+        if contents or zones:  # WASI lists only what is really there.
+            for path in (*_FOLDERS, *zones):
+                _make_way(self.private, path)
+        else:
+            for path in _FOLDERS:
+                os.mkdir(self.private + path)
+        return zones
+
+    def _mount(self, start: bytes, mount: Mount) -> Zone:
+        source = os.fsencode(mount.path)
+        if not mount.copy:
+            return Zone(source, mount.write)
+        from witbox._files.manifest import manifest_of
+        from witbox._files.nodes import read_tree
+
+        folder = self._new_folder()
+        _fill(folder, read_tree(source, ours=False), self._limit, f"copy {mount.path}")
+        self.copies[start] = Copy(source, folder, manifest_of(folder))
+        return Zone(folder, writable=True)
+
+    def _unpack(self, contents: Contents, start: bytes, folder: bytes, mounts: Collection[bytes]) -> None:
+        from witbox._files.nodes import without
+
+        # The limit is soft, and a sandbox that went somewhat over it must be able to come back and clean up.
+        _fill(folder, without(contents.nodes(start), start, mounts), 2 * self._limit, "restore the files")
+
+
+def _fill(folder: bytes, nodes: Iterable[Node], room: int, action: str) -> None:
+    from witbox._files.nodes import at_most, build_tree
+
+    try:
+        build_tree(folder, at_most(nodes, room))
+    except Exceeded:
+        raise LimitExceeded(f"Cannot {action}: that would pass the disk limit. Raise it.", "disk") from None
+    except OSError as error:
+        name = f" ({os.fsdecode(error.filename)[:100]!r})" if error.filename else ""
+        raise FileError(f"Cannot {action}: {error.strerror}{name}.") from error
+
+
+def _make_way(top: bytes, path: bytes) -> None:
+    """Make the folders of a path, as far as no file or link is in the way."""
+    fd = os.open(top, FOLDER)
+    with suppress(OSError):
+        for name in path.split(b"/")[1:]:
+            with suppress(FileExistsError):
+                os.mkdir(name, dir_fd=fd)
+            fd = step(fd, name)
+    os.close(fd)
 
 
 def check_mounts(mounts: Mapping[str, Mount], protected: Sequence[Path]) -> None:

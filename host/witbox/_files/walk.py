@@ -1,5 +1,6 @@
 """Walking a tree that a guest may have made: of any depth, and with links that must not be followed."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -18,10 +19,11 @@ class Found(NamedTuple):
     status: os.stat_result
 
 
-def walk(top: str | bytes, *, folders_last: bool = False) -> Iterator[Found]:
+def walk(top: str | bytes, *, folders_last: bool = False, whole: bool = False) -> Iterator[Found]:
     """Everything beneath `top`, by name, with one descriptor open at a time.
 
     The walk ends early if a folder is moved from under it, since `..` then leads somewhere else.
+    If it must be `whole`, that is an error.
     """
     fd = os.open(top, FOLDER)
     parents: list[bytes] = []
@@ -31,8 +33,10 @@ def walk(top: str | bytes, *, folders_last: bool = False) -> Iterator[Found]:
         while names or above:
             if not names:
                 names, here, left = above.pop()
-                fd = _step(fd, b"..")
+                fd = step(fd, b"..")
                 if not os.path.samestat(here, os.fstat(fd)):
+                    if whole:
+                        raise OSError(errno.EBUSY, "A folder was moved while it was being read")
                     return
                 name = parents.pop()
                 if folders_last:
@@ -47,7 +51,7 @@ def walk(top: str | bytes, *, folders_last: bool = False) -> Iterator[Found]:
                 yield Found(fd, parents, name, status)
             if stat.S_ISDIR(status.st_mode):
                 with suppress(OSError):
-                    fd = _step(fd, name)
+                    fd = step(fd, name)
                     above.append((names, here, status))
                     parents.append(name)
                     names, here = [], os.fstat(fd)
@@ -68,7 +72,8 @@ def _names(fd: int) -> list[bytes]:
     return sorted(map(os.fsencode, os.listdir(fd)), reverse=True)
 
 
-def _step(fd: int, name: bytes) -> int:
+def step(fd: int, name: bytes) -> int:
+    """Trade a folder's descriptor for that of the next."""
     following = os.open(name, FOLDER, dir_fd=fd)
     os.close(fd)
     return following

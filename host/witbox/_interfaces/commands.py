@@ -50,6 +50,12 @@ def kill(process: Process, child: int, signal: int) -> None:
     spawning.kill(process, child, signal)
 
 
+@COMMANDS.define("catch", wit.List(wit.U8), result=wit.List(wit.U8))
+def catch(process: Process, signals: bytes) -> bytes:
+    process.catches = frozenset(signals) - {9}
+    return bytes(process.caught.pop(0) for _ in range(len(process.caught)))
+
+
 def _invocation(start: dict[str, Any]) -> Invocation:
     invocation = Invocation(**start)
     size = sum(map(len, invocation.arguments)) + sum(map(len, invocation.environment))

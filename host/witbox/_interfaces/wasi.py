@@ -13,6 +13,7 @@ from witbox._runtime.resources import Held
 
 EXIT = Imports(f"wasi:cli/exit@{WASI}")
 POLL = Imports(f"wasi:io/poll@{WASI}")
+TAKEN_OVER = (EXIT, POLL)
 
 _MAX_POLLABLES = 4096
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import threading
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from witbox_registry.errors import WitboxError
 
@@ -13,7 +14,7 @@ from witbox._errors import LimitExceeded, ToolError
 from witbox._kernel.guest import Crashed
 from witbox._kernel.kernel import Kernel
 from witbox._kernel.process import KILLED, Process
-from witbox._kernel.run import CALLED_FROM
+from witbox._kernel.run import CALLED_FROM, Run
 from witbox._kernel.spawning import status_of
 from witbox._limits import Exceeded, explain
 from witbox._result import Result
@@ -23,9 +24,6 @@ from witbox._streams.devices import Null
 from witbox._streams.edges import Output
 from witbox._streams.quota import Quota
 
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
-
 T = TypeVar("T")
 Listener = Callable[[bytes], object]
 
@@ -33,16 +31,19 @@ MAX_SCRIPT = 64 << 20
 TIMED_OUT, INTERRUPTED = 124, 130
 
 
+class _Awaiting(threading.local):
+    adopt: Callable[[Run], None] | None = None
+    """On a thread that works for a coroutine, this gives each new run its loop, and a way to be cancelled."""
+
+
+AWAITING = _Awaiting()
+
+
 class Job(Generic[T]):
-    def __init__(
-        self,
-        kernel: Kernel,
-        work: Callable[[Process], T],
-        timeout: float | None = None,
-        loop: AbstractEventLoop | None = None,
-    ) -> None:
+    def __init__(self, kernel: Kernel, work: Callable[[Process], T], timeout: float | None = None) -> None:
         self.root = root = kernel.start_run(timeout)
-        root.run.loop = loop
+        if AWAITING.adopt:
+            AWAITING.adopt(root.run)
 
         def attend() -> T:
             try:

@@ -6,12 +6,12 @@ import itertools
 import os
 import threading
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Planned
 
-from witbox._files.filesystem import FileSystem
+from witbox._files.filesystem import Contents, FileSystem
 from witbox._files.special import Special
 from witbox._files.view import View
 from witbox._interfaces.loading import load
@@ -28,13 +28,26 @@ from witbox._streams.quota import Quota
 
 if TYPE_CHECKING:
     from witbox._rules import Budgets
+    from witbox._snapshots.reader import Annex
+
+
+class State(NamedTuple):
+    """All that one sandbox hands on to another. None of it is authority."""
+
+    files: Contents | None = None
+    shell: str | None = None
+    budgets: Budgets | None = None
+    annex: Annex | None = None
+
+
+_FRESH = State()
 
 
 class Kernel:
-    def __init__(self, setup: Setup, budgets: Budgets | None = None) -> None:
+    def __init__(self, setup: Setup, state: State = _FRESH) -> None:
         self.setup, self.catalog = setup, setup.catalog
         self.engine = engine(metered=setup.limits.fuel is not None)
-        self.rulebook = setup.rulebook(budgets)
+        self.rulebook = setup.rulebook(state.budgets)
         self.memory = Quota("memory", setup.limits.memory)
         self.processes = Quota("processes", setup.limits.processes)
         self.pids = itertools.count(1)
@@ -47,7 +60,8 @@ class Kernel:
         self._pid = os.getpid()
         self._shell: Shell | None = None
         self._loaded: dict[str, Loaded] = {}
-        self.files = FileSystem(setup.mounts, setup.limits)
+        self._inherited = state._replace(files=None)
+        self.files = FileSystem(setup.mounts, setup.limits, state.files)
         self.view = View(self.files, (), Special(self.catalog.names, {}))
         """The embedder's own view of the files."""
 
@@ -57,8 +71,17 @@ class Kernel:
             if self._shell is None:
                 if self.setup.plan.shell is None:
                     raise WitboxError("This sandbox has no shell to run scripts. Add std:sh to its packages.")
-                self._shell = Shell(self.setup.plan.shell)
+                self._shell = Shell(self.setup.plan.shell, self._inherited.shell)
             return self._shell
+
+    def state(self) -> State:
+        """Its files and budgets are the live ones, and its shell is as the last finished run left it."""
+        self.check_open()
+        return self._inherited._replace(
+            files=self.files.contents(),
+            shell=self._shell.state if self._shell else self._inherited.shell,
+            budgets=self.rulebook.budgets if self.rulebook else None,
+        )
 
     def load(self, package: Planned, run: Run) -> Loaded:
         if package.key not in self._loaded:

@@ -6,10 +6,10 @@ import errno
 import itertools
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from witbox_registry.sandbox.plan import Planned
 
@@ -27,9 +27,13 @@ if TYPE_CHECKING:
     from witbox._kernel.run import Run
 
 T = TypeVar("T")
+Exchange = Callable[[str, bytes, Callable[[], Any]], Any]
+"""Takes a request's method and URL, its body, and what sends it. Gives the reply, as plain data."""
 
 MAX_DESCRIPTORS = 1024
 KILLED = 128 + 9
+_GROUP_SIGNALS = frozenset([1, 2, 3, 15])
+"""These reach the children of a process that catches them, as they would from a terminal."""
 
 
 class Invocation(NamedTuple):
@@ -49,6 +53,7 @@ class Process(Waiter):
         self.pid = next(run.kernel.pids)
         self.name, self.package, self.authority, self.invocation = name, package, authority, invocation
         self.descriptors: dict[int, Stream] = {}
+        self.parent: Process | None = None
         self.children: dict[int, Process] = {}
         self.guest: Guest | None = None
         self.providers: Providers | None = None
@@ -56,6 +61,9 @@ class Process(Waiter):
         self.depth = 0
         self.status: int | None = None
         self.killed_with = KILLED
+        self.catches: frozenset[int] = frozenset()
+        """The signals that don't end it, but wait in `caught`."""
+        self.caught: list[int] = []
         self.on_stop: list[Callable[[], object]] = []
         """What wakes the guest from waits that aren't ours."""
         self._began = 0.0
@@ -72,7 +80,7 @@ class Process(Waiter):
             raise Exceeded("depth")
         self.kernel.processes.take()
         self.run, self.depth, self._began = run, parent.depth + 1, time.monotonic()
-        parent.children[self.pid] = self
+        self.parent, parent.children[self.pid] = parent, self
         run.join(self)
         if parent.stopped:
             self.stopped = True
@@ -85,7 +93,7 @@ class Process(Waiter):
         if self.package:
             self.run.account(self.name, time.monotonic() - self._began, memory, fuel)
         self.kernel.processes.give_back()
-        self.status = status
+        self.status, self.parent = status, None
         self.run.leave(self)
 
     def close(self) -> None:
@@ -113,6 +121,29 @@ class Process(Waiter):
             doomed += tuple(process.children.values())
         engine.tick()
 
+    def signal(self, number: int, sender: Process) -> None:
+        """End it and all that it started, except those that catch the signal."""
+        spreads = number in _GROUP_SIGNALS and self not in sender.lineage()
+        targets = [self]
+        for process in targets:
+            if number in process.catches:
+                if number not in process.caught:
+                    process.caught.append(number)
+            elif not process.stopped:
+                process.killed_with = 128 + number
+                process.stop()
+            if process.stopped or spreads:
+                targets += tuple(process.children.values())
+        self.run.notify()
+        engine.tick()
+
+    def lineage(self) -> Iterator[Process]:
+        """Itself, and the unbroken line of its ancestors that are instances of the same package."""
+        process: Process | None = self
+        while process and process.package is self.package:
+            yield process
+            process = process.parent
+
     def poll(self) -> None:
         if guest := self.guest:
             guest.poll()
@@ -136,6 +167,10 @@ class Process(Waiter):
             with run.changed:
                 self.wait(run.changed, lambda: task.done)
         return task.result()
+
+    def open_exchange(self) -> Exchange | None:
+        """What one HTTP request must go through, if the run is recorded or replayed."""
+        return None
 
     def stream(self, fd: int) -> Stream:
         try:

@@ -103,7 +103,7 @@ class Resident:
 
 
 class Providers:
-    """One instance of each package that `owner` links to, directly or not, so that they can share resources."""
+    """One instance of each package that `owner` links to, directly or not, so they can share resources."""
 
     def __init__(self, owner: Process) -> None:
         self.owner = owner

@@ -12,6 +12,7 @@ from witbox._kernel import watchdog
 from witbox._limits import Exceeded, Limits
 from witbox._result import CommandUsage, Denial, Usage
 from witbox._runtime import engine, threads
+from witbox._streams.quota import Quota
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -40,6 +41,7 @@ class Run:
         self.error: BaseException | None = None
         """Why the host, and not the script, failed."""
         self.stopped = False
+        self.transfer = Quota("transfer", limits.transfer)
         self.denials: list[Denial] = []
         self.usage = Usage(fuel=None if limits.fuel is None else 0)
         self.processes: set[Process] = set()

@@ -13,6 +13,7 @@ from witbox._kernel.process import Process
 from witbox._kernel.resident import Resident
 from witbox._runtime.store import Export
 from witbox._runtime.values import OCTETS
+from witbox._streams.base import Stopped
 
 T = TypeVar("T")
 
@@ -30,9 +31,9 @@ _BLOATED = 32 << 20
 
 
 class Shell(Resident):
-    def __init__(self, package: Planned) -> None:
+    def __init__(self, package: Planned, state: str | None) -> None:
         super().__init__(package, Authority((package,), (package,)))
-        self.state: str | None = None
+        self.state = state
         """As the last finished run left it."""
 
     def run(self, root: Process, script: bytes) -> tuple[int, bool]:
@@ -64,6 +65,9 @@ class Shell(Resident):
         process.replace_descriptors(caller.descriptors)
         try:
             return work(self._guest(process))
+        except Stopped:
+            caller.killed_with = process.killed_with
+            raise
         finally:
             process.replace_descriptors({}, list(caller.descriptors))
 

@@ -45,25 +45,37 @@ def run(parent: Process, command: str | None, invocation: Invocation, streams: M
 
 
 def wait(parent: Process, pids: Sequence[int], seconds: float | None) -> tuple[int, int] | None:
+    has_news(parent, pids, seconds)
+    parent.check()
+    for pid in pids:
+        if (status := parent.children[pid].status) is not None:
+            del parent.children[pid]
+            return pid, status
+    return None
+
+
+def has_news(parent: Process, pids: Sequence[int], seconds: float | None) -> bool:
+    """Wait until one of these children has ended, or the parent has caught a signal."""
     if not pids or not parent.children.keys() >= set(pids):
         raise failure(errno.ECHILD)
     children, changed = [parent.children[pid] for pid in pids], parent.kernel.changed
     with changed:
-        parent.wait(changed, lambda: any(child.status is not None for child in children), seconds)
-    parent.check()
-    for child in children:
-        if child.status is not None:
-            del parent.children[child.pid]
-            return child.pid, child.status
-    return None
+        return parent.wait(
+            changed, lambda: parent.caught or any(child.status is not None for child in children), seconds
+        )
 
 
-def kill(parent: Process, pid: int, signal: int) -> None:
-    child = parent.children.get(pid)
-    if child is None or child.status is not None:
-        raise failure(errno.ESRCH)
-    if signal:
-        child.kill(128 + signal % 128)
+def kill(sender: Process, pid: int, signal: int) -> None:
+    """A process reaches what it started, and so do other instances of its package that it started."""
+    *_, eldest = sender.lineage()
+    family = [eldest]
+    for process in family:
+        if process.pid == pid and process.status is None:
+            if signal:
+                process.signal(signal % 128, sender)
+            return
+        family += tuple(process.children.values())
+    raise failure(errno.ESRCH)
 
 
 def _prepare(

@@ -11,6 +11,7 @@ from typing import Any
 from witbox_registry.document import Entry, read_toml
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings, parse_index_name, parse_location
+from witbox_registry.indexes.vouching import Vouched
 from witbox_registry.manifest import Manifest
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, Name, parse_command, parse_namespace
 from witbox_registry.needs import Needs, parse_guest_path, parse_secret_name
@@ -165,7 +166,7 @@ def _read_packages(table: Entry) -> dict[Name, Range | str]:
 def _read_indexes(table: Entry, folder: Path) -> dict[str, IndexSettings]:
     indexes: dict[str, IndexSettings] = {}
     for name, entry in table.keyed(parse_index_name).items():
-        fields = entry.fields("location", "root", "namespaces")
+        fields = entry.fields("location", "root", "namespaces", "keys", "pins")
         namespaces = fields["namespaces"].each(parse_namespace)
         for other, index in indexes.items():
             if shared := set(namespaces) & set(index.namespaces):
@@ -174,7 +175,7 @@ def _read_indexes(table: Entry, folder: Path) -> dict[str, IndexSettings]:
             raise entry.error(f"the namespace {min(reserved)} is reserved, and can't be bound to an index.")
         location = fields["location"].parsed(lambda text: parse_location(text, folder))
         root = None if location.startswith("oci://") else fields["root"].parsed(Digest.parse)
-        indexes[name] = IndexSettings(name, location, root, namespaces)
+        indexes[name] = IndexSettings(name, location, root, namespaces, vouched=Vouched.read(fields))
     return indexes
 
 

@@ -16,7 +16,7 @@ from witbox_registry.needs import parse_secret_name
 MAX_SECRET_SIZE = 64 << 10
 MAX_TIMEOUT = 365 * 24 * 3600
 
-_SIZE_LIMITS = ("memory", "output", "disk")
+_SIZE_LIMITS = ("memory", "output", "disk", "transfer")
 _COUNT_LIMITS = ("processes", "files", "depth", "fuel")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from witbox_registry.indexes.settings import LOCAL
+from witbox_registry.indexes.settings import LOCAL, with_credentials
 from witbox_registry.names import Name
 from witbox_registry.sandbox.editor import Editor
 from witbox_registry.sandbox.links import names_import
@@ -28,6 +28,15 @@ def declare_indexes(editor: Editor, lock: Lock) -> None:
                 editor.set("indexes", name, "root", value=str(index.root))
         earlier = declared[name].namespaces if name in declared else ()
         editor.set("indexes", name, "namespaces", value=[*earlier, *unbound])
+    _declare_vouched(editor)
+
+
+def _declare_vouched(editor: Editor) -> None:
+    """Copy in the user's keys and pins for an OCI registry, as a new machine needs them too."""
+    for name, index in editor.description().indexes.items():
+        for table, entries in with_credentials(index).vouched.within(index.namespaces).to_json().items():
+            for key, value in entries.items():
+                editor.set("indexes", name, table, key, value=value)
 
 
 def forget(editor: Editor, before: Lock, after: Lock) -> list[str]:

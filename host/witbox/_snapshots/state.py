@@ -1,0 +1,125 @@
+"""What witbox keeps in an AgentFS file: the files, and one key with the rest of a sandbox's state."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from witbox_registry.document import Entry
+from witbox_registry.errors import WitboxError
+from witbox_registry.home import home_folder
+from witbox_registry.names import Digest
+from witbox_registry.needs import parse_guest_path
+from witbox_registry.sandbox.lock import MAX_SIZE as MAX_LOCK
+from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_lock
+
+from witbox._files.filesystem import Contents
+from witbox._files.manifest import Manifest
+from witbox._files.nodes import at_most, read_tree, without
+from witbox._kernel.kernel import Kernel, State
+from witbox._limits import Exceeded
+from witbox._rules import Budgets
+from witbox._setup import Options, plan_arguments
+from witbox._snapshots.reader import OUR_KEYS, Reader
+from witbox._snapshots.writer import Writer, drafting
+
+FORMAT = 1
+KEY = f"{OUR_KEYS}state"
+
+
+def save(kernel: Kernel, path: Path) -> None:
+    with drafting(path) as database:
+        write_state(Writer(database), kernel)
+
+
+@contextmanager
+def taking_turns(path: Path) -> Iterator[None]:
+    """Keep out other processes that would read this file and then replace it."""
+    from filelock import FileLock
+
+    locks = home_folder() / "locks"
+    locks.mkdir(parents=True, exist_ok=True)
+    with FileLock(locks / Digest.of(os.fsencode(path.resolve())).hex):
+        yield
+
+
+def write_state(writer: Writer, kernel: Kernel, *, all_mounts: bool = False) -> None:
+    """Of the mounts, only copies are the sandbox's own, and others are saved only if asked for."""
+    files, state = kernel.files, kernel.state()
+    own = {b"", *files.copies}
+    trees = {
+        start: zone.host
+        for start, zone in sorted(files.tree.zones.items())
+        if zone.host and (all_mounts or start in own)
+    }
+    for start, folder in trees.items():
+        nodes = without(read_tree(folder, ours=start in own), start, trees.keys() - {b""})
+        try:
+            writer.add_tree(start, nodes if start in own else at_most(nodes, kernel.setup.limits.disk))
+        except OSError as error:
+            raise WitboxError(
+                f"Cannot save {os.fsdecode(error.filename or b'a file')!r} beneath "
+                f"{os.fsdecode(start or b'/')}: {error.strerror}. Nothing was written."
+            ) from error
+        except Exceeded:
+            raise WitboxError(
+                f"A journal holds all that is mounted, and {os.fsdecode(start)} is larger than the disk "
+                "limit. Mount less, or raise the limit."
+            ) from None
+    writer.add_annex(state.annex or {})
+    writer.put(
+        KEY,
+        {
+            "format": FORMAT,
+            "lock": kernel.setup.plan.lock_text,
+            "env": kernel.setup.env,
+            "cwd": os.fsdecode(kernel.setup.directory),
+            "shell": state.shell,
+            # Read after the files, so that nothing that they show has gone unpaid.
+            "budgets": (state.budgets or Budgets()).to_json(),
+            "copies": {os.fsdecode(start): copy.original for start, copy in files.copies.items()},
+        },
+    )
+
+
+class Saved:
+    """The state in an open file. One that another program made has only files."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._lock: str | None = None
+        self.env: dict[str, str] = {}
+        self.cwd = "/workspace"
+        self.state = State(Contents(reader.nodes, {}), annex=reader.annex())
+        if entry := reader.get(KEY):
+            entry.check_format(FORMAT)
+            fields = entry.fields("format", "lock", "env", "cwd", "shell", "budgets", "copies")
+            copies = fields["copies"].keyed(parse_guest_path)
+            originals = {os.fsencode(start): _read_manifest(table) for start, table in copies.items()}
+            self._lock = fields["lock"].text(MAX_LOCK)
+            self.env = {name: value.text(sys.maxsize) for name, value in fields["env"].table().items()}
+            self.cwd = fields["cwd"].parsed(parse_guest_path)
+            self.state = self.state._replace(
+                files=Contents(reader.nodes, originals),
+                shell=None if fields["shell"].value is None else fields["shell"].text(sys.maxsize),
+                budgets=Budgets.from_json(fields["budgets"].value, f"{reader.path}: budgets"),
+            )
+
+    def plan(self, options: Options) -> Plan:
+        arguments = plan_arguments(options)
+        return plan_for(**arguments) if self._lock is None else plan_from_lock(self._lock, **arguments)
+
+    def beneath(self, options: Options) -> Options:
+        """The options, with the saved `env` and `cwd` where they say nothing."""
+        env = {**self.env, **(options.get("env") or {})}
+        return {**options, "env": env, "cwd": options.get("cwd") or self.cwd}
+
+
+def _read_manifest(table: Entry) -> Manifest:
+    manifest = {path: entry.text() for path, entry in table.table().items()}
+    for path, found in manifest.items():
+        is_plain = re.fullmatch(r"(/(?!\.\.?(/|\Z))[^/\0]+)+", path)
+        if not is_plain or not re.fullmatch(r"[0-7]{5,6}( [0-9a-f]{64})?", found):
+            raise table.error(f"the entry for {path[:100]!r} is damaged.")
+    return manifest

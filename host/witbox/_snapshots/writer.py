@@ -1,0 +1,133 @@
+"""Writing an AgentFS file."""
+
+import json
+import os
+import sqlite3
+import stat
+import time
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from witbox_registry.atomic import replacing
+from witbox_registry.errors import WitboxError
+
+from witbox._files.nodes import Node
+from witbox._snapshots.reader import BILLION, ROOT, SPEC, Annex
+from witbox._streams.base import Status
+
+_CHUNK_SIZE = 4096
+
+
+class Writer:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
+        database.executescript(f"BEGIN; {Path(__file__).with_name('schema.sql').read_text()}")
+        settings = {"chunk_size": str(_CHUNK_SIZE), "schema_version": "{}.{}".format(*SPEC)}
+        database.executemany("INSERT INTO fs_config VALUES (?, ?)", settings.items())
+        self._add_inode(_new_folder())
+
+    def put(self, key: str, value: object) -> None:
+        now = int(time.time())
+        self.database.execute("REPLACE INTO kv_store VALUES (?, ?, ?, ?)", (key, json.dumps(value), now, now))
+
+    def add_annex(self, annex: Annex) -> None:
+        for (table, columns), rows in annex.items():
+            marks = ", ".join("?" * len(columns))
+            self.database.executemany(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)
+
+    def add_tree(self, start: bytes, nodes: Iterable[Node]) -> None:
+        parents = [self._folder_at(start)]
+        inodes: dict[Hashable, int] = {}
+        for node in nodes:
+            if inode := inodes.get(node.shared):
+                self.database.execute("UPDATE fs_inode SET nlink = nlink + 1 WHERE ino = ?", (inode,))
+            else:
+                inode = self._add_inode(node.status)
+                self._add_content(inode, node)
+            if node.shared:
+                inodes[node.shared] = inode
+            self._add_name(parents[node.depth], node.name, inode)
+            parents[node.depth + 1 :] = [inode]
+
+    def _folder_at(self, path: bytes) -> int:
+        inode = ROOT
+        for name in path.split(b"/")[1:]:
+            parent, query = inode, "SELECT ino, mode FROM fs_dentry JOIN fs_inode USING (ino)"
+            found = self.database.execute(f"{query} WHERE parent_ino = ? AND name = ?", (parent, _text(name)))
+            inode, mode = found.fetchone() or (None, stat.S_IFDIR)
+            if not stat.S_ISDIR(mode):
+                raise WitboxError(f"A file is in the way of the mount at {os.fsdecode(path)}. Remove it.")
+            if inode is None:
+                inode = self._add_inode(_new_folder())
+                self._add_name(parent, name, inode)
+        return inode
+
+    def _add_inode(self, status: Status) -> int:
+        times = (divmod(moment, BILLION) for moment in (status.accessed, status.modified, status.changed))
+        cursor = self.database.execute(
+            "INSERT INTO fs_inode (mode, nlink, atime, atime_nsec, mtime, mtime_nsec, ctime, ctime_nsec)"
+            " VALUES (?, 1, ?, ?, ?, ?, ?, ?)",
+            (status.mode, *(part for pair in times for part in pair)),
+        )
+        assert cursor.lastrowid is not None
+        return cursor.lastrowid
+
+    def _add_name(self, parent: int, name: bytes, inode: int) -> None:
+        self.database.execute(
+            "INSERT INTO fs_dentry (name, parent_ino, ino) VALUES (?, ?, ?)", (_text(name), parent, inode)
+        )
+
+    def _add_content(self, inode: int, node: Node) -> None:
+        size = 0
+        for block in node.content:  # All but the last are whole chunks.
+            if stat.S_ISLNK(node.status.mode):
+                self.database.execute("INSERT INTO fs_symlink VALUES (?, ?)", (inode, _text(block)))
+            else:
+                starts = range(0, len(block), _CHUNK_SIZE)
+                rows = [(inode, (size + at) // _CHUNK_SIZE, block[at : at + _CHUNK_SIZE]) for at in starts]
+                self.database.executemany("INSERT INTO fs_data VALUES (?, ?, ?)", rows)
+            size += len(block)
+        if size:
+            self.database.execute("UPDATE fs_inode SET size = ? WHERE ino = ?", (size, inode))
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[sqlite3.Connection]:
+    """An empty database that becomes `path` if the block succeeds. A new file is for its owner alone."""
+    if path.exists() and not path.is_file():
+        raise WitboxError(f"Cannot write {path}, which is not a file. Choose another name.")
+    try:
+        with replacing(path, None if path.exists() else 0o600) as draft:
+            with closing(sqlite3.connect(draft, isolation_level=None, check_same_thread=False)) as database:
+                # Nobody sees the draft until it is whole, and `replacing` syncs it.
+                database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+                yield database
+                database.commit()
+            _retire_log(path.resolve())
+    except sqlite3.Error as error:
+        raise WitboxError(f"Cannot write {path}: {error}.") from error
+    except OSError as error:
+        raise WitboxError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _retire_log(path: Path) -> None:
+    """AgentFS's SDKs leave a write-ahead log beside a file, which SQLite would apply to its successor."""
+    if os.path.exists(f"{path}-wal"):
+        with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as old:
+            old.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        for suffix in ("-wal", "-shm"):
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def _new_folder() -> Status:
+    now = time.time_ns()
+    return Status(stat.S_IFDIR | 0o755, accessed=now, modified=now, changed=now)
+
+
+def _text(name: bytes) -> str | bytes:
+    """A name that isn't UTF-8 is stored as a blob."""
+    try:
+        return name.decode()
+    except UnicodeDecodeError:
+        return name

@@ -1,0 +1,140 @@
+import shutil
+import subprocess
+
+import pytest
+from witbox import Conflict, LimitExceeded, Limits, Sandbox, WitboxError
+
+
+def copying(folder):
+    return {"mounts": {"/project": {"path": folder, "copy": True}}, "cwd": "/project"}
+
+
+def listing(folder):
+    return {
+        str(path.relative_to(folder)): (path.lstat().st_mode & 0o170100, path.is_file() and path.read_bytes())
+        for path in folder.rglob("*")
+    }
+
+
+@pytest.fixture
+def box(folder):
+    with Sandbox(**copying(folder)) as sandbox:
+        yield sandbox
+
+
+def test_the_folder_changes_only_when_the_owner_applies(box, folder):
+    before = listing(folder)
+    box.run("sed -i s/two/2/ src/app.py; rm notes.txt; mkdir -p a/b; echo new > a/b/c; touch src")
+    changes = box.changes()
+
+    assert listing(folder) == before
+    assert [(change.kind, change.path, change.conflict) for change in changes] == [
+        ("added", "/project/a/b/c", None),
+        ("deleted", "/project/notes.txt", None),
+        ("modified", "/project/src/app.py", None),
+    ]
+    assert changes[2].diff.endswith("+++ b/src/app.py\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n")
+
+    box.apply(changes[2:])
+    assert (folder / "src/app.py").read_text() == "one\n2\n"
+    assert box.changes() == changes[:2]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "rm -r src",
+        "rm src/app.py",
+        "mv src lib; mkdir empty",
+        "rm -r src; echo file > src",
+        "rm notes.txt; mkdir notes.txt; echo x > notes.txt/inner",
+        "chmod +x src/app.py; ln -s ../notes.txt src/link; printf '\\0' > binary",
+    ],
+)
+def test_applying_everything_gives_what_the_script_would_have_done(box, folder, tmp_path, script):
+    shutil.copytree(folder, tmp_path / "direct")
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path / "direct", check=True)
+    box.run(script)
+    box.apply(box.changes())
+    assert listing(folder) == listing(tmp_path / "direct")
+    assert box.changes() == []
+
+
+def test_git_can_apply_the_diff(box, folder, program):
+    box.run("printf 'one\\r\\n3' > src/app.py; chmod +x src/app.py; mv notes.txt 'new name'; : > empty")
+    patch = "".join(change.diff for change in box.changes())
+    subprocess.run([program("git"), "apply"], input=patch.encode(), cwd=folder, check=True)
+    assert [(change.diff, change.conflict) for change in box.changes()] == [("", None)] * 4
+
+
+def test_an_edit_made_meanwhile_stops_everything(box, folder):
+    box.run("echo agent >> notes.txt; echo agent >> src/app.py")
+    changes = box.changes()
+    (folder / "src/app.py").write_text("owner\n")
+    before = listing(folder)
+
+    with pytest.raises(Conflict, match=r"src/app\.py: it has also changed outside"):
+        box.apply(changes)
+    assert listing(folder) == before
+    box.apply(change for change in box.changes() if not change.conflict)
+    assert (folder / "notes.txt").read_text() == "note\nagent\n"
+
+
+def test_a_file_that_the_owner_added_survives_its_folders_removal(box, folder):
+    box.run("rm -r src")
+    (folder / "src/mine").write_text("mine")
+    box.apply(box.changes())
+    assert [path.name for path in (folder / "src").iterdir()] == ["mine"]
+
+
+def test_only_what_was_reviewed_is_applied(box, folder):
+    box.run("echo harmless > notes.txt")
+    changes = box.changes()
+    box.run("echo swapped > notes.txt")
+    with pytest.raises(Conflict, match="since it was reviewed"):
+        box.apply(changes)
+    with box.fork() as fork, pytest.raises(WitboxError, match="own changes"):
+        fork.apply(box.changes())
+    assert (folder / "notes.txt").read_text() == "note\n"
+
+
+@pytest.mark.parametrize("target", ["/etc", "../../out", "src/../.."])
+def test_a_link_that_could_lead_out_is_not_applied(box, target):
+    box.run(f"ln -s {target} src/link")
+    with pytest.raises(Conflict, match="could lead out"):
+        box.apply(box.changes())
+
+
+def test_nothing_is_written_through_a_link_in_the_folder(box, folder, tmp_path):
+    box.run("echo x > src/new")
+    changes = box.changes()
+    (folder / "src").rename(tmp_path / "elsewhere")
+    (folder / "src").symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(Conflict, match="is not a folder"):
+        box.apply(changes)
+    assert not (tmp_path / "elsewhere/new").exists()
+
+
+def test_the_sandboxs_own_files_are_not_applied(project, cli):
+    (project / "sandbox.toml").write_text('[mounts]\n"/project" = { path = ".", copy = true }\n')
+    assert cli("install", "--yes")[0] == 0
+    with Sandbox.from_file() as box:
+        box.run("echo '# mine' >> /project/sandbox.toml")
+        with pytest.raises(Conflict, match="sandbox's own files"):
+            box.apply(box.changes())
+
+
+def test_pending_changes_survive_a_snapshot_and_a_fork(box, folder, file):
+    box.run("echo agent >> notes.txt")
+    box.snapshot(file)
+    (folder / "src/app.py").write_text("owner\n")
+    with Sandbox.restore(file, **copying(folder)) as restored, restored.fork() as fork:
+        assert fork.changes() == restored.changes() == box.changes() != []
+    with Sandbox.restore(file) as unmounted:
+        assert (unmounted.read("/project/notes.txt"), unmounted.changes()) == (b"note\nagent\n", [])
+
+
+def test_a_folder_larger_than_the_disk_limit_is_refused(folder):
+    (folder / "big").write_bytes(bytes(100_000))
+    with pytest.raises(LimitExceeded, match="Cannot copy"):
+        Sandbox(**copying(folder), limits=Limits(disk=50_000))
