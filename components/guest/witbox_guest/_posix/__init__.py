@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from witbox_guest._posix import descriptors, fileio, paths
-from witbox_guest._posix.host import call, commands, from_wire, state
+from witbox_guest._posix.host import UMASK_VARIABLE, call, commands, from_wire, state
 
 _ON_DESCRIPTORS = "close dup dup2 fstat fsync ftruncate isatty lseek open pipe read readinto write"
 _ON_PATHS = """access chdir chmod chown getcwd getcwdb link listdir lstat mkdir readlink rename rmdir scandir
@@ -58,6 +58,8 @@ def start() -> None:
     variables = os.environ._data  # type: ignore[attr-defined]
     variables.clear()
     variables.update([entry.encode("latin-1").partition(b"=")[::2] for entry in invocation.environment])
+    if (mask := variables.pop(UMASK_VARIABLE.encode(), b"")).isdigit():
+        state.umask = int(mask[:4]) & 0o777
     paths.enter(from_wire(invocation.directory))
     io.FileIO = fileio.FileIO  # type: ignore[misc, assignment]
 

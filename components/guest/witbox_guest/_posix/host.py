@@ -12,13 +12,17 @@ from wit_world.imports import witbox_process_streams as streams
 
 __all__ = ["absolute", "call", "commands", "failure", "files", "from_wire", "state", "streams", "to_wire"]
 
+DEFAULT_UMASK = 0o022
+UMASK_VARIABLE = "WITBOX_UMASK"
+"""Carries any other mask to a child, which takes it out of its environment."""
+
 
 class _State:
     connected = False
     """False during the build, when the host's functions would trap."""
     pid = 0
     directory = "/"
-    umask = 0o022
+    umask = DEFAULT_UMASK
 
     def __init__(self) -> None:
         self.opened: dict[int, str] = {}
