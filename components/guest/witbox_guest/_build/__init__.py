@@ -34,7 +34,7 @@ def assemble(plan: dict[str, Any]) -> dict[str, type]:
         report = problem.encode(errors="replace")[-_MAX_REPORT:]
         os.write(2, _FAILURE_MARK + report + _FAILURE_MARK)
         os.abort()
-    snapshot.prepare(plan["packages"], whole_library=plan["whole_library"])
+    snapshot.prepare(plan["packages"], plan["immortals"], whole_library=plan["whole_library"])
     return classes
 
 

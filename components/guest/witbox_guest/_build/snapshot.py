@@ -7,14 +7,14 @@ from types import ModuleType
 from typing import Any
 
 from witbox_guest import _runtime
-from witbox_guest._archive import Archive, Importer, Loader
+from witbox_guest._archive import APP, Archive, Importer, Loader
+from witbox_guest._build import pages
 from witbox_guest._build.capture import captured_paths, content
 
 _ABSENT = object()
-_LARGER_THAN_ANY_HOLE = 6 << 20
 
 
-def prepare(packages: list[str], *, whole_library: bool) -> None:
+def prepare(packages: list[str], immortals: str, *, whole_library: bool) -> None:
     archive = Archive(captured_paths(packages, whole_library=whole_library), content)
     for module in list(sys.modules.values()):
         _detach(module, archive)
@@ -22,8 +22,9 @@ def prepare(packages: list[str], *, whole_library: bool) -> None:
     Importer(archive).install()
     if linecache := sys.modules.get("linecache"):
         linecache.clearcache()
+    pages.nominate_immortals(f"{APP}/{immortals}")
     _runtime.finish_build()
-    _zero_free_memory()
+    pages.fill_holes()
 
 
 def placeholder(name: str) -> ModuleType:
@@ -61,13 +62,3 @@ def _forestall_componentize_py() -> None:
     lend(random or placeholder("random"), "seed", lambda: None)
     if random:
         _runtime.on_start.append(lambda: random.seed(int.from_bytes(os.urandom(16))))
-
-
-def _zero_free_memory() -> None:
-    """Fill the heap's holes with zeros, or the remains of compiling would be published too."""
-    # A block this large comes from the heap's end, which it also zeroes. Whatever lies below it is a hole.
-    end = id(bytes(_LARGER_THAN_ANY_HOLE))
-    fillers = []
-    for size in (1 << 16, 1 << 12, 1 << 10, 1 << 8, 64):
-        while id(filler := bytes(size)) < end:
-            fillers.append(filler)

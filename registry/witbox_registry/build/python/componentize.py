@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from witbox_registry import home
+from witbox_registry.build.python.immortals import with_immortals
 from witbox_registry.build.python.modules import GUEST
 from witbox_registry.build.sources import digest_of, source_files
 from witbox_registry.errors import WitboxError
@@ -22,6 +23,7 @@ TIME_LIMIT = 900
 
 _ENTRY_MODULE = "_witbox_entry"
 _ENTRY = "from witbox_guest._build import assemble\n\nglobals().update(assemble({plan!r}))\n"
+_IMMORTALS = ".immortals"
 _FAILURE_MARK = "\x1e"
 
 # Its command line would put this environment's site-packages on the guest's path. Its function does not.
@@ -58,9 +60,10 @@ def componentize(
     plan: dict[str, Any],
     label: str,
 ) -> bytes:
+    entry = _ENTRY.format(plan={**plan, "immortals": _IMMORTALS})
     with TemporaryDirectory(prefix="witbox-build-") as temporary:
         stage = Path(temporary)
-        for name, content in {**files, f"{_ENTRY_MODULE}.py": _ENTRY.format(plan=plan).encode()}.items():
+        for name, content in {**files, f"{_ENTRY_MODULE}.py": entry.encode()}.items():
             _write(stage / "app" / name, content)
         origins = _write_wit(stage / "wit", wit)
         options = {
@@ -81,7 +84,7 @@ def componentize(
         }
         if (failure := _run(options)) is not None:
             raise WitboxError(f"Cannot build {label}:\n{_explained(failure, origins)}")
-        return (stage / "out.wasm").read_bytes()
+        return with_immortals((stage / "out.wasm").read_bytes(), (stage / "app" / _IMMORTALS).read_bytes())
 
 
 def _guest_library() -> Path:
