@@ -17,6 +17,8 @@ class Limits:
     """Bytes of one run's stdout and stderr together."""
     disk: int = 1 << 30
     """Bytes of private files, plus what writable mounts have grown by."""
+    transfer: int = 256 << 20
+    """Bytes of the HTTP bodies that one run sends and receives."""
     processes: int = 64
     """Processes at once, the shell among them."""
     files: int = 256
@@ -47,6 +49,6 @@ def explain(limit: str, limits: Limits) -> str:
     """Why a run ended, in words for whoever wrote the script."""
     if limit == "timeout":
         return f"timed out after {limits.timeout:g} s"
-    unit = " bytes" if limit in ("memory", "output", "disk") else ""
+    unit = " bytes" if limit in ("memory", "output", "disk", "transfer") else ""
     remedy = ". Delete files to make room" if limit == "disk" else ""
     return f"stopped at the {limit} limit of {getattr(limits, limit):,}{unit}{remedy}"

@@ -1,11 +1,18 @@
 """A sandbox's secrets. Guests see only placeholders."""
 
-from collections.abc import Mapping
+import os
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from witbox_registry.document import Entry
+from witbox_registry.errors import WitboxError
 from witbox_registry.needs import parse_secret_name
 from witbox_registry.sandbox.resources import SecretSource
+
+
+def placeholder(name: str) -> str:
+    return f"witbox-secret-{name}-placeholder"
 
 
 class Secrets:
@@ -17,11 +24,21 @@ class Secrets:
                 entry.value if isinstance(entry.value, str) else SecretSource.read(entry, Path.cwd())
             )
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sources)
+
     @property
     def placeholders(self) -> dict[str, str]:
         """They are also environment variables, so that a script can write `$NAME`."""
-        return {name: f"witbox-secret-{name}-placeholder" for name in self._sources}
+        return {name: placeholder(name) for name in self}
 
-    def value(self, name: str) -> str:
+    def value(self, name: str) -> bytes:
+        """It is read anew each time, so a secret can be replaced while the sandbox is open."""
         source = self._sources[name]
-        return source if isinstance(source, str) else source.value()
+        value = os.fsencode(source if isinstance(source, str) else source.value()).strip()
+        if not re.fullmatch(rb"[^\x00-\x1f\x7f]+", value):
+            raise WitboxError(
+                f"The secret {name} is empty, or has a line break or another control character, "
+                "so it cannot go in an HTTP header. Correct its value."
+            )
+        return value

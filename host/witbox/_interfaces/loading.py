@@ -12,7 +12,7 @@ from witbox._interfaces.commands import COMMANDS
 from witbox._interfaces.files import FILES
 from witbox._interfaces.streams import STREAMS
 from witbox._interfaces.tools import CALLS
-from witbox._interfaces.wasi import EXIT, POLL
+from witbox._interfaces.wasi import TAKEN_OVER
 from witbox._kernel.guest import Loaded
 from witbox._kernel.process import Process
 from witbox._runtime import code
@@ -21,30 +21,34 @@ from witbox._runtime.engine import Engine
 from witbox._runtime.program import Imports, Program
 from witbox._runtime.store import Export
 
-_HOST = (EXIT, POLL, COMMANDS, FILES, STREAMS, CALLS)
+_HOST = (*TAKEN_OVER, COMMANDS, FILES, STREAMS, CALLS)
 
-_loaded: dict[tuple[str, Engine], Loaded] = {}
+_loaded: dict[tuple[str, Engine, tuple[Imports, ...]], Loaded] = {}
 """What a package is linked to is looked up at each call, so all sandboxes can share one of these."""
 
 
-def load(package: Package, engine: Engine, progress: Progress) -> Loaded:
-    key = package.digest.hex
-    if (key, engine) not in _loaded:
+def load(package: Package, engine: Engine, progress: Progress, extra: tuple[Imports, ...] = ()) -> Loaded:
+    """`extra` takes over more of what the package imports."""
+    key = (package.digest.hex, engine, extra)
+    if key not in _loaded:
         package.verify()
         try:
-            compiled = code.load(engine, key, package.read, package.manifest.key, progress)
-            _loaded[key, engine] = _link(compiled, package.world)
+            compiled = code.load(engine, package.digest.hex, package.read, package.manifest.key, progress)
+            _loaded[key] = _link(compiled, package.world, extra)
         except WasmError as error:
             cause = " ".join(str(error).split())
             raise WitboxError(
                 f"{package.manifest.key} cannot be loaded: {cause}. Tell its publisher."
             ) from None
-    return _loaded[key, engine]
+    return _loaded[key]
 
 
-def _link(compiled: code.Code, world: wit.World) -> Loaded:
+def _link(compiled: code.Code, world: wit.World, extra: tuple[Imports, ...]) -> Loaded:
     imported = {name.partition("@")[0] for name in world.imports}
-    program = Program(compiled, [*_HOST, *_linked_imports(world)])
+    http = (
+        _http_imports() if "wasi:http/types" in imported or "wasi:http/outgoing-handler" in imported else ()
+    )
+    program = Program(compiled, [*_HOST, *http, *_linked_imports(world), *extra], http=bool(http))
     run = next((name for name in world.exports if name.startswith("wasi:cli/run@")), None)
     return Loaded(
         program,
@@ -52,6 +56,13 @@ def _link(compiled: code.Code, world: wit.World) -> Loaded:
         is_python=program.exports("exports"),  # componentize-py's mark.
         run=Export(run, "run", result=wit.Result(None, None)) if run else None,
     )
+
+
+def _http_imports() -> tuple[Imports, ...]:
+    """wasmtime's `wasi:http` sends anywhere, so it is never linked without these on top."""
+    from witbox._interfaces.http import HANDLER, TYPES
+
+    return TYPES, HANDLER
 
 
 def _linked_imports(world: wit.World) -> Iterator[Imports]:

@@ -11,7 +11,7 @@ from witbox_registry.wit import types as wit
 
 from witbox._runtime import capi
 from witbox._runtime.code import Code
-from witbox._runtime.resources import Crossing, Held, proxy_type
+from witbox._runtime.resources import Crossing, Held, Hosted, proxy_type
 from witbox._runtime.rewind import Snapshot
 from witbox._runtime.store import STORES
 from witbox._runtime.values import SIZE, codec
@@ -145,6 +145,8 @@ def _on_drop(_: int, context: int, number: int) -> int | None:
         held = store.proxies.pop(number, None)
         if isinstance(held, Held):
             store.owner.drop(held)
+        elif isinstance(held, Hosted):
+            held.drop()
     except BaseException as error:
         return store.abort(error)
     return None

@@ -39,6 +39,13 @@ class Held:
         delete(self.pointer)
 
 
+class Hosted:
+    """A resource that the host implements."""
+
+    def drop(self) -> None:
+        """Called on the guest's thread when the guest lets go of it."""
+
+
 class Crossing:
     """One call's passage into or out of a store. `finish` ends the loans that it made."""
 

@@ -1,0 +1,133 @@
+"""One request and its reply, on a thread and an event loop that last only as long as they do."""
+
+import asyncio
+import threading
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
+
+from witbox._http.link import Hangup, Link
+from witbox._http.messages import Failure, Head
+from witbox._http.permit import Permit
+from witbox._http.recording import Recording
+from witbox._kernel import watchdog
+from witbox._kernel.process import Exchange as Journal
+from witbox._kernel.process import Process
+from witbox._limits import Exceeded
+from witbox._runtime import threads
+from witbox._streams.base import Stopped
+
+_FILES = 2
+"""It counts against the `files` limit as a pipe does."""
+_JOURNAL_SECONDS = 5
+
+
+class Exchange:
+    """It takes in the request's body from the start, and sends nothing until it is given a permit."""
+
+    def __init__(self, process: Process) -> None:
+        self.outcome: Head | Failure = Failure("connection-terminated")
+        """Settled by the time that the link answers or closes."""
+        self._process, self._run, self._kernel = process, process.run, process.kernel
+        self._kernel.files.open_files.take(_FILES)
+        self._ended = threading.Lock()
+        self._buffered = 0
+        try:
+            self.link = Link()
+            self._loop = asyncio.new_event_loop()
+        except OSError:  # The host is out of descriptors.
+            self._kernel.files.open_files.give_back(_FILES)
+            raise Exceeded("files") from None
+        self._recording: Recording | None = None
+        self._orders: asyncio.Queue[tuple[Permit, Sequence[str]]] = asyncio.Queue()
+        self._task = self._loop.create_task(self._serve())
+        process.on_stop.append(self.cancel)
+        watchdog.watch(self)
+        threads.submit(self._live)
+
+    def send(self, permit: Permit, secrets: Sequence[str], journal: Journal | None) -> None:
+        self._recording = Recording(journal, self._hold) if journal else None
+        with suppress(RuntimeError):  # It has already ended.
+            self._loop.call_soon_threadsafe(self._orders.put_nowait, (permit, secrets))
+
+    def abandon(self) -> None:
+        """The guest no longer wants a reply. A journal must hear of that before the run can end."""
+        self.cancel()
+        if self._recording and self._recording.entry:
+            self._recording.entry.wait(_JOURNAL_SECONDS)
+
+    def cancel(self) -> None:
+        """Any thread may call it, at any time. The link then closes, which wakes a guest that waits on it."""
+        if self._ended.acquire(blocking=False):
+            watchdog.forget(self)
+            self._process.on_stop.remove(self.cancel)
+            self._kernel.files.open_files.give_back(_FILES)
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(self._task.cancel)
+
+    def poll(self) -> None:
+        """An instance may be kept after its run, but its connections are not."""
+        if self._process.stopped or self._process.status is not None or not self._run.processes:
+            self.cancel()
+
+    def _live(self) -> None:
+        try:
+            try:
+                self._loop.run_until_complete(self._task)
+            finally:
+                self._kernel.memory.give_back(self._buffered)
+        except (asyncio.CancelledError, Hangup, Stopped):
+            pass
+        except Exceeded as exceeded:
+            self._run.stop(limit=exceeded.limit)
+        except Exception as error:
+            self._run.stop(error=error)
+        finally:
+            self.cancel()
+            self.link.close()
+            self._loop.run_until_complete(self._loop.shutdown_asyncgens())
+            self._loop.close()
+
+    async def _serve(self) -> None:
+        await self.link.accept()
+        body = await self._take_body()
+        hangup = asyncio.create_task(self.link.hangup())
+        hangup.add_done_callback(lambda _: hangup.cancelled() or self.cancel())
+        try:
+            await self._relay(*await self._orders.get(), body)
+        finally:
+            hangup.cancel()
+
+    async def _take_body(self) -> bytes:
+        body = bytearray()
+        async for chunk in self.link.upload():
+            self._run.transfer.take(len(chunk))
+            self._hold(len(chunk))
+            body += chunk
+        return bytes(body)
+
+    def _hold(self, size: int) -> None:
+        self._kernel.memory.take(size)
+        self._buffered += size
+
+    async def _relay(self, permit: Permit, secrets: Sequence[str], body: bytes) -> None:
+        from witbox._http.gateway import fetch
+
+        reply = fetch(self._kernel.setup, permit, body, secrets)
+        if self._recording:
+            reply = self._recording.reply(permit.request, body, reply)
+        try:
+            permit.request.check_length(len(body))
+            async with aclosing(reply):
+                async for part in reply:
+                    if isinstance(part, Head):
+                        self.outcome = part
+                        await self.link.announce()
+                    elif part:
+                        self._run.transfer.take(len(part))
+                        await self.link.write(part)
+            await self.link.finish()
+        except Failure as failure:
+            if failure.denial:
+                self._run.deny(self._process, permit.request.url, failure.denial)
+            if not isinstance(self.outcome, Head):
+                self.outcome = failure

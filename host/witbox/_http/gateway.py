@@ -1,0 +1,96 @@
+"""Sending a permitted request: to a checked address, with secrets in it, and with none in its reply."""
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import aclosing, suppress
+
+from witbox_registry.errors import WitboxError
+from witbox_registry.http_scope import HttpScope
+
+from witbox._http import upstream
+from witbox._http.addresses import is_public
+from witbox._http.credentials import Redactor, fill
+from witbox._http.messages import Failure, Head, Headers, Reply, Request
+from witbox._http.permit import Permit
+from witbox._setup import Setup
+
+_BLOCK = 256 << 10
+
+
+async def fetch(setup: Setup, permit: Permit, body: bytes, secrets: Sequence[str]) -> Reply:
+    request, proxy = permit.request, upstream.proxy()
+    addresses = await upstream.resolve(request)
+    if not addresses and not proxy:
+        raise Failure("DNS-error")
+    addresses = addresses and permit.reachable(addresses)
+    if addresses and not any(map(is_public, addresses)):
+        proxy = None
+    else:
+        for name in secrets:
+            permit.check_exposure(name)
+
+    values = {name: setup.secrets.value(name) for name in secrets}
+    headers = [(name, fill(value, values)) for name, value in request.headers]
+    known = _known_to_host(setup, request) | values
+    if known:
+        headers = [*_without(headers, "accept-encoding"), ("accept-encoding", b"identity")]
+    async with aclosing(upstream.send(request, headers, body, addresses, proxy)) as reply:
+        async for part in _redacted(reply, request, known) if known else reply:
+            yield part
+
+
+def _known_to_host(setup: Setup, request: Request) -> dict[str, bytes]:
+    """The secrets that any package may have sent there, since a server can repeat one at any later time.
+
+    Other hosts' replies are left alone: redacting them would tell a guest when it has guessed right.
+    """
+    bound = {
+        name
+        for package in setup.plan.packages.values()
+        for name, scopes in package.grants.secrets.items()
+        if any(
+            HttpScope(scope.host).matches(request.method, request.host, request.port, "/") for scope in scopes
+        )
+    }
+    known = {}
+    for name in bound.intersection(setup.secrets):
+        with suppress(WitboxError):  # It has no value that could have been sent.
+            known[name] = setup.secrets.value(name)
+    return known
+
+
+async def _redacted(reply: Reply, request: Request, values: Mapping[str, bytes]) -> Reply:
+    redactor, head = Redactor(values, request.headers), await anext(reply)
+    assert isinstance(head, Head)
+    coding = b",".join(value for name, value in head.headers if name == "content-encoding").lower()
+    if coding not in (b"", b"identity", b"gzip", b"deflate"):
+        raise Failure("HTTP-response-content-coding")
+    inflater = _Inflater() if coding in (b"gzip", b"deflate") else None
+    outdated = () if request.method == "HEAD" else ("content-length", "content-encoding")
+    yield Head(head.status, redactor.clean_headers(_without(head.headers, *outdated)))
+    async for chunk in reply:
+        assert isinstance(chunk, bytes)
+        for block in inflater.feed(chunk) if inflater else [chunk]:
+            yield redactor.feed(block)
+    yield redactor.finish()
+
+
+class _Inflater:
+    """For a server that compresses although it was asked not to. It gives blocks of bounded size."""
+
+    def __init__(self) -> None:
+        self._stream = zlib.decompressobj(zlib.MAX_WBITS | 32)
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        try:
+            while block := self._stream.decompress(data, _BLOCK):
+                yield block
+                data = self._stream.unconsumed_tail
+        except zlib.error:
+            raise Failure("HTTP-response-content-coding") from None
+        if self._stream.unused_data:
+            raise Failure("HTTP-response-content-coding")
+
+
+def _without(headers: Headers, *names: str) -> Headers:
+    return [(name, value) for name, value in headers if name not in names]

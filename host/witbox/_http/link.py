@@ -1,0 +1,82 @@
+"""The loopback connection that carries one exchange's two bodies between a guest's store and the host.
+
+Python can't make WASI streams, but wasmtime makes a pair for any request that it sends. So it sends one
+here, and its body and its reply's body are what the guest writes and reads.
+"""
+
+import asyncio
+import secrets
+import socket
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+import h11
+
+_BLOCK = 256 << 10
+
+
+class Hangup(Exception):
+    """The guest has let go of its end."""
+
+
+class Link:
+    def __init__(self) -> None:
+        self._listener = self._socket = socket.create_server(("127.0.0.1", 0))
+        self._listener.setblocking(False)
+        self._protocol = h11.Connection(h11.SERVER)
+        self.authority = "{}:{}".format(*self._listener.getsockname())
+        self.path = f"/{secrets.token_hex(16)}"
+        """Any local program can connect, so the guest's store shows this token."""
+
+    async def accept(self) -> None:
+        loop, greeting = asyncio.get_running_loop(), f"POST {self.path} ".encode()
+        while True:
+            self._socket, _ = await loop.sock_accept(self._listener)
+            with suppress(Hangup, TimeoutError):
+                async with asyncio.timeout(5):
+                    first = await self._read()
+                if secrets.compare_digest(first[: len(greeting)], greeting):
+                    break
+            self._socket.close()
+        self._listener.close()
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self._protocol.receive_data(first)
+
+    async def upload(self) -> AsyncIterator[bytes]:
+        while not isinstance(event := self._protocol.next_event(), h11.EndOfMessage):
+            if event is h11.NEED_DATA:
+                self._protocol.receive_data(await self._read())
+            elif isinstance(event, h11.Data):
+                yield event.data
+
+    async def hangup(self) -> None:
+        """Wait for it, once the upload is over."""
+        with suppress(Hangup):
+            await self._read()
+
+    async def announce(self) -> None:
+        """Make the guest's future ready."""
+        await self._send(h11.Response(status_code=200, headers=[("connection", "close")]))
+
+    async def write(self, data: bytes) -> None:
+        await self._send(h11.Data(data))
+
+    async def finish(self) -> None:
+        """Closing without this tells the guest that the body was cut short."""
+        await self._send(h11.EndOfMessage())
+
+    def close(self) -> None:
+        self._listener.close()
+        self._socket.close()
+
+    async def _read(self) -> bytes:
+        with suppress(ConnectionError):
+            if data := await asyncio.get_running_loop().sock_recv(self._socket, _BLOCK):
+                return data
+        raise Hangup
+
+    async def _send(self, event: h11.Event) -> None:
+        try:
+            await asyncio.get_running_loop().sock_sendall(self._socket, self._protocol.send(event) or b"")
+        except ConnectionError:
+            raise Hangup from None
