@@ -3,14 +3,16 @@
 The decorators return their function unchanged, so it can still be called and tested as plain Python.
 """
 
+import os
 from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
+    from witbox_guest import http
     from witbox_guest._tools import tools
 
-__all__ = ["ToolError", "command", "tool", "tools"]
+__all__ = ["ToolError", "command", "http", "secret", "tool", "tools"]
 
 _Tool = TypeVar("_Tool", bound=Callable[..., Any])
 _Command = TypeVar("_Command", bound=Callable[[list[str]], int | None])
@@ -35,10 +37,20 @@ def command(function: _Command) -> _Command:
     return function
 
 
+def secret(name: str) -> str:
+    """What to put in an HTTP header for this secret. The sandbox swaps it for the value on the way out."""
+    try:
+        return os.environ[name]
+    except KeyError:
+        raise ToolError(f"There is no secret {name}. Add it to the sandbox's secrets.") from None
+
+
 def __getattr__(name: str) -> Any:
     # Each of these adds an import to the component, so it is loaded only by code that asks for it.
     # The build follows the same rule: the name `x` lives in the module `_x`.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "http":
+        return import_module(f"{__name__}.http")
     value = globals()[name] = getattr(import_module(f"{__name__}._{name}"), name)
     return value
