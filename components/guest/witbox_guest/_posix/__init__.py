@@ -41,7 +41,7 @@ _INTERPRETER = ("posix", "_io", "importlib._bootstrap_external", "_frozen_import
 
 
 class _Replacement:
-    """The build's own files are WASI's, so it keeps the original. Like a builtin, this never binds a `self`."""
+    """The build's own files are WASI's, so it keeps the original. Like a builtin, it binds no `self`."""
 
     def __init__(self, name: str, original: Any, ours: Callable[..., Any]) -> None:
         self.__name__ = self.__qualname__ = name
