@@ -11,7 +11,7 @@ import stat
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from witbox_guest._posix.host import call, commands, streams, to_wire
+from witbox_guest._posix.host import DEFAULT_UMASK, UMASK_VARIABLE, call, commands, state, streams, to_wire
 
 _STANDARD_STREAMS = {0: 0, 1: 1, 2: 2}
 _COMMAND_FOLDERS = ("/usr/bin", "/bin")
@@ -93,6 +93,14 @@ def kill(pid: int, signal: int = 15) -> None:
     call(commands.kill, pid, signal)
 
 
+def catch(signals: Iterable[int]) -> list[int]:
+    """Set the signals that don't end this process, and take those that have arrived.
+
+    While one is waiting to be taken, `wait_any` returns None at once, and `wait` must not be used.
+    """
+    return list(commands.catch(bytes(signals)))
+
+
 def pipe(*, unbounded: bool = False) -> tuple[int, int]:
     """A pipe's reading and writing ends. Writing to an `unbounded` one never waits for the reader."""
     ends: tuple[int, int] = call(streams.pipe, unbounded)
@@ -120,6 +128,8 @@ def _is_executable(path: str) -> bool:
 
 def _invocation(argv: Sequence[str], env: Mapping[str, str] | None, cwd: str | None) -> Any:
     variables = os.environ if env is None else env
+    if state.umask != DEFAULT_UMASK:
+        variables = {**variables, UMASK_VARIABLE: str(state.umask)}
     return commands.Invocation(
         [to_wire(word) for word in argv],
         [to_wire(f"{name}={value}") for name, value in variables.items()],

@@ -16,7 +16,7 @@ from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.options import LETTERS
 from shell.state.shell import Action, Frame, Shell
-from shell.state.special import MACHINE, VERSION
+from shell.state.special import MACHINE, POSIX_SWITCH, VERSION
 from shell.syntax.parser import Parser
 
 _USAGE = """Usage: bash [OPTION]... [FILE | -c SCRIPT [NAME] | -s] [ARGUMENT]...
@@ -41,6 +41,9 @@ def main(argv: list[str]) -> int:
     sh.descriptors = startup.inherit_descriptors(_open_descriptors())
     for name in os.environ.get("SHELLOPTS", "").split(":"):
         sh.options.switch(name, True)
+    for name in os.environ.get("BASHOPTS", "").split(":"):
+        sh.shopt.switch(name, True)
+    sh.options.posix |= POSIX_SWITCH in os.environ
     try:
         script = _prepare(sh, argv[1:])
     except ShellError as error:
@@ -85,14 +88,15 @@ def _prepare(sh: Interpreter, words: list[str]) -> Action:
     if "c" in modes:
         if not words:
             raise ShellError("-c: option requires an argument", USAGE_STATUS)
-        sh.invocation_flags, sh.name, sh.arguments = "c", words[1] if words[1:] else sh.name, words[2:]
+        sh.name, sh.arguments = words[1] if words[1:] else sh.name, words[2:]
+        sh.invocation_flags += "c"
         access.assign(sh, "BASH_EXECUTION_STRING", words[0])
         return lambda _: sh.run_text(words[0], 1, "-c")
     if "s" in modes or not words:
-        sh.invocation_flags, sh.arguments = "s", words
+        sh.invocation_flags, sh.arguments = sh.invocation_flags + "s", words
         return lambda _: sh.run_script(Parser("", more=lambda: _next_line(sh)))
     text = _read_script(sh, words[0])
-    sh.name, sh.arguments, sh.frames = words[0], words[1:], [Frame("main", words[0], 0)]
+    sh.name, sh.arguments, sh.frames = words[0], words[1:], [Frame("main", words[0], 0, words[1:])]
     return lambda _: sh.run_text(text, 1)
 
 
@@ -116,7 +120,8 @@ def _apply_options(sh: Interpreter, words: list[str]) -> str:
             else:
                 raise ShellError(f"{word[0]}{letter}: invalid option", USAGE_STATUS)
     sh.shopt.login_shell = "l" in modes
-    sh.shopt.expand_aliases |= "i" in modes
+    if "i" in modes:
+        sh.invocation_flags, sh.shopt.expand_aliases = "i", True
     return modes
 
 

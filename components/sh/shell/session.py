@@ -4,7 +4,7 @@ import os
 
 from shell import saving, startup
 from shell.execution import children
-from shell.execution.traps import run_to_end
+from shell.execution.traps import catch_signals, run_to_end
 from shell.expansion.tilde import DEFAULT_HOME
 from shell.state.special import DEFAULT_PATH
 
@@ -20,6 +20,7 @@ class LiveShell:
     def run(self, script: str) -> int:
         sh = self.sh
         sh.descriptors, sh.hashed, sh.exited = self._standard_streams.copy(), {}, False
+        catch_signals(sh)
         status = run_to_end(sh, lambda sh: sh.run_text(script.replace("\0", ""), 1, "-c"))
         children.finish(sh)
         # `set -n` would outlast the run, and no later run could undo it.

@@ -22,6 +22,8 @@ def new_shell(environment: Mapping[str, str]) -> Interpreter:
     allow_deep_calls()
     sh = Interpreter(BUILTINS)
     sh.pid = sh.own_pid = os.getpid()
+    sh.umask = os.umask(0)
+    os.umask(sh.umask)
     sh.directory = sh.real_directory = os.getcwd()
     inherited = environment.get("PWD", "")
     if (

@@ -13,8 +13,10 @@ from shell.builtins import (
     reading,
     resources,
     settings,
+    signalling,
 )
 from shell.builtins.arguments import parse_options
+from shell.execution.functions import SPECIAL_BUILTINS
 from shell.execution.programs import installed
 from shell.state.errors import ShellError
 from shell.state.shell import Builtin, Shell
@@ -36,12 +38,14 @@ def help_(sh: Shell, arguments: list[str]) -> int:
 
 def enable(sh: Shell, arguments: list[str]) -> int:
     """Turn builtins on, or with -n off."""
-    options, names = parse_options(arguments, "anp")
+    options, names = parse_options(arguments, "anps")
     if unknown := [name for name in names if name not in BUILTINS]:
         raise ShellError(f"{unknown[0]}: not a shell builtin")
     if not names:
         shown = [
-            name for name in sorted(BUILTINS) if "a" in options or (name in sh.builtins) != ("n" in options)
+            name
+            for name in sorted(SPECIAL_BUILTINS if "s" in options else BUILTINS)
+            if "a" in options or (name in sh.builtins) != ("n" in options)
         ]
         sh.write("".join(f"enable {'-n ' * (name not in sh.builtins)}{name}\n" for name in shown))
     enabled = sh.builtins.keys() - names if "n" in options else sh.builtins.keys() | names
@@ -80,7 +84,7 @@ BUILTINS: dict[str, Builtin] = {
     "hash": commands.hash_,
     "help": help_,
     "jobs": jobs.jobs_,
-    "kill": jobs.kill,
+    "kill": signalling.kill,
     "let": flow.let,
     "local": declarations.local,
     "mapfile": reading.mapfile,
@@ -98,7 +102,7 @@ BUILTINS: dict[str, Builtin] = {
     "source": flow.source,
     "test": output.test,
     "times": resources.times,
-    "trap": jobs.trap,
+    "trap": signalling.trap,
     "true": flow.true,
     "type": commands.type_,
     "typeset": declarations.declare,

@@ -11,8 +11,14 @@ _NUMBER = re.compile(r"\s*[-+]?[0-9]{1,19}[ \t]*")
 
 
 def parse_options(arguments: list[str], accepted: str) -> tuple[dict[str, str], list[str]]:
-    """The options in the order given, and the operands. In `accepted`, a colon marks one with a value."""
-    options: dict[str, str] = {}
+    """The last value of each option, and the operands. In `accepted`, a colon marks one with a value."""
+    options, operands = split_options(arguments, accepted)
+    return dict(options), operands
+
+
+def split_options(arguments: list[str], accepted: str) -> tuple[list[tuple[str, str]], list[str]]:
+    """For a builtin to which the order and the repetition of options matter."""
+    options: list[tuple[str, str]] = []
     index = 0
     while index < len(arguments) and (word := arguments[index]).startswith("-") and word != "-":
         index += 1
@@ -21,14 +27,14 @@ def parse_options(arguments: list[str], accepted: str) -> tuple[dict[str, str], 
         for position, letter in enumerate(word[1:], 2):
             if letter == ":" or letter not in accepted:
                 raise ShellError(f"-{letter}: invalid option", USAGE_STATUS)
-            options.pop(letter, None)
-            options[letter] = ""
-            if letter + ":" in accepted:
-                if position == len(word) and index == len(arguments):
-                    raise ShellError(f"-{letter}: option requires an argument", USAGE_STATUS)
-                options[letter] = word[position:] or arguments[index]
-                index += position == len(word)
-                break
+            if letter + ":" not in accepted:
+                options.append((letter, ""))
+                continue
+            if position == len(word) and index == len(arguments):
+                raise ShellError(f"-{letter}: option requires an argument", USAGE_STATUS)
+            options.append((letter, word[position:] or arguments[index]))
+            index += position == len(word)
+            break
     return options, arguments[index:]
 
 

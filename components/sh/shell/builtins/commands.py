@@ -44,7 +44,7 @@ def _files(sh: Shell, name: str, every: bool, search: str | None = None) -> list
         paths = [name] if programs.is_executable(name) else []
     elif every:
         paths = [path for path, executable in programs.files_on_path(sh, name) if executable]
-    elif not search and (hashed := programs.hashed_commands(sh).get(name)):
+    elif not search and (hashed := sh.hashed_commands().get(name)):
         return [_Meaning("file", hashed[0], f"hashed ({hashed[0]})")]
     else:
         paths = list(filter(None, [programs.search_path(sh, name, search)]))
@@ -118,7 +118,9 @@ def builtin(sh: Shell, arguments: list[str]) -> int:
 def hash_(sh: Shell, arguments: list[str]) -> int:
     """Remember, forget or show where programs are."""
     options, names = parse_options(arguments, "dlrtp:")
-    hashed = programs.hashed_commands(sh)
+    hashed = sh.hashed_commands()
+    if not names and (needy := options.keys() & {"d", "t"}):
+        raise ShellError(f"-{min(needy)}: option requires an argument")
     if "r" in options:
         hashed.clear()
     elif not names and "l" in options:
@@ -154,15 +156,20 @@ def _alias_source(sh: Shell, name: str) -> str:
 def alias(sh: Shell, arguments: list[str]) -> int:
     """Define or show aliases. A script must first run `shopt -s expand_aliases`."""
     options, operands = parse_options(arguments, "p")
-    if options or not operands:
-        sh.write("".join(_alias_source(sh, name) + "\n" for name in sorted(sh.aliases)))
+    omitted = "alias " if sh.options.posix and not options else ""
+
+    def show(name: str) -> None:
+        sh.write(_alias_source(sh, name).removeprefix(omitted) + "\n")
+
+    for name in sorted(sh.aliases) if options or not operands else ():
+        show(name)
     status = 0
     for operand in operands:
         name, equals, value = operand.partition("=")
         if equals and _ALIAS_NAME.fullmatch(name):
             sh.aliases[name] = value
         elif operand in sh.aliases:
-            sh.write(_alias_source(sh, name) + "\n")
+            show(name)
         else:
             sh.complain(
                 f"alias: `{name}': invalid alias name" if name and equals else f"alias: {operand}: not found"

@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable
 
 from unixkit import escapes, patterns
 
-from shell.builtins.arguments import USAGE_STATUS, parse_options
+from shell.builtins.arguments import USAGE_STATUS, split_options
 from shell.execution import programs, signals
 from shell.execution.conditional import matches_pattern
-from shell.expansion.pieces import delimiter_pattern
+from shell.execution.functions import call_function
+from shell.expansion.globbing import matching_paths
+from shell.expansion.words import expand_word_list
+from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.shell import Shell
 from shell.syntax.parser import KEYWORDS
@@ -17,6 +20,8 @@ from shell.syntax.words import is_name
 
 _LAST_WORD = re.compile(r"(?:\\.|[^\s;&|()<>`])*\Z")
 _COMMAND_POSITION = re.compile(r"(?:^|[;&|(`{!\n]|\b(?:if|then|else|elif|do|while|until|time))\s*\Z")
+_AMPERSAND = re.compile(r"(?<!\\)&")
+_FALLBACKS = {"default": "file", "dirnames": "directory", "plusdirs": "directory"}
 _VARIABLE = re.compile(r"(.*\$\{?)(\w*)")
 
 
@@ -50,9 +55,11 @@ _ACTIONS: dict[str, Callable[[Shell, str], Iterable[str]]] = {
     "builtin": lambda sh, _: sorted(sh.builtins),
     "command": _commands,
     "directory": lambda _, word: filter(os.path.isdir, _files(word)),
+    "enabled": lambda sh, _: sorted(sh.builtins),
     "export": lambda sh, _: _variables(sh, "x"),
     "file": lambda _, word: _files(word),
     "function": lambda sh, _: sorted(sh.functions),
+    "helptopic": lambda sh, _: sorted(sh.builtins),
     "keyword": lambda sh, _: KEYWORDS,
     "setopt": lambda sh, _: sh.options.listing(),
     "shopt": lambda sh, _: sh.shopt.listing(),
@@ -67,22 +74,39 @@ _LETTERS = {
 
 def compgen(sh: Shell, arguments: list[str]) -> int:
     """List the commands, variables, files or given words that start with some text."""
-    options, operands = parse_options(arguments, "abcdefkvA:W:P:S:X:")
-    word = operands[0] if operands else ""
-    actions = [_LETTERS.get(letter, value) for letter, value in options.items() if letter in "abcdefkvA"]
+    given, operands = split_options(arguments, "abcdefkvo:A:F:G:W:P:S:X:")
+    options, word = dict(given), operands[0] if operands else ""
+    actions = [_LETTERS.get(letter, value) for letter, value in given if letter in "abcdefkvA"]
     if unknown := [action for action in actions if action not in _ACTIONS]:
         raise ShellError(f"{unknown[0]}: invalid action name", USAGE_STATUS)
-    names = [name for action in actions for name in _ACTIONS[action](sh, word)]
-    if "W" in options:
-        names += filter(None, delimiter_pattern(sh.ifs()).split(sh.expand_text(options["W"]))[::2])
+    names = [name for action in actions for name in _named(sh, action, word)]
+    names += _generated(sh, options, word)
     if unwanted := options.get("X"):
-        inverted, pattern = unwanted.startswith("!"), unwanted.removeprefix("!")
-        names = [name for name in names if matches_pattern(sh, name, pattern) == inverted]
-    lines = [
-        f"{options.get('P', '')}{name}{options.get('S', '')}\n" for name in names if name.startswith(word)
-    ]
-    sh.write("".join(lines))
-    return 0 if lines or not options else 1
+        pattern = _AMPERSAND.sub(lambda _: patterns.escape(word), unwanted.removeprefix("!"))
+        names = [name for name in names if matches_pattern(sh, name, pattern) == unwanted.startswith("!")]
+    names = [options.get("P", "") + name + options.get("S", "") for name in names]
+    for letter, fallback in given:
+        if letter == "o" and fallback in _FALLBACKS and (not names or fallback == "plusdirs"):
+            names += _named(sh, _FALLBACKS[fallback], word)
+    sh.write("".join(name + "\n" for name in names))
+    return 0 if names or not options else 1
+
+
+def _named(sh: Shell, action: str, word: str) -> list[str]:
+    return [name for name in _ACTIONS[action](sh, word) if name.startswith(word)]
+
+
+def _generated(sh: Shell, options: dict[str, str], word: str) -> list[str]:
+    """The words from a glob, a list and a function."""
+    names = matching_paths(sh, options["G"]) if "G" in options else []
+    if "W" in options:
+        names += [name for name in expand_word_list(sh, options["W"]) if name.startswith(word)]
+    if "F" in options:
+        if options["F"] not in sh.functions:
+            raise ShellError(f"function `{options['F']}' not found")
+        call_function(sh, sh.functions[options["F"]], [options["F"], "compgen", word, ""])
+        names += access.values_of(access.lookup(sh, "COMPREPLY"))
+    return names
 
 
 def complete_line(sh: Shell, line: str) -> list[str]:

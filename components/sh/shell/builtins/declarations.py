@@ -7,6 +7,7 @@ from shell.builtins.arguments import USAGE_STATUS, parse_options
 from shell.execution.assignments import ArrayArgument
 from shell.execution.functions import define
 from shell.execution.tracing import trace_assignment
+from shell.execution.traps import leave
 from shell.expansion.words import compile_elements
 from shell.state import access, listing
 from shell.state.access import Element, Location
@@ -112,6 +113,8 @@ def _carry_out(sh: Shell, request: _Request, operands: list[str]) -> int:
             is_own = not isinstance(error, VariableError) or not request.only_marks
             sh.complain(f"{request.command}: {error}" if is_own else str(error))
             status = 1
+    if status and request.only_marks and sh.options.posix and not sh.tested:
+        leave(sh, status)
     return status
 
 
@@ -134,7 +137,10 @@ def _list_variables(sh: Shell, request: _Request) -> None:
             continue
         letters, kinds = set(variable.letters()), wanted & set("aA")
         if kinds <= letters and (wanted == kinds or (wanted - kinds) & letters):
-            lines.append(listing.declaration(name, variable) + "\n")
+            line = listing.declaration(name, variable)
+            if sh.options.posix and request.only_marks:
+                line = f"{request.command} {line.split(' ', 2)[2]}"
+            lines.append(line + "\n")
     sh.write("".join(lines))
 
 
@@ -278,6 +284,8 @@ def _parse_elements(sh: Shell, text: str, variable: Variable) -> list[Element]:
 
 
 def _declare_functions(sh: Shell, request: _Request, names: list[str]) -> int:
+    if any("=" in name and name not in sh.functions for name in names):
+        raise ShellError("cannot use `-f' to make functions")
     on, off = _flags(request.on), _flags(request.off)
     status = 0
     for name in names or sorted(sh.functions):

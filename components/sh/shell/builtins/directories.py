@@ -3,7 +3,7 @@
 import os
 import re
 
-from shell.builtins.arguments import USAGE_STATUS, parse_options
+from shell.builtins.arguments import USAGE_STATUS, split_options
 from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.shell import Shell
@@ -14,10 +14,12 @@ _POSITION = re.compile(r"[-+][0-9]{1,9}")
 
 def change_directory(sh: Shell, path: str, *, physical: bool = False) -> None:
     logical = None if physical else _logical_path(sh.directory, path)
-    os.chdir(path if logical is None or not os.path.isdir(logical) else logical)
+    if logical is not None and not os.path.isdir(logical):
+        logical = None
+    os.chdir(logical or path)
     sh.real_directory = os.getcwd()
     previous = sh.text_of("PWD") or sh.directory
-    sh.directory = logical if logical is not None and os.path.isdir(logical) else sh.real_directory
+    sh.directory = logical or sh.real_directory
     access.assign(sh, "OLDPWD", previous)
     access.assign(sh, "PWD", sh.directory)
 
@@ -35,14 +37,14 @@ def _logical_path(start: str, path: str) -> str | None:
     return ("//" if _DOUBLE_ROOT.match(path) else "/") + "/".join(names)
 
 
-def _is_physical(sh: Shell, options: dict[str, str]) -> bool:
-    choices = [letter for letter in options if letter in "LP"]
+def _is_physical(sh: Shell, options: list[tuple[str, str]]) -> bool:
+    choices = [letter for letter, _ in options if letter in "LP"]
     return choices[-1] == "P" if choices else sh.options.physical
 
 
 def cd(sh: Shell, arguments: list[str]) -> int:
     """Change the working directory."""
-    options, operands = parse_options(arguments, "LPe")
+    options, operands = split_options(arguments, "LPe")
     if len(operands) > 1:
         raise ShellError("too many arguments")
     if operands in ([], ["-"]):
@@ -72,7 +74,7 @@ def _search(sh: Shell, path: str) -> tuple[str, bool]:
 
 def pwd(sh: Shell, arguments: list[str]) -> int:
     """Show the working directory."""
-    options, _ = parse_options(arguments, "LP")
+    options, _ = split_options(arguments, "LP")
     sh.write((sh.real_directory if _is_physical(sh, options) else sh.directory) + "\n")
     return 0
 

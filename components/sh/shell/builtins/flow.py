@@ -50,7 +50,8 @@ def continue_(sh: Shell, arguments: list[str]) -> int:
 
 def _leave_loop(sh: Shell, name: str, arguments: list[str]) -> int:
     if not sh.loop_depth:
-        sh.complain(f"{name}: only meaningful in a `for', `while', or `until' loop")
+        if not sh.options.posix:
+            sh.complain(f"{name}: only meaningful in a `for', `while', or `until' loop")
         return 0
     levels = sole_number(sh, name, arguments, 1)
     if levels is None:
@@ -99,7 +100,7 @@ def _run_file(sh: Shell, path: str, text: str, arguments: list[str]) -> int:
     caller, outer_arguments = sh.current, sh.arguments
     sh.descend(path)
     sh.trace_depth += 1
-    sh.frames.append(Frame("source", path, caller.line))
+    sh.frames.append(Frame("source", path, caller.line, arguments or [path]))
     sh.arguments = arguments or outer_arguments
     hidden = hide_traps(sh, ("DEBUG",))
     try:

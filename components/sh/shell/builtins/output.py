@@ -44,13 +44,13 @@ def printf(sh: Shell, arguments: list[str]) -> int:
             sh, template, time.time() if seconds == -1 else sh.started if seconds == -2 else seconds
         )
 
-    printed = format_text(operands[0], operands[1:], format_time=local_time)
+    printed = format_text(operands[0], list(map(sh.narrow, operands[1:])), format_time=local_time)
     for complaint in printed.complaints:
         sh.complain(f"printf: {complaint}")
     for name, count in printed.counts.items():
         access.assign_reference(sh, name, str(count))
     if "v" in options:
-        access.assign_reference(sh, options["v"], printed.text.partition("\0")[0])
+        access.assign_reference(sh, options["v"], access.rejoined(printed.text.partition("\0")[0]))
     elif printed.text:
         sh.write(printed.text)
     return int(printed.failed)
@@ -70,14 +70,7 @@ def bracket(sh: Shell, arguments: list[str]) -> int:
         raise ShellError("missing `]'", USAGE_STATUS)
     if len(arguments) == 3:  # Counting loops spend their time here.
         left, operator, right = arguments
-        digits = left + right
-        if (
-            operator in INTEGER_COMPARISONS
-            and left
-            and right
-            and digits.isdigit()
-            and digits.isascii()
-            and len(digits) < 19
-        ):
-            return 0 if INTEGER_COMPARISONS[operator](int(left), int(right)) else 1
+        compare, digits = INTEGER_COMPARISONS.get(operator), left + right
+        if compare and left and right and digits.isdigit() and digits.isascii() and len(digits) < 19:
+            return 0 if compare(int(left), int(right)) else 1
     return test(sh, arguments)

@@ -7,10 +7,10 @@ import time
 from unixkit.escapes import single_quote, to_bytes, to_text
 
 from shell.builtins.arguments import count_in, parse_options
-from shell.expansion.pieces import delimiter_pattern
+from shell.expansion.pieces import WHITE_SPACE, delimiter_pattern
 from shell.state import access
 from shell.state.errors import ShellError
-from shell.state.shell import DEFAULT_IFS, Shell
+from shell.state.shell import Shell
 from shell.state.streams import BLOCK_SIZE, Stream
 from shell.syntax.words import is_name
 
@@ -100,7 +100,7 @@ def read(sh: Shell, arguments: list[str]) -> int:
     else:
         fields = _split(text, visible, ifs, len(names))
         for name, value in zip(names, fields + [""] * len(names), strict=False):
-            access.assign_reference(sh, name, value)
+            (access.set_text if is_name(name) else access.assign_reference)(sh, name, value)
     return line.status
 
 
@@ -118,7 +118,7 @@ def _split(text: str, visible: str, ifs: str, most: int) -> list[str]:
     """Split into at most so many fields. The last one takes the rest."""
     if not ifs:
         return [text] if text else []
-    blanks = "".join([char for char in ifs if char in DEFAULT_IFS])
+    blanks = "".join([char for char in ifs if char in WHITE_SPACE])
     position, end = len(visible) - len(visible.lstrip(blanks)), len(visible.rstrip(blanks))
     search = delimiter_pattern(ifs).search
     fields: list[str] = []

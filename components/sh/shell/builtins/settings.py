@@ -6,6 +6,7 @@ from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.options import LETTERS, Switches
 from shell.state.shell import Shell
+from shell.state.special import POSIX_SWITCH
 from shell.syntax.words import is_name
 
 _UNSUPPORTED = ("keyword", "onecmd")
@@ -16,8 +17,17 @@ def set_option(sh: Shell, name: str, value: bool) -> None:
         raise ShellError(f"{name}: this option is not supported", USAGE_STATUS)
     if not sh.options.switch(name, value):
         raise ShellError(f"{name}: invalid option name", USAGE_STATUS)
+    if name == "posix":
+        _mirror_posix_mode(sh, value)
     if value and name in ("vi", "emacs"):
         sh.options.switch("emacs" if name == "vi" else "vi", False)
+
+
+def _mirror_posix_mode(sh: Shell, enabled: bool) -> None:
+    if not enabled:
+        access.unset(sh, access.Location(POSIX_SWITCH))
+    elif sh.text_of(POSIX_SWITCH) is None:
+        access.assign(sh, POSIX_SWITCH, "y")
 
 
 def set_(sh: Shell, arguments: list[str]) -> int:
@@ -68,8 +78,11 @@ def shopt(sh: Shell, arguments: list[str]) -> int:
     for name in unknown:
         sh.complain(f"shopt: {name}: invalid {'' if 'o' in options else 'shell '}option name")
     if names and changes:
-        for name in names:
-            switches.switch(name, "s" in options)
+        for name in filter(values.__contains__, names):
+            if switches is sh.options:
+                set_option(sh, name, "s" in options)
+            else:
+                switches.switch(name, "s" in options)
         return int(bool(unknown))
     shown = {name: values[name] for name in names or values if name in values}
     if changes:
@@ -87,7 +100,7 @@ def shift(sh: Shell, arguments: list[str]) -> int:
     if 0 <= count <= len(sh.arguments):
         sh.arguments = sh.arguments[count:]
         return 0
-    if count < 0 or sh.shopt.shift_verbose:
+    if count < 0 or sh.shopt.shift_verbose or sh.options.posix:
         sh.complain(f"shift: {count}: shift count out of range")
     return 1
 

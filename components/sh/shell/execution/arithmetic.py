@@ -9,29 +9,36 @@ from shell.state.shell import Action, Shell
 from shell.syntax import nodes
 
 
-def compile_clause(node: nodes.Arithmetic, *, trim: bool = False) -> Evaluator:
-    """An expression that is traced and trapped like a command."""
+def _observed(sh: Shell, node: nodes.Arithmetic, number: Evaluator, *, trim: bool = False) -> int:
+    """Evaluate an expression that is traced and trapped like a command."""
+    if sh.traps and skips_command(sh):
+        return 1
+    if not sh.options.xtrace:
+        return number(sh)
+    text = compile_expression_text(node.expression.parts)(sh)
+    trace(sh, f"(( {text.lstrip() if trim else text} ))")
+    return sh.evaluate(text)
+
+
+def compile_clause(node: nodes.Arithmetic) -> Evaluator:
+    """One of the three expressions of `for (( ))`."""
     number = compile_number(node.expression.parts)
 
     def evaluate(sh: Shell) -> int:
         sh.current = node
-        if sh.traps and skips_command(sh):
-            return 1
-        if not sh.options.xtrace:
-            return number(sh)
-        text = compile_expression_text(node.expression.parts)(sh)
-        trace(sh, f"(( {text.lstrip() if trim else text} ))")
-        return sh.evaluate(text)
+        return _observed(sh, node, number, trim=True) if sh.traps or sh.options.xtrace else number(sh)
 
     return evaluate
 
 
 def compile_arithmetic(node: nodes.Arithmetic) -> Action:
-    evaluate = compile_clause(node)
+    number = compile_number(node.expression.parts)
 
     def run(sh: Shell) -> int:
+        sh.current = node
         try:
-            status = 0 if evaluate(sh) else 1
+            value = _observed(sh, node, number) if sh.traps or sh.options.xtrace else number(sh)
+            status = 0 if value else 1
         except (EvaluationError, VariableError) as error:
             sh.complain(f"((: {error}" if isinstance(error, EvaluationError) else str(error))
             status = 1

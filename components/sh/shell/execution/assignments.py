@@ -53,6 +53,8 @@ def compile_assignment(node: Assignment) -> Callable[[Shell], None]:
 
     def assign(sh: Shell) -> None:
         value = expand(sh)
+        if not value.isascii():
+            value = access.rejoined(value)
         if sh.options.xtrace:
             trace_assignment(sh, _target(node), value)
         if is_plain:

@@ -12,7 +12,8 @@ from contextlib import suppress
 
 from witbox_guest import process
 
-from shell.execution.traps import deliver_signals, run_to_end
+from shell.execution.signals import RECEIVER
+from shell.execution.traps import catch_signals, deliver_signals, run_to_end
 from shell.state.errors import ShellError
 from shell.state.shell import Action, Code, Job, Shell
 from shell.state.streams import Descriptors, Prepared, Stream
@@ -97,7 +98,8 @@ def resume_subshell(channel: int) -> int:
     os.close(channel)
     os.umask(sh.umask)
     sh.descriptors = Descriptors({number: Stream(number) for number in numbers})
-    sh.own_pid, sh.shares_instance = os.getpid(), False
+    sh.own_pid, sh.pending_signals = os.getpid(), []
+    catch_signals(sh)
     status = run_to_end(sh, code.run)
     finish(sh)
     return status
@@ -109,16 +111,18 @@ def open_pipe() -> tuple[Stream, Stream]:
 
 
 def wait_for(job: Job) -> list[int]:
-    for pid in job.running():
-        job.statuses[pid] = process.wait(pid)
+    while job.running():
+        reap([job], None)
     return [job.statuses[pid] for pid in job.pids]
 
 
 def reap(jobs: list[Job], timeout: float | None = 0) -> Job | None:
-    """Note the status of one process that has ended, and return its job."""
+    """Note the status of one process that has ended, and return its job. A signal cuts the wait short."""
     owners = {pid: job for job in jobs for pid in job.running()}
     ended = process.wait_any(owners, timeout) if owners else None
     if ended is None:
+        if owners and timeout is None:
+            RECEIVER.fetch()
         return None
     owners[ended[0]].statuses[ended[0]] = ended[1]
     return owners[ended[0]]

@@ -143,8 +143,10 @@ def _compile_regex(marked: str, ignore_case: bool) -> regex.Regex[str]:
 
 
 def _matches_regex(sh: Shell, text: str, marked: str) -> bool:
-    found = _compile_regex(marked, sh.shopt.nocasematch).search(text)
+    found = _compile_regex(sh.narrow(marked), sh.shopt.nocasematch).search(sh.narrow(text))
     groups = [found[0], *found.groups("")] if found else []
+    if not text.isascii():
+        groups = list(map(access.rejoined, groups))
     access.store_array(sh, access.Location("BASH_REMATCH", level=0), list(map(access.Element, groups)))
     return found is not None
 

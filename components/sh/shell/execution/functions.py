@@ -94,7 +94,7 @@ def call_function(
     hidden = hide_traps(sh, signals.SHELL_EVENTS, function.flags) if sh.traps else None
     sh.arguments, variables.function_level, sh.loop_depth = argv[1:], variables.push_scope(), 0
     sh.saved_options = None
-    sh.frames.append(Frame(argv[0], function.file, caller.line))
+    sh.frames.append(Frame(argv[0], function.file, caller.line, sh.arguments))
     try:
         if bindings:
             variables.bind_temporarily(bindings)
@@ -108,7 +108,7 @@ def call_function(
         if "RETURN" in sh.traps:
             run_trap(sh, "RETURN")
         # An ERR trap sees the caller's line, but the function's last command.
-        sh.current = replace(sh.current, line=caller.line) if status and sh.traps else caller
+        sh.current = replace(sh.current, line=caller.line) if status and (hidden or sh.traps) else caller
         return status
     except ShellError as error:
         sh.report(error)

@@ -44,9 +44,9 @@ class Interpreter(Shell):
                 continue
             if self.options.verbose and parser.position > start:
                 self.write_error(parser.text[start : parser.position].removesuffix("\n") + "\n")
-            while parser.unterminated_documents:
-                delimiter = parser.unterminated_documents.pop()
-                self.complain(f"warning: here-document delimited by end-of-file (wanted `{delimiter}')")
+            while parser.warnings:
+                line, warning = parser.warnings.pop(0)
+                self.write_error(f"{self.file_name()}: line {line}: warning: {warning}\n")
             if command is None:
                 return status
             if not self.options.noexec:

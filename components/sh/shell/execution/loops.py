@@ -112,7 +112,7 @@ def compile_arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
     clauses = [
         nodes.Arithmetic(node.line, replace(word, source=word.source.lstrip())) for word in expressions
     ]
-    start, condition, step = [compile_clause(clause, trim=True) for clause in clauses]
+    start, condition, step = [compile_clause(clause) for clause in clauses]
 
     def run(sh: Shell) -> int:
         advance = start

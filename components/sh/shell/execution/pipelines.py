@@ -3,7 +3,7 @@
 import os
 
 from shell.execution.children import Task, open_pipe, run_subshell, wait_for
-from shell.execution.traps import fail, run_trap
+from shell.execution.traps import fail, receive_signals, run_trap
 from shell.state import access
 from shell.state.shell import Action, Job, Shell
 from shell.state.streams import Capture, Descriptors, Prepared, Stream
@@ -31,6 +31,7 @@ def compile_pipeline(node: nodes.Pipeline) -> Action:
         failures = [status for status in statuses if status] if sh.options.pipefail else None
         sh.status = status = (failures or statuses)[-1]
         sh.pipe_statuses = statuses
+        receive_signals(sh)
         if status and not sh.tested:
             fail(sh)
         return status
@@ -40,7 +41,7 @@ def compile_pipeline(node: nodes.Pipeline) -> Action:
 
 def _stage_shell(sh: Shell, task: Task, ends: Descriptors) -> Shell:
     child = sh.fork()
-    if isinstance(task.node, nodes.Simple):
+    if isinstance(task.node, nodes.Simple | nodes.Subshell):
         child.subshell_level -= 1
     for number, stream in ends.streams.items():
         child.descriptors.bind(number, stream)

@@ -9,6 +9,7 @@ from functools import cache
 
 from witbox_guest import process
 
+from shell.execution.traps import receive_signals
 from shell.state import access
 from shell.state.shell import Shell
 from shell.state.variables import EXPORTED
@@ -56,18 +57,10 @@ def search_path(sh: Shell, name: str, search: str | None = None) -> str | None:
     return fallback
 
 
-def hashed_commands(sh: Shell) -> dict[str, tuple[str, int]]:
-    """The remembered paths, which a change to PATH clears."""
-    search = sh.text_of("PATH") or ""
-    if search != sh.hashed_for:
-        sh.hashed, sh.hashed_for = {}, search
-    return sh.hashed
-
-
 def find_program(sh: Shell, name: str) -> str | None:
     if "/" in name:
         return name
-    hashed = hashed_commands(sh)
+    hashed = sh.hashed_commands()
     path, runs = hashed.get(name) or (search_path(sh, name), 0)
     if path is None:
         return name if ":" in name else None  # A package's full name is the host's to look up.
@@ -78,21 +71,24 @@ def find_program(sh: Shell, name: str) -> str | None:
 
 def environment(sh: Shell) -> Mapping[str, str]:
     exported = sh.variables.environment()
-    options = sh.variables.table.get("SHELLOPTS")
-    if options is not None and options.flags & EXPORTED:
-        return {**exported, "SHELLOPTS": access.read(sh, "SHELLOPTS") or ""}
+    for name in ("SHELLOPTS", "BASHOPTS"):
+        options = sh.variables.table.get(name)
+        if options is not None and options.flags & EXPORTED:
+            exported = {**exported, name: access.read(sh, name) or ""}
     return exported
 
 
 def run_program(sh: Shell, path: str, argv: list[str], env: Mapping[str, str] | None = None) -> int:
     env = environment(sh) if env is None else env
     try:
-        if sh.launched is None:
-            return process.run(argv, executable=path, env=env, fds=sh.descriptors.for_child())
-        sh.launched.append(process.spawn(argv, executable=path, env=env, fds=sh.descriptors.for_child()))
-        return 0
+        if sh.launched is not None:
+            sh.launched.append(process.spawn(argv, executable=path, env=env, fds=sh.descriptors.for_child()))
+            return 0
+        status = sh.status = process.run(argv, executable=path, env=env, fds=sh.descriptors.for_child())
     except OSError as error:
         return _explain_failure(sh, path, error)
+    receive_signals(sh)
+    return status
 
 
 def _explain_failure(sh: Shell, path: str, error: OSError) -> int:

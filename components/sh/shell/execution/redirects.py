@@ -85,7 +85,7 @@ def compile_redirect(node: Redirect) -> Redirection:
             _rebind(sh, saved, default if number is None else number, None)
             return
         source = int(text.removesuffix("-")[:9])
-        if source != descriptor:
+        if source != (default if descriptor is None else descriptor):
             attach(sh, saved, sh.descriptors.get(source))
             if text.endswith("-"):
                 sh.descriptors.bind(source, None)

@@ -57,6 +57,9 @@ def run_builtin(sh: Shell, builtin: Builtin, argv: list[str]) -> int:
     except ShellError as error:
         if error.reported:  # It comes from a script that the builtin ran.
             raise
+        if argv[1:] == ["--help"]:
+            sh.write(f"{argv[0]}: {builtin.__doc__}\n")
+            return error.status
         sh.complain(str(error) if isinstance(error, VariableError) else f"{argv[0]}: {error}")
         if _is_special(sh, argv[0]) and not sh.tested:
             leave(sh, error.status)

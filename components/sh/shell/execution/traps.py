@@ -1,12 +1,16 @@
 """What happens around commands: traps, `set -e`, and the end of a shell."""
 
+import os
 from typing import NoReturn
 
 from unixkit.errors import describe
 
 from shell.execution import signals
+from shell.execution.signals import RECEIVER
 from shell.state.errors import Exit, Jump, Return, ShellError, UnboundError
 from shell.state.shell import Action, Shell
+
+_COMMANDS_BETWEEN_FETCHES = 100
 
 
 def run_trap(sh: Shell, name: str) -> int:
@@ -24,7 +28,10 @@ def run_trap(sh: Shell, name: str) -> int:
 
 
 def skips_command(sh: Shell) -> bool:
-    """Run the DEBUG trap. Under `extdebug`, its failure skips the command."""
+    """Run the traps that are due before a command. Under `extdebug`, a failure of DEBUG skips it."""
+    RECEIVER.commands_since_fetch += 1
+    if RECEIVER.commands_since_fetch > _COMMANDS_BETWEEN_FETCHES:
+        receive_signals(sh)
     status = run_trap(sh, "DEBUG") if "DEBUG" in sh.traps else 0
     if status == 2 and sh.shopt.extdebug and sh.variables.function_level:
         raise Return(status)
@@ -58,9 +65,28 @@ def leave(sh: Shell, status: int) -> NoReturn:
     raise Exit(status)
 
 
+def catch_signals(sh: Shell) -> None:
+    """Have the host hold back the signals that the traps need, if this shell is a process of its own."""
+    if (sh.traps or RECEIVER.catching) and sh.own_pid == os.getpid():
+        trapped = {name for name in sh.traps if name.startswith("SIG")}
+        RECEIVER.catch(trapped.union(signals.ENDING) if sh.traps.get("EXIT") else trapped)
+
+
+def receive_signals(sh: Shell) -> None:
+    """Act on the signals from other processes."""
+    if not RECEIVER.catching:
+        return
+    RECEIVER.fetch()
+    while RECEIVER.arrived:
+        name = RECEIVER.arrived.pop(0)
+        targets = {os.getpid(), sh.own_pid} if name in signals.ENDING else {os.getpid()}
+        sh.pending_signals += [(pid, name) for pid in targets]
+    deliver_signals(sh)
+
+
 def deliver_signals(sh: Shell) -> None:
     """Act on the signals that `kill` has sent to this shell."""
-    for pending in [pending for pending in sh.pending_signals if pending[0] == sh.own_pid]:
+    while pending := next((pending for pending in sh.pending_signals if pending[0] == sh.own_pid), None):
         sh.pending_signals.remove(pending)
         name = pending[1]
         if name == "SIGKILL":

@@ -126,10 +126,13 @@ def _compile_name(name: str, subscript: str | None) -> Evaluator:
 
     def read_scalar(sh: Shell) -> int:
         variable = sh.variables.table.get(name)
+        if variable is not None and variable.text is variable.number_text:
+            return variable.number
         if variable is None or not (text := variable.text):
             return _read(sh, name, None)
         if text.isdigit() and text >= "1" and len(text) < 19 and text.isascii():
-            return int(text)
+            variable.number, variable.number_text = int(text), text
+            return variable.number
         return evaluate(sh, text)
 
     return read_scalar
@@ -146,13 +149,16 @@ def _compile_binary(node: tree.Binary, text: str) -> Evaluator:
         return lambda sh: 1 if left(sh) and right(sh) else 0
     if node.operator == "||":
         return lambda sh: 1 if left(sh) or right(sh) else 0
+    constant = node.right if isinstance(node.right, int) else None
     if compare := _COMPARISONS.get(node.operator):
+        if constant is not None:
+            return lambda sh: 1 if compare(left(sh), constant) else 0
         return lambda sh: 1 if compare(left(sh), right(sh)) else 0
     operation = _OPERATIONS[node.operator]
 
     def calculate(sh: Shell) -> int:
         try:
-            result = operation(left(sh), right(sh))
+            result = operation(left(sh), constant or right(sh))
         except ArithmeticError:
             raise _failure(node, text, node.rest) from None
         return result if 0 <= result <= _SMALL else wrap(result)
@@ -163,20 +169,17 @@ def _compile_binary(node: tree.Binary, text: str) -> Evaluator:
 def _compile_assignment(node: tree.Assign, text: str) -> Evaluator:
     name, subscript, postfix = node.target.name, node.target.subscript, node.postfix
     value, operation = _compile(node.value, text), _OPERATIONS.get(node.operator)
-    current = _compile_name(name, None)
-
-    def combine(sh: Shell, old: int) -> int:
-        assert operation
-        try:
-            new = operation(old, value(sh))
-        except ArithmeticError:
-            raise _failure(node, text, text.rpartition("=")[2].lstrip()) from None
-        return new if 0 <= new <= _SMALL else wrap(new)
+    current, constant = _compile_name(name, None), node.value if isinstance(node.value, int) else None
+    operand_text = text.rpartition("=")[2].lstrip()
 
     def assign_scalar(sh: Shell) -> int:
-        old = current(sh) if operation else 0
-        new = combine(sh, old) if operation else value(sh)
-        access.set_text(sh, name, str(new))
+        try:
+            new = operation(old := current(sh), constant or value(sh)) if operation else value(sh)
+        except ArithmeticError:
+            raise _failure(node, text, operand_text) from None
+        if not 0 <= new <= _SMALL:
+            new = wrap(new)
+        access.set_number(sh, name, new)
         return old if postfix else new
 
     def assign_element(sh: Shell) -> int:
@@ -186,7 +189,10 @@ def _compile_assignment(node: tree.Assign, text: str) -> Evaluator:
         # The subscript may have side effects, so it is worked out only once.
         is_key = access.is_associative(sh, name)
         fixed = single_quote(sh.expand_key(subscript)) if is_key else str(sh.expand_index(subscript))
-        new = combine(sh, old := _read(sh, name, fixed))
+        try:
+            new = wrap(operation(old := _read(sh, name, fixed), value(sh)))
+        except ArithmeticError:
+            raise _failure(node, text, operand_text) from None
         access.assign(sh, name, str(new), fixed)
         return old if postfix else new
 

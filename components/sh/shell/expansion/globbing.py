@@ -14,14 +14,18 @@ _EXPLICIT_DOT = re.compile(r"(?:[?*+@]\((?:[^()]*\|)?|[?*]\([^()]*\))*\\?\.")
 _IGNORED_PATTERN = re.compile(r"(?:\[\^?\]?(?:\[:\w+:\]|[^]])*\]|\\.|[^:])+")
 
 
-def expand_glob(sh: Shell, pattern: str, unmatched: str) -> list[str]:
-    """The paths that match, or what the options say to do if none does."""
+def matching_paths(sh: Shell, pattern: str) -> list[str]:
     ignored = _IGNORED_PATTERN.findall(sh.text_of("GLOBIGNORE") or "")
     paths = _Search(sh, sh.shopt.dotglob or bool(ignored)).paths(pattern)
     if ignored:
         paths = [path for path in paths if not any(_ignores(sh, other, path) for other in ignored)]
-    if paths:
-        return sorted(paths)
+    return sorted(paths)
+
+
+def expand_glob(sh: Shell, pattern: str, unmatched: str) -> list[str]:
+    """The paths that match, or what the options say to do if none does."""
+    if paths := matching_paths(sh, pattern):
+        return paths
     if sh.shopt.failglob:
         raise ShellError(f"no match: {unmatched}")
     return [] if sh.shopt.nullglob else [unmatched]
@@ -58,11 +62,13 @@ class _Search:
 
     def paths(self, pattern: str) -> list[str]:
         paths, verified, previous = [""], True, ""
-        for component, slashes in _COMPONENT.findall(pattern)[:-1]:
+        components = _COMPONENT.findall(pattern)[:-1]
+        for number, (component, slashes) in enumerate(components, 1):
             if component == "**" and self.options.globstar:
                 if previous == "**":
                     paths = [path for path in paths if os.path.isdir(path or ".")]
-                found = (path for folder in paths for path in self._descendants(folder, bool(slashes)))
+                is_last = number == len(components)
+                found = (path for top in paths for path in self._descendants(top, bool(slashes), is_last))
                 if not slashes and patterns.has_wildcards(pattern.rstrip("*/"), self.options.extglob):
                     found = (path.removesuffix("/") for path in found)
                 paths, verified = list(dict.fromkeys(found)), True
@@ -86,7 +92,7 @@ class _Search:
             if visible and matches(self.narrow(entry.name)) and (not slashes or _is_folder(entry)):
                 yield folder + entry.name + slashes[:1]
 
-    def _descendants(self, top: str, only_folders: bool) -> Iterator[str]:
+    def _descendants(self, top: str, only_folders: bool, is_last: bool) -> Iterator[str]:
         """What `**` stands for. It doesn't go down through links."""
         if not os.path.isdir(top or "."):
             return
@@ -100,5 +106,5 @@ class _Search:
                 is_real_folder = entry.is_dir(follow_symlinks=False)
                 if is_real_folder:
                     pending.append(f"{folder}{entry.name}/")
-                if is_real_folder or not only_folders:
+                if is_real_folder or not only_folders or (is_last and _is_folder(entry)):
                     yield folder + entry.name + "/" * only_folders

@@ -67,7 +67,8 @@ def compile_source(node: Parameter) -> Source:
     def indirect(sh: Shell) -> Value:
         variable = sh.variables.table.get(node.name)
         if variable is not None and variable.target is not None and node.subscript is None:
-            return variable.target
+            target = access.resolve(sh, node.name)
+            return target and label(Parameter(target.name, target.subscript))
         location = locate(sh, node)
         return location and _direct_source(location.name, location.subscript)(sh)
 

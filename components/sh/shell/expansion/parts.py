@@ -137,7 +137,7 @@ def compile_part(part: Part | Tilde, place: Place) -> Expander:
             return part.expand
         case nodes.ArithmeticExpansion(inner):
             number = compile_number(inner)
-            return lambda sh: str(number(sh))
+            return lambda sh: f"{number(sh)}"
         case nodes.CommandSubstitution(body):
             command = body if isinstance(body, str) else Code(body)
             return lambda sh: sh.substitute_command(command)

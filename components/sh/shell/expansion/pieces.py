@@ -21,6 +21,9 @@ GAP = 4
 NOTHING = 5
 """An empty `"$@"`, which cancels the quotes around it."""
 
+WHITE_SPACE = " \t\n\r\f\v"
+"""In IFS, a run of these is one delimiter."""
+
 has_glob_character = re.compile(r"[*?[(]").search
 _DEFAULT_FIELD = re.compile(r"[^ \t\n]+")
 
@@ -78,8 +81,8 @@ def to_pattern(pieces: list[Piece], escape: Callable[[str], str] = patterns.esca
 @lru_cache(maxsize=32)
 def delimiter_pattern(ifs: str) -> re.Pattern[str]:
     """One delimiter, as a group: white space, or another of the characters with white space around it."""
-    blanks = re.escape("".join(char for char in ifs if char in DEFAULT_IFS))
-    others = re.escape("".join(char for char in ifs if char not in DEFAULT_IFS))
+    blanks = re.escape("".join(char for char in ifs if char in WHITE_SPACE))
+    others = re.escape("".join(char for char in ifs if char not in WHITE_SPACE))
     if blanks and others:
         return re.compile(f"([{blanks}]*[{others}][{blanks}]*|[{blanks}]+)")
     return re.compile(f"([{blanks}]+)" if blanks else f"([{others}])" if others else "((?!))")
@@ -94,7 +97,7 @@ def text_to_fields(sh: Shell, text: str) -> list[str]:
 
 def to_fields(sh: Shell, pieces: list[Piece]) -> list[str]:
     fields = []
-    for field in _split(pieces, sh.ifs()):
+    for field in split(pieces, sh.ifs()):
         text = field[0][0] if len(field) == 1 else "".join([text for text, _ in field])
         if has_glob_character(text) and not sh.options.noglob:
             pattern = to_pattern(field)
@@ -105,7 +108,7 @@ def to_fields(sh: Shell, pieces: list[Piece]) -> list[str]:
     return fields
 
 
-def _split(pieces: list[Piece], ifs: str) -> list[list[Piece]]:
+def split(pieces: list[Piece], ifs: str) -> list[list[Piece]]:
     fields: list[list[Piece]] = []
     field: list[Piece] = []
     ended_by_blank = False  # If so, a delimiter that follows belongs to the same gap.
@@ -116,7 +119,7 @@ def _split(pieces: list[Piece], ifs: str) -> list[list[Piece]]:
                     if chunk:
                         field.append((chunk, BARE))
                     continue
-                is_blank = not chunk.strip(DEFAULT_IFS)
+                is_blank = not chunk.strip(WHITE_SPACE)
                 if field or not (is_blank or ended_by_blank):
                     fields.append(field)
                     field, ended_by_blank = [], is_blank

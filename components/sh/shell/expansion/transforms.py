@@ -19,8 +19,22 @@ _PROMPT_ESCAPE = re.compile(r"\\([0-7]{3}|D\{[^}]*\}?|.)", re.DOTALL)
 _EXPANDABLE = re.compile(r"[$`\\]")
 _PROMPT_TIMES = {"d": "%a %b %d", "t": "%H:%M:%S", "T": "%I:%M:%S", "@": "%I:%M %p", "A": "%H:%M"}
 _PROMPT_CONSTANTS = {
-    "a": "\a", "e": "\x1b", "n": "\n", "r": "\r", "[": "", "]": "", "$": "#", "\\": "\\",
-    "u": "root", "h": "witbox", "H": "witbox", "v": "5.2", "V": "5.2.15", "l": "tty", "!": "1", "#": "1",
+    "a": "\a",
+    "e": "\x1b",
+    "n": "\n",
+    "r": "\r",
+    "[": "",
+    "]": "",
+    "$": "#",
+    "\\": "\\",
+    "u": "root",
+    "h": "witbox",
+    "H": "witbox",
+    "v": "5.2",
+    "V": "5.2.15",
+    "l": "tty",
+    "!": "1",
+    "#": "1",
 }
 _EDITS: dict[str, Edit] = {
     "Q": escapes.quote,

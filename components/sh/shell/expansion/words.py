@@ -9,10 +9,13 @@ from shell.expansion import parts as part_compiler
 from shell.expansion.arithmetic import Evaluator
 from shell.expansion.parts import IN_ASSIGNMENT, IN_QUOTES, UNQUOTED, Marked, compile_text, is_scalar
 from shell.expansion.pieces import (
+    EXPANDED,
     FieldExpander,
     Items,
+    Pieces,
     TextExpander,
     has_glob_character,
+    split,
     text_to_fields,
     to_fields,
     to_text,
@@ -174,6 +177,12 @@ def _compile_element(element: ArrayElement) -> ElementExpander:
         )
 
     return expand
+
+
+def expand_word_list(sh: Shell, text: str) -> list[str]:
+    """Split text at the bare characters of IFS and expand it, with no globbing: `compgen -W`."""
+    pieces = part_compiler.compile_pieces(_parse(text, modes.WHOLE_TEXT).parts, UNQUOTED, EXPANDED)(sh)
+    return [to_text(sh, Pieces(field)) for field in split(pieces, sh.ifs())]
 
 
 def _parse(text: str, mode: modes.Mode, line: int = 1) -> Word:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from unixkit.escapes import single_quote
+from unixkit.escapes import single_quote, to_bytes, to_text
 
 from shell.state import special
 from shell.state.arrays import Array, AssociativeArray, IndexedArray
@@ -163,6 +163,22 @@ def set_text(sh: Shell, name: str, value: str) -> None:
         assign(sh, name, value)
 
 
+def set_number(sh: Shell, name: str, number: int) -> None:
+    """The same for a number, which arithmetic then needn't parse again."""
+    variable = sh.variables.table.get(name)
+    if (
+        variable is not None
+        and variable.text is variable.number_text
+        and variable.owner is sh.variables.owner
+        and variable.flags in (0, INTEGER)
+        and not sh.options.allexport
+    ):
+        variable.number = number
+        variable.text = variable.number_text = f"{number}"
+    else:
+        set_text(sh, name, str(number))
+
+
 def assign_reference(sh: Shell, reference: str, value: str) -> None:
     """Assign to a builtin's argument, which may have a subscript."""
     location = parse_reference(reference)
@@ -193,6 +209,8 @@ def store(sh: Shell, location: Location, value: str, append: bool = False) -> No
     if subscript == "":
         raise VariableError(f"{name}[]: bad array subscript")
     variable = changeable(sh, name, level)
+    if name == special.POSIX_SWITCH:
+        sh.options.posix = True
     if variable.flags & DYNAMIC and special.absorb(sh, name, subscript, value):
         return
     if isinstance(variable.array, AssociativeArray):
@@ -242,6 +260,11 @@ def _store_index(
     return index
 
 
+def rejoined(text: str) -> str:
+    """Bytes that came one at a time may form a character together."""
+    return to_text(to_bytes(text))
+
+
 def _convert(sh: Shell, flags: int, previous: str | None, value: str) -> str:
     """What is stored for a value, given the attributes and what it is appended to."""
     if flags & INTEGER:
@@ -250,7 +273,7 @@ def _convert(sh: Shell, flags: int, previous: str | None, value: str) -> str:
         except EvaluationError as error:
             raise UnwindingError(str(error)) from None
     if previous:
-        value = previous + value
+        value = previous + value if value.isascii() else rejoined(previous + value)
     if flags & (LOWER | UPPER | CAPITALIZED):
         return value.lower() if flags & LOWER else value.upper() if flags & UPPER else value.capitalize()
     return value
@@ -316,6 +339,8 @@ def unset(sh: Shell, location: Location) -> None:
         return
     if variable.flags & READONLY:
         raise ShellError(f"{name}: cannot unset: readonly variable")
+    if name == special.POSIX_SWITCH:
+        sh.options.posix = False
     if subscript is not None and variable.array is not None:
         array = variables.writable(name, level).array
         assert array

@@ -1,4 +1,4 @@
-"""The options of `set` and `shopt`. A class has the defaults, and an instance only what was changed."""
+"""The options of `set` and `shopt`. A class has the defaults, and an instance what was changed."""
 
 from typing import Self
 
@@ -76,6 +76,10 @@ class SetOptions(Switches):
     verbose = False
     vi = False
     xtrace = False
+
+    def __init__(self) -> None:
+        # Nearly every command reads these, and Python finds an instance's own attributes fastest.
+        self.allexport = self.posix = self.xtrace = False
 
     def _spelling(self, attribute: str) -> str:
         return attribute.replace("_", "-")

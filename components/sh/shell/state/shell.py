@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
+import os
 import pickle
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -22,6 +24,9 @@ MAX_DEPTH = 5000
 SIGPIPE_STATUS = 141
 NO_FILE = "environment"
 """What bash calls the source of a function that came from no file."""
+
+_made_up_pids = itertools.count(1 << 20, 1 << 20)
+"""For subshells that have no process of their own."""
 
 Action = Callable[["Shell"], int]
 """A compiled command. It returns its status, and leaves it in `Shell.status` too."""
@@ -66,6 +71,7 @@ class Frame(NamedTuple):
     name: str
     file: str
     called_from_line: int
+    arguments: Sequence[str] = ()
 
 
 @dataclass
@@ -125,8 +131,6 @@ class Shell(ABC):
 
         self.pid = self.own_pid = 1
         self.subshell_level = 0
-        self.shares_instance = True
-        """Whether this runs in the same instance as the main shell, and so can signal it."""
         self.exited = False
         self.jobs: list[Job] = []
         self.parent_jobs: list[Job] = []
@@ -155,7 +159,7 @@ class Shell(ABC):
         child.substitution_descriptors = []
         child.launched = child.random_state = None
         child.subshell_level += 1
-        child.own_pid += 1 << 20
+        child.own_pid = os.getpid() + next(_made_up_pids)
         child.parent_traps = self.traps or self.parent_traps
         child.traps = {name: code for name, code in self.traps.items() if not code or self.inherits(name)}
         child.descend("subshell")
@@ -181,6 +185,13 @@ class Shell(ABC):
         variable = self.variables.table.get("IFS")
         text = None if variable is None else variable.scalar()
         return DEFAULT_IFS if text is None else text
+
+    def hashed_commands(self) -> dict[str, tuple[str, int]]:
+        """The remembered paths, which a change to PATH clears."""
+        search = self.text_of("PATH") or ""
+        if search != self.hashed_for:
+            self.hashed, self.hashed_for = {}, search
+        return self.hashed
 
     def counts_bytes(self) -> bool:
         """Whether the script asked for the C locale. Otherwise text is UTF-8."""

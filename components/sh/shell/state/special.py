@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from shell.state.arrays import Array, AssociativeArray, IndexedArray
 from shell.state.options import Switches
@@ -13,6 +13,8 @@ from shell.syntax import printer
 DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin"
 MACHINE = "wasm32-unknown-linux-gnu"
 VERSION = "5.2.15(1)-release"
+
+POSIX_SWITCH = "POSIXLY_CORRECT"
 
 _FIXED = {"BASH": "/usr/bin/bash", "BASH_VERSION": VERSION, "IFS": DEFAULT_IFS, "OPTERR": "1"}
 _DEFAULTS = {
@@ -48,6 +50,11 @@ def _function_names(sh: Shell) -> Array:
     return IndexedArray(names if sh.variables.function_level else ())
 
 
+def _call_arguments(sh: Shell) -> list[Sequence[str]]:
+    """Those of each call, innermost first. Bash keeps them only under `extdebug`."""
+    return [frame.arguments for frame in reversed(sh.frames)] if sh.shopt.extdebug else []
+
+
 def _enabled(options: Switches) -> str:
     return ":".join(name for name, enabled in options.listing().items() if enabled)
 
@@ -55,6 +62,8 @@ def _enabled(options: Switches) -> str:
 _COMPUTED: dict[str, Callable[[Shell], str | Array]] = {
     "_": lambda sh: sh.last_argument,
     "BASH_ALIASES": lambda sh: AssociativeArray(sh.aliases.copy()),
+    "BASH_ARGC": lambda sh: IndexedArray(str(len(words)) for words in _call_arguments(sh)),
+    "BASH_ARGV": lambda sh: IndexedArray(word for words in _call_arguments(sh) for word in reversed(words)),
     "BASH_ARGV0": lambda sh: sh.name,
     "BASH_CMDS": lambda sh: AssociativeArray({name: path for name, (path, _) in sh.hashed.items()}),
     "BASH_COMMAND": lambda sh: printer.heading(sh.trapped[0] if sh.trapped else sh.current),
@@ -112,6 +121,10 @@ def absorb(sh: Shell, name: str, key: str | None, value: str) -> bool:
         sh.name = value
     elif name == "BASH_ALIASES" and key:
         sh.aliases[sh.expand_key(key)] = value
+    elif name == "BASH_CMDS" and key:
+        sh.hashed_commands()[sh.expand_key(key)] = value, 0
+    elif name == "DIRSTACK" and key and 0 < (index := sh.expand_index(key)) <= len(sh.directory_stack):
+        sh.directory_stack = [*sh.directory_stack[: index - 1], value, *sh.directory_stack[index:]]
     return name in _COMPUTED
 
 
@@ -123,6 +136,8 @@ def initial_variables(environment: Mapping[str, str], directory: str) -> Iterabl
         "PWD": directory,
         "SHLVL": str(int(level) + 1 if level.isdecimal() and len(level) < 4 else 1),
     }
+    if "OLDPWD" in exported and not os.path.isdir(exported["OLDPWD"]):
+        del exported["OLDPWD"]
     yield from ((name, Variable(text)) for name, text in _DEFAULTS.items())
     yield "OLDPWD", Variable(None, EXPORTED)
     yield from ((name, Variable(text, EXPORTED)) for name, text in exported.items())

@@ -32,7 +32,7 @@ FLAGS = {
 class Variable:
     """At most one of `text`, `array` and `target` is set, so that a `text` needs no further checks."""
 
-    __slots__ = ("array", "flags", "level", "owner", "shadowed", "target", "text")
+    __slots__ = ("array", "flags", "level", "number", "number_text", "owner", "shadowed", "target", "text")
 
     def __init__(self, text: str | None = None, flags: int = 0, array: Array | None = None) -> None:
         self.text = text
@@ -42,6 +42,8 @@ class Variable:
         self.level = 0
         self.shadowed: Variable | None = None
         self.owner: object = None
+        self.number, self.number_text = 0, "0"
+        """What arithmetic last read or stored. It holds for as long as `text` is that very string."""
 
     def copy(self) -> Variable:
         other = Variable(self.text, self.flags, self.array and self.array.copy())

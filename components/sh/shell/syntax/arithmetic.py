@@ -60,7 +60,8 @@ _LEVELS += ["== !=", "< > <= >=", "<< >>", "+ -", "* / %", "**"]
 _PRECEDENCE = {operator: level for level, row in enumerate(_LEVELS) for operator in row.split()}
 _ASSIGNMENT = _PRECEDENCE["="]
 _TOKEN = re.compile(
-    rf"\s*({NAME}|[0-9][0-9A-Za-z_@#]*|(?:\+\+|--)(?=\s*[A-Za-z_])|\*\*|&&|\|\||(?:<<|>>|[-+*/%&^|<>=!])=?|.|\Z)",
+    rf"[ \t\n]*({NAME}|[0-9][0-9A-Za-z_@#]*|(?:\+\+|--)(?=\s*[A-Za-z_])"
+    r"|\*\*|&&|\|\||(?:<<|>>|[-+*/%&^|<>=!])=?|.|\Z)",
     re.DOTALL,
 )
 _POSTFIX = re.compile(r"\s*(\+\+|--)")

@@ -312,4 +312,4 @@ def is_incomplete(text: str) -> bool:
     except ParseError as error:
         return error.incomplete
     last_line = text.removesuffix("\n")
-    return bool(parser.unterminated_documents) or (len(last_line) - len(last_line.rstrip("\\"))) % 2 == 1
+    return bool(parser.warnings) or (len(last_line) - len(last_line.rstrip("\\"))) % 2 == 1

@@ -10,6 +10,7 @@ MAX_ALIAS_EXPANSIONS = 10_000
 
 END_OF_WORD = r"(?=[ \t\n;&|()<>]|\Z)"
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n)*(?:#[^\n]*)?")
+_BROKEN_TOKEN = re.compile(r"[^\s'\"`\\#]+(\\\n)(?=\S)")
 _TOKEN = re.compile(r";;&|;[;&]|&&|\|[|&]|&>>?|<<[<-]?|>>|[<>]&|<>|>\||[;&|()<>]|[^ \t\n;&|()<>]+")
 _ALIAS_NAME = re.compile(r"[^ \t\n;&|()<>'\"\\$`=]+" + END_OF_WORD)
 
@@ -36,9 +37,11 @@ class Scanner:
         self.aliases: Mapping[str, str] = {}
         self.extended_globs = False
         self.pending_documents: list[tuple[HereDocument, bool]] = []
-        self.unterminated_documents: list[str] = []
+        self.warnings: list[tuple[int, str]] = []
+        """With their lines. Each is about a here-document that has no end."""
         self.open_substitutions = 0
         self._more = more
+        self._has_continuations = "\\\n" in text
         self._line = first_line
         self._counted = 0
         self._depth = 0
@@ -87,7 +90,15 @@ class Scanner:
             self.take_match(_BLANKS)
             if self.position == start:
                 break
+        if self._has_continuations:
+            self._mend_token()
         return char
+
+    def _mend_token(self) -> None:
+        """A line may be continued in the middle of an operator, a keyword or a name."""
+        while broken := _BROKEN_TOKEN.match(self.text, self.position):
+            self._line = self.line() + 1
+            self.text = self.text[: broken.start(1)] + self.text[broken.end() :]
 
     def skip_lines(self) -> str:
         while (char := self.skip_blanks()) == "\n":
@@ -119,7 +130,8 @@ class Scanner:
     def unexpected(self) -> ParseError:
         """The error for the token at this position."""
         if not self.peek():
-            return ParseError("syntax error: unexpected end of file", self.line(), incomplete=True)
+            line = self.line() + (not self.text.endswith("\n"))
+            return ParseError("syntax error: unexpected end of file", line, incomplete=True)
         token = _TOKEN.match(self.text, self.position)
         start = self.text.rfind("\n", 0, self.position) + 1
         return ParseError(
@@ -167,7 +179,7 @@ class Scanner:
             self._after_blank_alias.append(start + len(value))
 
     def _read_document(self, document: HereDocument, strip_tabs: bool) -> None:
-        lines = []
+        lines, opened_on = [], self.line() - self.text.endswith("\n", 0, self.position)
         while self.peek():
             start = self.position
             line = self._read_line()
@@ -182,7 +194,8 @@ class Scanner:
                 break
             lines.append(line + "\n")
         else:
-            self.unterminated_documents.append(document.delimiter)
+            message = f"here-document at line {opened_on} delimited by end-of-file"
+            self.warnings.append((opened_on + len(lines), f"{message} (wanted `{document.delimiter}')"))
         document.body = "".join(lines)
 
     def _read_line(self) -> str:
