@@ -1,9 +1,8 @@
 """An index's own server: its files, uploads, web pages and a health route. docs/server.md describes it."""
 
-import socket
 from collections.abc import Callable
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.listening import listen, url_of
 
 from witbox_index.repository import Repository
 
@@ -24,7 +23,7 @@ def serve(
 
     from witbox_index.server.app import create_app
 
-    with _listen(host, port) as listener:
+    with listen(host, port) as listener:
         config = uvicorn.Config(
             create_app(repository, private=private, url=url),
             log_config=_LOGGING,
@@ -32,22 +31,8 @@ def serve(
             ws="none",
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
-        ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        ready(url_of(host, listener))
         uvicorn.Server(config).run([listener])
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        listener = socket.create_server(address, family=family)
-    except (OSError, UnicodeError) as error:
-        reason = error.strerror if isinstance(error, OSError) else "that is not an address"
-        raise WitboxError(
-            f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host."
-        ) from None
-    # Connections inherit this. Without it, each small file waits 40 ms for a delayed acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 _LOGGING = {
