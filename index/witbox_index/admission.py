@@ -1,6 +1,6 @@
 """The rules by which an index takes or refuses a submission. Nothing is written until a draft commits."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,7 @@ from witbox_registry.binary.sections import check_component
 from witbox_registry.binary.world import read_world
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes import catalog, records
-from witbox_registry.indexes.client import Details, Release, best_release
+from witbox_registry.indexes.client import AnyRelease, Details, Release, best_release
 from witbox_registry.indexes.records import Record
 from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import Digest, Name
@@ -20,12 +20,13 @@ from witbox_registry.wit.compat import breaking_changes
 from witbox_registry.wit.types import World
 
 from witbox_index.draft import Draft
-from witbox_index.roots import now
+from witbox_index.roots import now_in_iso
 from witbox_index.submission import Refused, Submission
 
 
 @dataclass(frozen=True)
 class Component:
+    data: bytes
     manifest: Manifest
     digest: Digest
     world: World
@@ -54,7 +55,7 @@ class Application:
                 if manifest is None:
                     raise Refused("The submitted component has no manifest.")
                 check_release_statement(self.statement, manifest, digest)
-                self.component = Component(manifest, digest, read_world(data, manifest.key), cut(data))
+                self.component = Component(data, manifest, digest, read_world(data, manifest.key), cut(data))
         return self.component
 
 
@@ -93,51 +94,25 @@ class Admission:
         manifest, earlier = component.manifest, self._records(component.manifest.name)
         with _refusing():
             check_unpublished(manifest, earlier)
-        self._check_compatible(component, earlier)
+        check_compatible(component, self._usable(earlier), self._world)
         details = records.encode_details(Details(manifest.readme, component.world))
         record = Record(
             digest=component.digest,
             manifest=manifest,
             signer_id=application.bundle.signer_id,
-            published=now().isoformat().replace("+00:00", "Z"),
+            published=now_in_iso(),
             pieces=tuple(piece for piece, _ in component.parts),
             bundle=self._draft.write_blob(records.BUNDLES, application.bundle.data),
             details=self._draft.write_blob(records.DETAILS, details),
         )
         self._write_records(manifest.name, [record, *earlier])
 
-    def _check_compatible(self, component: Component, earlier: Sequence[Record]) -> None:
-        version = component.manifest.version
-        promised = (
-            record
-            for record in self._usable(earlier)
-            if version.stands_in_for(record.version) and not record.version.prerelease
-        )
-        previous = next(promised, None)
-        if previous and (breaks := breaking_changes(self._world(previous), component.world)):
-            following = version.bump_major() if version.major else version.bump_minor()
-            raise Refused(
-                f"{component.manifest.key} would break those who use {previous.version}:\n"
-                + "".join(f"  {change}\n" for change in breaks)
-                + f"Undo that, or publish it as {following}."
-            )
-
     def _add_notice(self, application: Application) -> None:
         self._verify_member(application)
         with _refusing():
             notice = Notice.read(application.statement)
-        key, listed = f"{notice.name}@{notice.version}", self._records(notice.name)
-        record = next((record for record in listed if record.version == notice.version), None)
-        if record is None or record.digest != notice.digest:
-            raise Refused(f"There is no {key} with the digest {notice.digest} in this index.")
-        if record.revoked:
-            raise Refused(f"{key} is already revoked, which is final.")
-        if notice.sequence != record.revision:
-            raise Refused(f"The standing of {key} has changed since this was signed. Try again.")
-        if notice.action == "revoke":
-            record = replace(record, revoked=notice.reason)
-        else:
-            record = replace(record, yanked=notice.action == "yank")
+        listed = self._records(notice.name)
+        record = notice.applied_to(check_notice(notice, listed))
         proof = self._draft.write_blob(records.BUNDLES, application.bundle.data)
         record = replace(record, notices=(*record.notices, proof))
         self._write_records(
@@ -204,6 +179,37 @@ def check_unpublished(manifest: Manifest, earlier: Sequence[Release]) -> None:
             f"{manifest.key} is already published, and a release never changes. "
             f"Give it a new version, such as {max(series).bump_patch()}."
         )
+
+
+def check_compatible(
+    component: Component, usable: Iterable[AnyRelease], world_of: Callable[[AnyRelease], World]
+) -> None:
+    """`usable` are the earlier releases that are on offer, newest first."""
+    version = component.manifest.version
+    promised = (
+        each for each in usable if version.stands_in_for(each.version) and not each.version.prerelease
+    )
+    previous = next(promised, None)
+    if previous and (breaks := breaking_changes(world_of(previous), component.world)):
+        following = version.bump_major() if version.major else version.bump_minor()
+        raise Refused(
+            f"{component.manifest.key} would break those who use {previous.version}:\n"
+            + "".join(f"  {change}\n" for change in breaks)
+            + f"Undo that, or publish it as {following}."
+        )
+
+
+def check_notice(notice: Notice, listed: Iterable[AnyRelease]) -> AnyRelease:
+    """The release that the notice is about, if it may take it."""
+    key = f"{notice.name}@{notice.version}"
+    release = next((release for release in listed if release.version == notice.version), None)
+    if release is None or release.digest != notice.digest:
+        raise Refused(f"There is no {key} with the digest {notice.digest} in this index.")
+    if release.revoked:
+        raise Refused(f"{key} is already revoked, which is final.")
+    if notice.sequence != release.revision:
+        raise Refused(f"The standing of {key} has changed since this was signed. Try again.")
+    return release
 
 
 @contextmanager

@@ -4,20 +4,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from witbox_registry.binary.reader import Reader
-from witbox_registry.binary.sections import SectionId, check_component, read_sections
-from witbox_registry.binary.support import implied_needs
-from witbox_registry.binary.world import read_world
+from witbox_registry.binary.sections import check_component
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
-from witbox_registry.manifest import Kind, Manifest, read_manifest
+from witbox_registry.indexes.bare import bare_manifest
+from witbox_registry.manifest import read_manifest
 from witbox_registry.names import Name, Version
 from witbox_registry.needs import Needs
 from witbox_registry.pieces import MAX_COMPONENT_SIZE
 from witbox_registry.ranges import Range, parse_requirement
-from witbox_registry.wit.types import World, unversioned
-
-_CODE_SECTIONS = (SectionId.CORE_MODULE, SectionId.COMPONENT)
 
 
 @dataclass(frozen=True)
@@ -41,10 +36,7 @@ def labelled_component(file: Path, labels: Labels) -> bytes:
     if manifest is None:
         if missing := [f"--{key}" for key in ("name", "version") if key not in changes]:
             raise WitboxError(f"{file} has no manifest, so it needs {' and '.join(missing)}.")
-        world = read_world(data, str(file))
-        manifest = Manifest(
-            changes["name"], changes["version"], _kind(data, world), needs=implied_needs(world)
-        )
+        manifest = bare_manifest(data, changes["name"], changes["version"])
     flagged = Needs.from_flags(labels.needs)
     named = {flag.partition("=")[0] for flag in labels.needs}
     needs = replace(manifest.needs, **{key: getattr(flagged, key) for key in named})
@@ -80,9 +72,3 @@ def _changes(labels: Labels) -> dict[str, Any]:
             raise WitboxError(f"--depends names {name} twice. Keep one.")
         dependencies[name] = allowed or Range.parse("*")
     return changes
-
-
-def _kind(data: bytes, world: World) -> Kind:
-    if not any(section.id in _CODE_SECTIONS for section in read_sections(Reader(data))):
-        return "interface"
-    return "command" if "wasi:cli/run" in map(unversioned, world.exports) else "tool"

@@ -1,7 +1,7 @@
 """What a namespace's members do: publish, yank and revoke releases, and change who the members are."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from witbox_registry.binary.sections import check_component
@@ -37,7 +37,11 @@ class Published:
     """Whether the namespace had no owners before."""
 
 
-def open_destination(index: IndexSettings) -> Destination:
+def open_destination(index: IndexSettings, signer: Signer) -> Destination:
+    if index.scheme == "oci":
+        from witbox_index.oci import OciDestination
+
+        return OciDestination(index, signer)
     if index.scheme in ("http", "https"):
         from witbox_index.upload import Uploader
 
@@ -71,7 +75,7 @@ def publish(
                 _authorise(owners, signer, PUBLISHER)
             check_unpublished(manifest, client.releases(manifest.name))
         submission = sign_release(component, signer, owners)
-        open_destination(settings).submit(submission)
+        open_destination(settings, signer).submit(submission)
     return Published(manifest, Digest.of(component), settings, submission.bundle, claimed=owners is None)
 
 
@@ -91,7 +95,7 @@ def give_notice(
     if action != "revoke" and release.yanked == (action == "yank"):
         raise WitboxError(f"{name}@{version} is {'already' if release.yanked else 'not'} yanked.")
     notice = Notice(name, version, release.digest, action, reason, release.revision)
-    open_destination(settings).submit(Submission(signer.sign(notice.encode())))
+    open_destination(settings, signer).submit(Submission(signer.sign(notice.encode())))
 
 
 def add_member(
@@ -107,7 +111,7 @@ def add_member(
     else:
         members = {member: role, **first_owners(namespace, signer.principal).members}
         changed = Owners(namespace, members)
-    open_destination(settings).submit(Submission(signer.sign(changed.encode())))
+    open_destination(settings, signer).submit(Submission(signer.sign(changed.encode())))
 
 
 def revoke_member(
@@ -115,14 +119,15 @@ def revoke_member(
 ) -> Principal:
     """All that the member signed is revoked with it, unless its releases up to now are kept."""
     settings = chosen_index(namespace, index)
-    with open_index(settings) as client:
+    # An OCI registry's catalog has only the namespaces that are bound to it.
+    with open_index(replace(settings, namespaces=(namespace,))) as client:
         owners = existing_owners(client, namespace)
         _authorise(owners, signer, OWNER)
         member = owners.find(member_id)
         if member in owners.revoked and (keep_releases or not owners.revoked[member]):
             raise WitboxError(f"In {namespace}, {member} is already revoked.")
         kept = _releases_signed(client, namespace, member) if keep_releases else []
-    open_destination(settings).submit(Submission(signer.sign(owners.without(member, kept).encode())))
+    open_destination(settings, signer).submit(Submission(signer.sign(owners.without(member, kept).encode())))
     return member
 
 

@@ -22,6 +22,10 @@ def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
+def now_in_iso() -> str:
+    return now().isoformat().replace("+00:00", "Z")
+
+
 def signed_file(signed: T, *keys: IndexKey) -> bytes:
     metadata = Metadata(signed)
     for key in keys:

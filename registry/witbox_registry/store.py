@@ -21,7 +21,7 @@ from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import home_folder
 from witbox_registry.manifest import Manifest, read_manifest
-from witbox_registry.names import Digest, Name
+from witbox_registry.names import Digest, Name, Version
 from witbox_registry.pieces import (
     MAX_PATCH_DEPTH,
     DamagedPiece,
@@ -62,6 +62,14 @@ class Package:
     manifest: Manifest = field(compare=False, repr=False)
     pieces: tuple[Piece, ...] = field(compare=False, repr=False)
     _store: "Store" = field(compare=False, repr=False)
+    bare: bool = field(default=False, compare=False, repr=False)
+    """The component has no manifest of its own, so the same bytes may go by several names."""
+
+    def known_as(self, name: Name, version: Version) -> "Package":
+        """A bare component takes the name. Any other keeps its own."""
+        return (
+            replace(self, manifest=replace(self.manifest, name=name, version=version)) if self.bare else self
+        )
 
     @property
     def size(self) -> int:
@@ -139,7 +147,8 @@ class Store:
         if record is None or record["digest"] != str(digest):
             return None
         manifest = Manifest.read(Entry(record["manifest"], str(path)))
-        return Package(digest, manifest, tuple(Piece(*piece) for piece in record["pieces"]), self)
+        pieces = tuple(Piece(*piece) for piece in record["pieces"])
+        return Package(digest, manifest, pieces, self, record.get("bare", False))
 
     def holds(self, digest: Digest) -> bool:
         """Whether the package is here and undamaged."""
@@ -151,14 +160,15 @@ class Store:
         from witbox_registry.binary.sections import check_component
 
         check_component(data, manifest.key if manifest else "The file")
-        manifest = read_manifest(data) or manifest
+        own = read_manifest(data)
+        manifest = own or manifest
         if manifest is None:
             raise WitboxError("The component has no manifest. Give it a name with `witbox publish --name`.")
         digest, world, parts = Digest.of(data), _describe_world(data), cut(data)
         for piece, content in parts:
             if not self.has_piece(piece.sha256):
                 self._write_piece(pack(piece, content))
-        return self._record(Parcel(digest, tuple(piece for piece, _ in parts), manifest), world)
+        return self._record(Parcel(digest, tuple(piece for piece, _ in parts), manifest), world, own is None)
 
     def add_packed(self, parcels: Sequence[Parcel], packed: Mapping[str, PackedPiece]) -> list[Package]:
         """Keep components that arrive as the pieces that the store lacked. If one is wrong, none is kept."""
@@ -227,15 +237,16 @@ class Store:
     def _write_piece(self, packed: PackedPiece) -> None:
         write_atomically(Path(self._piece_file(packed.piece.sha256)), packed.file)
 
-    def _record(self, parcel: Parcel, world: dict[str, Any]) -> Package:
+    def _record(self, parcel: Parcel, world: dict[str, Any], bare: bool = False) -> Package:
         record = {
             "digest": str(parcel.digest),
             "manifest": parcel.manifest.to_json(),
             "pieces": [(piece.sha256, piece.size) for piece in parcel.pieces],
+            "bare": bare,
         }
         _write_sealed(self.package_file(parcel.digest, "world"), world)
         _write_sealed(self.package_file(parcel.digest, "json"), record)
-        return Package(parcel.digest, parcel.manifest, parcel.pieces, self)
+        return Package(parcel.digest, parcel.manifest, parcel.pieces, self, bare)
 
 
 def _open_parcel(parcel: Parcel, unpacker: Unpacker) -> tuple[Parcel, dict[str, Any]]:

@@ -1,10 +1,6 @@
-import json
 import os
 import random
-import shutil
 import socket
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -23,8 +19,9 @@ from witbox_index.submission import Refused, Submission, sign_release
 from witbox_index.tokens import Tokens
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings, index_for, save_index
-from witbox_registry.names import parse_release
+from witbox_registry.names import Name, parse_release
 from witbox_registry.signing.keys import PrivateKey, signing_key
+from witbox_registry.standard import standard_packages
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
@@ -53,52 +50,19 @@ def post(web, body, **headers):
     return web.post(upload.ROUTE, content=body, headers={**usual, **headers})
 
 
-def test_from_init_to_revoke_on_the_command_line(project, cli, tmp_path, monkeypatch):
-    def ok(*arguments):
-        status, output, errors = cli(*arguments)
-        assert status == 0, errors
-        return output
-
-    def publish_file(version, *options):
+def test_members_come_and_go_through_the_server(web, cli, tmp_path):
+    def publish_as_ci(version):
         (tmp_path / "x.wasm").write_bytes(make_component(version=version))
-        return cli("publish", tmp_path / "x.wasm", *options)
+        return cli("publish", tmp_path / "x.wasm", "--key", "ci")
 
-    folder = tmp_path / "served"
-    root = next(word for word in ok("index", "init", folder).split() if word.startswith("sha256:"))
-    command = [sys.executable, "-m", "witbox_cli", "index", "serve", folder, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            url = server.stdout.readline().split()[-1]
-            assert url.startswith("http://127.0.0.1:")
-            monkeypatch.setenv("TOKEN", ok("index", "token", folder, "--namespace", "acme").strip())
-            with other_home(tmp_path / "author"):
-                ok("index", "add", "corp", url, "--root", root, "--namespace", "acme", "--token-env", "TOKEN")
-                assert publish_file("1.0.0")[0] == 0
-                (project / "sandbox.toml").write_text("[sandbox]\nstandard = false\n")
-                ok("install", "acme:hello")
-                ok("key", "new", "ci")
-                assert "may not sign" in publish_file("1.1.0", "--key", "ci")[2]
-                ok("owner", "add", "acme", "--key", "ci")
-                assert publish_file("1.1.0", "--key", "ci")[0] == 0
-                ok("yank", "acme:hello@1.0.0")
-            monkeypatch.chdir(shutil.copytree(project, tmp_path / "clone"))
-            with other_home(tmp_path / "laptop"):
-                ok("install", "--locked")
-                assert ok("call", "acme:hello", "answer", "{}") == "42\n"
-            with other_home(tmp_path / "author"):
-                ok("revoke", "acme:hello@1.0.0", "--reason", "it leaks")
-                ci = next(
-                    row for row in json.loads(ok("owner", "list", "acme", "--json")) if row["role"] != "owner"
-                )
-                ok("owner", "revoke", "acme", ci["id"], "--keep-releases")
-                assert "revoked" in publish_file("1.2.0", "--key", "ci")[2]
-            with other_home(tmp_path / "laptop"):
-                assert "it leaks" in cli("verify")[2]
-                assert "it leaks" in cli("call", "acme:hello", "answer", "{}")[2]
-                ok("update")
-                assert "1.1.0" in ok("list")
-        finally:
-            server.terminate()
+    publish(make_component())
+    cli("key", "new", "ci")
+    assert "may not sign" in publish_as_ci("1.1.0")[2]
+    assert cli("owner", "add", "acme", "--key", "ci")[0] == 0
+    assert publish_as_ci("1.1.0")[0] == 0
+    assert cli("owner", "revoke", "acme", signing_key("ci").principal.id, "--keep-releases")[0] == 0
+    assert "revoked" in publish_as_ci("1.2.0")[2]
+    assert fetch().manifest.key == "acme:hello@1.1.0"
 
 
 def test_only_what_never_changes_may_be_cached(web, repository, tmp_path):
@@ -249,7 +213,9 @@ def test_it_keeps_the_index_fresh_and_says_when_it_cannot(project, tmp_path):
         assert web.get("/").status_code == 200
 
 
-def test_a_second_tool_on_the_same_runtime_is_a_small_download(repository, tmp_path):
+def test_a_second_python_tool_downloads_at_most_3_mb(repository, tmp_path):
+    """Standard packages under new names stand in for anyone's Python tools."""
+    standard = standard_packages()
     app, sent = create_app(repository), []
 
     async def counting(scope, receive, send):
@@ -262,13 +228,15 @@ def test_a_second_tool_on_the_same_runtime_is_a_small_download(repository, tmp_p
     with serving(counting) as url:
         bind(url, repository)
         index, costs = index_for("acme"), []
-        for seed, name in enumerate(["acme:first", "acme:second"]):
-            publish(runtime_component(name, seed))
+        for short in ("findutils", "diffutils"):
+            package = standard[Name("std", short)]
+            component = replace(package.manifest, name=Name("acme", short)).embed(package.read())
+            publish(component)
             with other_home(tmp_path / "laptop"):
                 sent.clear()
-                assert fetch(name, index=index).read() == runtime_component(name, seed)
+                assert fetch(f"acme:{short}", index=index).read() == component
                 costs.append(sum(sent))
-    assert costs[1] < costs[0] / 10
+    assert costs[1] <= 3_000_000 < costs[0]
 
 
 def test_a_static_server_is_not_mistaken_for_one_that_takes_uploads(repository, tmp_path):

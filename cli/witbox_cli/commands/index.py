@@ -7,9 +7,12 @@ from witbox_index.repository import DEFAULT_LIFETIME, Repository
 from witbox_index.tokens import Tokens
 from witbox_registry.indexes.adding import add_index
 from witbox_registry.indexes.settings import IndexSettings, all_indexes, parse_location, remove_index
-from witbox_registry.names import Digest
+from witbox_registry.indexes.vouching import Vouched
+from witbox_registry.names import Digest, parse_release
+from witbox_registry.signing.keys import public_key
 
 from witbox_cli.actions import add_actions
+from witbox_cli.arguments import port
 from witbox_cli.terminal import complain, confirm, say, say_json, say_table
 
 _MAX_DAYS = 36500
@@ -32,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"how long it may go unrefreshed, or `never` (default: {DEFAULT_LIFETIME.days})",
     )
     _configure_token(token)
-    serve.add_argument("--port", type=_port, default=8000, help="0 takes any free port (default: 8000)")
+    serve.add_argument("--port", type=port, default=8000, help="0 takes any free port (default: 8000)")
     serve.add_argument("--host", default="127.0.0.1", help="the address to bind (default: loopback)")
     serve.add_argument("--private", action="store_true", help="ask for a token for reading too")
     serve.add_argument("--url", type=_web_address, help="where users reach it, if that is through a proxy")
@@ -43,6 +46,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add.add_argument("--root", metavar="sha256:HEX", help="the digest that `init` printed")
     add.add_argument("--namespace", action="append", default=[], metavar="NS", help="bind NS to this index")
     add.add_argument("--token-env", metavar="VAR", help="the variable that holds your token")
+    oci = add.add_argument_group("for components that other tools pushed to an OCI registry")
+    oci.add_argument(
+        "--key", action="append", default=[], metavar="PUB", help="in each NS, take only what this key signed"
+    )
+    oci.add_argument(
+        "--pin", action="append", default=[], metavar="NAME@VERSION=sha256:HEX", help="take exactly this"
+    )
     actions("list", _list, "list the indexes in use").add_argument("--json", action="store_true")
     actions("remove", _remove, "stop using an index").add_argument("name", metavar="NAME")
 
@@ -74,12 +84,6 @@ def _days(text: str) -> timedelta | None:
     if not 1 / 86400 <= days <= _MAX_DAYS:
         raise argparse.ArgumentTypeError(f"give a number of days above 0 and up to {_MAX_DAYS}, or `never`")
     return timedelta(days=days)
-
-
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) > 65535:
-        raise argparse.ArgumentTypeError("give a port from 0 to 65535")
-    return int(text)
 
 
 def _web_address(text: str) -> str:
@@ -145,7 +149,7 @@ def _serve(args: argparse.Namespace) -> None:
 def _add(args: argparse.Namespace) -> None:
     root = None if args.root is None else Digest.parse(args.root)
     index = add_index(
-        IndexSettings(args.name, args.location, root, tuple(args.namespace), args.token_env),
+        IndexSettings(args.name, args.location, root, tuple(args.namespace), args.token_env, _vouched(args)),
         lambda found: confirm(f"The index's root is {found}. Is that what its operator says?"),
     )
     say(f"Added the index {index}" + (f" with the root {index.root}" if index.root else "."))
@@ -155,10 +159,28 @@ def _add(args: argparse.Namespace) -> None:
         say("To install from it, add it again with --namespace.")
 
 
+def _vouched(args: argparse.Namespace) -> Vouched:
+    if args.key and not args.namespace:
+        args.misused("--key needs the --namespace that it signs for")
+    pins = {}
+    for text in args.pin:
+        release, equals, digest = text.rpartition("=")
+        if not equals:
+            args.misused("write --pin NAME@VERSION=sha256:HEX")
+        pins[parse_release(release)] = Digest.parse(digest)
+    keys = tuple(map(public_key, args.key))
+    return Vouched(dict.fromkeys(args.namespace, keys) if keys else {}, pins)
+
+
+def _describe(index: IndexSettings) -> dict[str, object]:
+    fields = {key: value for key, value in vars(index).items() if key != "vouched"}
+    return {**fields, "root": index.root and str(index.root), **index.vouched.to_json()}
+
+
 def _list(args: argparse.Namespace) -> None:
     indexes = all_indexes().values()
     if args.json:
-        say_json([{**vars(index), "root": index.root and str(index.root)} for index in indexes])
+        say_json([_describe(index) for index in indexes])
     else:
         say_table((index.name, index.location, ",".join(index.namespaces)) for index in indexes)
 

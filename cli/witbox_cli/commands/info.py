@@ -29,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
             say(str(save_release(client, release, args.save, TerminalProgress())))
             return 0
         if not release.revoked:
-            client.verify(release)
+            release = client.verify(release)
         show = _show_json if args.json else _show
         show(release, client.details(release), client.releases(name), client.settings)
     return 0

@@ -16,6 +16,7 @@ def add_index(index: IndexSettings, confirm_root: Callable[[Digest], bool]) -> I
     if known and known.location == index.location:
         index = replace(index, root=index.root or known.root, token_env=index.token_env or known.token_env)
     with open_index(index) as client:
+        client.check_reachable()
         root = client.root
     if root and index.root is None and index.scheme != "file" and not confirm_root(root):
         raise WitboxError(

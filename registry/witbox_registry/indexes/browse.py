@@ -86,6 +86,6 @@ def save_release(client: IndexClient, release: Release, folder: Path, progress: 
     """Write the verified component, with its Sigstore bundle beside it, for use with other programs."""
     (package,) = client.fetch([release], Store(), progress)
     file = folder / f"{release.name.short}-{release.version}.wasm"
-    write_atomically(file, package.read())
     write_atomically(file.with_name(file.name + BUNDLE_SUFFIX), client.bundle(release))
+    write_atomically(file, package.read())
     return file

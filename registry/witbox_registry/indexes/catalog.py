@@ -38,12 +38,18 @@ class Listing:
         for interface in interfaces:
             if not interface.name.startswith("wasi:"):
                 functions += interface.functions
+        return cls.of_names(manifest, (interface.name for interface in interfaces), functions, withdrawn)
+
+    @classmethod
+    def of_names(
+        cls, manifest: Manifest, interfaces: Iterable[str], functions: Iterable[str], withdrawn: bool
+    ) -> Listing:
         return cls(
             manifest.name,
             str(manifest.version),
             manifest.kind,
             manifest.description,
-            _first_few(interface.name for interface in interfaces),
+            _first_few(interfaces),
             _first_few(functions),
             manifest.commands,
             withdrawn,

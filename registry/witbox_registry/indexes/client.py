@@ -74,7 +74,7 @@ class Pins:
 
 NO_PINS = Pins()
 
-_Release = TypeVar("_Release", bound=Release)
+AnyRelease = TypeVar("AnyRelease", bound=Release)
 
 
 class IndexClient(ABC):
@@ -94,6 +94,9 @@ class IndexClient(ABC):
     def snapshot(self) -> int:
         """The version of this view, to pin as the oldest that is acceptable. 0 if there is no such thing."""
 
+    def check_reachable(self) -> None:  # noqa: B027
+        """Refuse unless something of this kind is at the location. With a root, reading it does that."""
+
     @abstractmethod
     def releases(self, name: Name) -> list[Release]:
         """Newest first, yanked and revoked ones too, and none for an unknown name.
@@ -106,8 +109,8 @@ class IndexClient(ABC):
         """The current list, verified from the first one on, and through the pinned one."""
 
     @abstractmethod
-    def verify(self, release: Release) -> None:
-        """Check that it isn't revoked, and that a member of its namespace signed it as it is listed."""
+    def verify(self, release: Release) -> Release:
+        """Check that it isn't revoked, and is signed as it is listed. Gives all that is then known of it."""
 
     @abstractmethod
     def fetch(self, releases: Sequence[Release], store: Store, progress: Progress = QUIET) -> list[Package]:
@@ -155,6 +158,16 @@ class IndexClient(ABC):
         hint = hint or f" See what there is with `witbox search {name.namespace}`."
         return WitboxError(f"There is no package {name} in the index {self.settings}.{hint}")
 
+    def _find(self, release: Release, listed: Iterable[AnyRelease]) -> AnyRelease:
+        """The index's own entry for a release, so that nothing is taken on a caller's word."""
+        for entry in listed:
+            if (entry.version, entry.digest) == (release.version, release.digest):
+                return entry
+        raise WitboxError(
+            f"The index {self.settings} has no {release.manifest.key} with the digest {release.digest}. "
+            "Releases never change, so tell whoever runs it."
+        )
+
     def __enter__(self) -> Self:
         return self
 
@@ -164,12 +177,16 @@ class IndexClient(ABC):
 
 def open_index(settings: IndexSettings, pins: Pins = NO_PINS) -> IndexClient:
     """Nothing is read until the client is asked something."""
+    if settings.scheme == "oci":
+        from witbox_registry.indexes.oci.client import OciClient
+
+        return OciClient(settings, pins)
     from witbox_registry.indexes.tuf_client import TufClient
 
     return TufClient(settings, pins)
 
 
-def best_release(releases: Iterable[_Release]) -> _Release | None:
+def best_release(releases: Iterable[AnyRelease]) -> AnyRelease | None:
     """The one to show: the newest that can be installed, and a prerelease only as a last resort."""
     return max(
         releases,

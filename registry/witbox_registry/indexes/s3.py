@@ -185,7 +185,7 @@ class S3Storage(Storage):
 
 
 def _code(error: ClientError) -> str:
-    return error.response.get("Error", {}).get("Code", "")
+    return str(error.response.get("Error", {}).get("Code", ""))
 
 
 def _headers(path: str) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """The indexes that this user has added, and which namespace is bound to which."""
 
-import json
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,6 +10,7 @@ from witbox_registry.atomic import write_atomically
 from witbox_registry.document import Entry, read_toml
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.home import home_folder
+from witbox_registry.indexes.vouching import NOTHING_VOUCHED, Vouched
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, parse_namespace, quoted
 
 FORMAT = 1
@@ -28,6 +28,7 @@ class IndexSettings:
     namespaces: tuple[str, ...] = ()
     token_env: str | None = None
     """Only ever from the user's own settings, so that a file found in a folder can't send a secret away."""
+    vouched: Vouched = field(default=NOTHING_VOUCHED, hash=False)
 
     @property
     def scheme(self) -> str:
@@ -76,9 +77,12 @@ def index_for(namespace: str) -> IndexSettings:
 
 
 def with_credentials(index: IndexSettings) -> IndexSettings:
-    """An index that a sandbox's files name, with the token that the user has set for that very location."""
-    same = (own.token_env for own in _read_added().values() if own.location == index.location)
-    return replace(index, token_env=next(filter(None, same), None))
+    """An index that a sandbox's files name, with the user's token, keys and pins for that very location."""
+    token_env, vouched = None, index.vouched
+    for own in _read_added().values():
+        if own.location == index.location:
+            token_env, vouched = token_env or own.token_env, vouched | own.vouched
+    return replace(index, token_env=token_env, vouched=vouched)
 
 
 def parse_index_name(text: str) -> str:
@@ -112,6 +116,10 @@ def parse_location(text: str, base: Path | None = None) -> str:
         raise WitboxError(f"{quoted(text)} is not a location. Give a folder, or an https, s3 or oci URL.")
     if url.scheme == "http" and not is_loopback(host):
         raise WitboxError(f"{text} is not encrypted. Use https, as http is only for this machine.")
+    if url.scheme == "oci" and not re.fullmatch(r"(/[a-z0-9]+([._-]+[a-z0-9]+)*)*/*", url.path):
+        raise WitboxError(
+            f"{quoted(text)} is not a location. Give oci://HOST/PREFIX, in lower case and with no tag."
+        )
     return f"{url.scheme}://{url.netloc.lower()}{url.path.rstrip('/')}"
 
 
@@ -132,6 +140,10 @@ def check_addable(index: IndexSettings) -> None:
             raise WitboxError(f"The namespace {namespace} is reserved, and can't be bound to an index.")
     if index.token_env is not None:
         parse_variable(index.token_env)
+    if index.scheme == "oci" and index.root:
+        raise WitboxError("An OCI registry has no root. To say whose signature counts there, use --key.")
+    if index.scheme != "oci" and index.vouched.namespaces:
+        raise WitboxError("Only an OCI registry takes --key and --pin. Other indexes are known by --root.")
 
 
 def save_index(index: IndexSettings) -> IndexSettings:
@@ -158,7 +170,10 @@ def save_index(index: IndexSettings) -> IndexSettings:
             index,
             namespaces=tuple(sorted({*before.namespaces, *index.namespaces})),
             token_env=index.token_env or kept_token,
+            vouched=before.vouched | index.vouched,
         )
+        for namespace in index.vouched.namespaces.difference(added[index.name].namespaces):
+            raise WitboxError(f"{namespace} is not bound to this index. Add --namespace {namespace}.")
         _write_added(added)
     return added[index.name]
 
@@ -190,13 +205,14 @@ def _read_added() -> dict[str, IndexSettings]:
 
 
 def _read_index(name: str, table: Entry) -> IndexSettings:
-    fields = table.fields("location", "root", "namespaces", "token-env")
+    fields = table.fields("location", "root", "namespaces", "token-env", "keys", "pins")
     index = IndexSettings(
         name,
         fields["location"].parsed(lambda text: parse_location(text, home_folder())),
         fields.optional("root", Digest.parse),
         fields.get("namespaces", []).each(parse_namespace),
         fields.optional("token-env", parse_variable),
+        Vouched.read(fields),
     )
     try:
         check_addable(index)
@@ -206,14 +222,18 @@ def _read_index(name: str, table: Entry) -> IndexSettings:
 
 
 def _write_added(added: dict[str, IndexSettings]) -> None:
-    lines = [f"format = {FORMAT}"]
-    for name, index in sorted(added.items()):
-        table = {
-            "location": index.location,
-            "root": index.root and str(index.root),
-            "namespaces": index.namespaces,
-            "token-env": index.token_env,
-        }
-        lines += ["", f"[indexes.{name}]"]
-        lines += [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items() if value]
-    write_atomically(_settings_file(), "\n".join([*lines, ""]).encode())
+    import tomlkit
+
+    tables = {name: _index_table(index) for name, index in sorted(added.items())}
+    write_atomically(_settings_file(), tomlkit.dumps({"format": FORMAT, "indexes": tables}).encode())
+
+
+def _index_table(index: IndexSettings) -> dict[str, object]:
+    table = {
+        "location": index.location,
+        "root": index.root and str(index.root),
+        "namespaces": list(index.namespaces),
+        "token-env": index.token_env,
+        **index.vouched.to_json(),
+    }
+    return {key: value for key, value in table.items() if value}

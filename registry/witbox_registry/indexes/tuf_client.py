@@ -1,31 +1,23 @@
 """The client for an index of static files: in a folder, on a web server or in a bucket."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeVar
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes import records
 from witbox_registry.indexes.catalog import Listing, decode_shard, decode_shard_table
 from witbox_registry.indexes.client import NO_PINS, Details, IndexClient, Pins, Release
+from witbox_registry.indexes.parallel import download_title, in_parallel
 from witbox_registry.indexes.records import Blob, Record, damaged
 from witbox_registry.indexes.settings import IndexSettings, local_index
+from witbox_registry.indexes.standing import check_signed, with_standing
 from witbox_registry.indexes.storage import Source, open_source
 from witbox_registry.indexes.tuf_view import TufView, read_first_root
 from witbox_registry.names import Digest, Name
 from witbox_registry.pieces import MAX_COMPONENT_SIZE, DamagedPiece, PackedPiece, max_file_size
 from witbox_registry.progress import QUIET, Progress
-from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, verify_chain
-from witbox_registry.signing.statements import Statement, check_release_statement
 from witbox_registry.store import Package, Parcel, Store
-
-PARALLEL_DOWNLOADS = 8
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 class TufClient(IndexClient):
@@ -52,13 +44,15 @@ class TufClient(IndexClient):
             self._owners[namespace] = verify_chain(namespace, lists, self.pins.owners.get(namespace))
         return self._owners[namespace]
 
-    def verify(self, release: Release) -> None:
-        self._verify(self._record(release), self.bundle(release))
+    def verify(self, release: Release) -> Release:
+        record = self._record(release)
+        check_signed(record, self.bundle(record), self._owners_of(record), self.settings)
+        return record
 
     def fetch(self, releases: Sequence[Release], store: Store, progress: Progress = QUIET) -> list[Package]:
         wanted = [self._record(release) for release in releases]
-        for record, bundle in zip(wanted, _in_parallel(self.bundle, wanted), strict=True):
-            self._verify(record, bundle)
+        for record, bundle in zip(wanted, in_parallel(self.bundle, wanted), strict=True):
+            check_signed(record, bundle, self._owners_of(record), self.settings)
         held = {record.digest: store.get(record.digest) for record in wanted if store.holds(record.digest)}
         lacking = [record for record in wanted if not held.get(record.digest)]
         parcels = [Parcel(record.digest, record.pieces, record.manifest) for record in lacking]
@@ -76,7 +70,7 @@ class TufClient(IndexClient):
         return records.decode_details(self._load(self._record(release).details))
 
     def catalog(self) -> list[Listing]:
-        shards = _in_parallel(self._load, decode_shard_table(self._target(records.CATALOG)).values())
+        shards = in_parallel(self._load, decode_shard_table(self._target(records.CATALOG)).values())
         listings = [listing for shard in shards for listing in decode_shard(shard)]
         return sorted(listings, key=lambda listing: (listing.name.namespace, listing.name.short))
 
@@ -106,16 +100,8 @@ class TufClient(IndexClient):
     def _records_of(self, name: Name) -> list[Record]:
         if name not in self._records:
             listed = records.decode_records(name, self._target(records.package_target(name)))
-            self._records[name] = [self._with_standing(record) for record in listed]
+            self._records[name] = [with_standing(record, self._owners_of(record)) for record in listed]
         return self._records[name]
-
-    def _with_standing(self, record: Record) -> Record:
-        owners = self._owners_of(record)
-        revoked = record.revoked or owners.revocation(record.signer_id, record.digest)
-        if revoked:
-            Store().note_revoked(record.name, record.digest, revoked)
-        signer = owners.principal(record.signer_id)
-        return replace(record, revoked=revoked, signer=str(signer or "an unknown signer"))
 
     def _owners_of(self, record: Record) -> Owners:
         owners = self.owners(record.name.namespace)
@@ -124,47 +110,21 @@ class TufClient(IndexClient):
         return owners
 
     def _record(self, release: Release) -> Record:
-        for record in self._records_of(release.name):
-            if (record.version, record.digest) == (release.version, release.digest):
-                return record
-        raise WitboxError(
-            f"The index {self.settings} has no {release.manifest.key} with the digest {release.digest}. "
-            "Releases never change, so tell whoever runs it."
-        )
-
-    def _verify(self, record: Record, data: bytes) -> None:
-        """The second layer of trust: who published it."""
-        key, owners = record.manifest.key, self._owners_of(record)
-        # 1. Neither the release nor its signer is revoked.
-        if record.revoked:
-            raise WitboxError(f"{key} is revoked: {record.revoked.rstrip('.')}. Choose another version.")
-        # 2. The bundle is by the signer that step 1 was about, whom the namespace's owners list.
-        bundle = Bundle.parse(data, f"The signature of {key}")
-        signer = owners.principal(bundle.signer_id)
-        if signer is None or signer.id != record.signer_id:
-            raise WitboxError(
-                f"{key} is signed by {bundle.signer_name}, who is not its publisher in {owners.namespace}. "
-                f"It was not installed. Tell whoever runs the index {self.settings}."
-            )
-        # 3. The signature is good.
-        bundle.verify(signer)
-        # 4. It is on this name, version and digest, with these dependencies and needs.
-        check_release_statement(Statement.read(bundle), record.manifest, record.digest)
+        return self._find(release, self._records_of(release.name))
 
     def _download(self, wanted: Sequence[Record], store: Store, progress: Progress) -> dict[str, PackedPiece]:
         needed = {piece: record for record in wanted for piece in record.pieces}
         lacking = [piece for piece in needed if not store.has_piece(piece.sha256)]
         if not lacking:
             return {}
-        title = f"Downloading {wanted[0].manifest.key if len(wanted) == 1 else f'{len(wanted)} packages'}"
-        with progress.step(title, sum(piece.size for piece in lacking)) as advance:
+        with progress.step(download_title(wanted), sum(piece.size for piece in lacking)) as advance:
 
             def download(sha256: str, size: int, record: Record) -> PackedPiece:
                 packed = self._piece(sha256, size, record)
                 advance(size)
                 return packed
 
-            arrived = _in_parallel(lambda piece: download(piece.sha256, piece.size, needed[piece]), lacking)
+            arrived = in_parallel(lambda piece: download(piece.sha256, piece.size, needed[piece]), lacking)
             packed = {each.piece.sha256: each for each in arrived}
             for piece, patch in zip(lacking, arrived, strict=True):
                 if patch.base and patch.base not in packed and not store.has_piece(patch.base):
@@ -179,11 +139,3 @@ class TufClient(IndexClient):
             return PackedPiece.parse(file, sha256)
         except DamagedPiece as damage:
             raise damaged(self.settings, f"in the component {record.manifest.key}, {damage}") from None
-
-
-def _in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-    pool = ThreadPoolExecutor(PARALLEL_DOWNLOADS)
-    try:
-        return list(pool.map(work, items))
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -44,8 +44,13 @@ class PublicKey:
         return Digest.of(self.der).hex
 
     @property
+    def line(self) -> str:
+        """Its PEM on one line, without the first and the last."""
+        return base64.b64encode(self.der).decode()
+
+    @property
     def pem(self) -> str:
-        text = base64.b64encode(self.der).decode()
+        text = self.line
         lines = [text[start : start + 64] for start in range(0, len(text), 64)]
         return "\n".join(["-----BEGIN PUBLIC KEY-----", *lines, "-----END PUBLIC KEY-----", ""])
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from witbox_registry.document import Entry, Fields, parse_json
 from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.client import AnyRelease
 from witbox_registry.manifest import Manifest
 from witbox_registry.names import Digest, Name, Version
 from witbox_registry.needs import Needs
@@ -110,6 +111,11 @@ class Notice:
             fields["reason"].text(MAX_REASON),
             fields["sequence"].integer(),
         )
+
+    def applied_to(self, release: AnyRelease) -> AnyRelease:
+        if self.action == "revoke":
+            return replace(release, revoked=self.reason or "no reason was given")
+        return replace(release, yanked=self.action == "yank")
 
     def encode(self) -> bytes:
         predicate = {

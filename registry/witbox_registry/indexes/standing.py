@@ -1,0 +1,46 @@
+"""The second layer of trust, which is the same in every kind of index: who published a release."""
+
+from dataclasses import replace
+
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.client import AnyRelease, Release
+from witbox_registry.indexes.settings import IndexSettings
+from witbox_registry.signing.bundles import Bundle
+from witbox_registry.signing.owners import Owners
+from witbox_registry.signing.statements import Statement, check_release_statement
+from witbox_registry.store import Store
+
+
+def with_standing(release: AnyRelease, owners: Owners) -> AnyRelease:
+    """With its signer's name, and revoked if its signer is. The store learns of a revocation here."""
+    revoked = release.revoked or owners.revocation(release.signer_id, release.digest)
+    if revoked:
+        Store().note_revoked(release.name, release.digest, revoked)
+    signer = owners.principal(release.signer_id)
+    return replace(release, revoked=revoked, signer=str(signer or "an unknown signer"))
+
+
+def refuse_if_revoked(release: Release) -> None:
+    if release.revoked:
+        raise WitboxError(
+            f"{release.manifest.key} is revoked: {release.revoked.rstrip('.')}. Choose another version."
+        )
+
+
+def check_signed(release: Release, data: bytes, owners: Owners, index: IndexSettings) -> None:
+    """`release` has been through `with_standing`, and `data` is its bundle."""
+    key = release.manifest.key
+    # 1. Neither the release nor its signer is revoked.
+    refuse_if_revoked(release)
+    # 2. The bundle is by the signer that step 1 was about, whom the namespace's owners list.
+    bundle = Bundle.parse(data, f"The signature of {key}")
+    signer = owners.principal(bundle.signer_id)
+    if signer is None or signer.id != release.signer_id:
+        raise WitboxError(
+            f"{key} is signed by {bundle.signer_name}, who is not its publisher in {owners.namespace}. "
+            f"It was not installed. Tell whoever runs the index {index}."
+        )
+    # 3. The signature is good.
+    bundle.verify(signer)
+    # 4. It is on this name, version and digest, with these dependencies and needs.
+    check_release_statement(Statement.read(bundle), release.manifest, release.digest)

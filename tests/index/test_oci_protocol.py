@@ -1,0 +1,70 @@
+"""The parts of the distribution API that docker-registry doesn't use, against a scripted server."""
+
+import base64
+import json
+
+import pytest
+from support.static_server import static_server
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.adding import add_index
+from witbox_registry.indexes.oci.layout import Layout
+from witbox_registry.indexes.settings import IndexSettings
+from witbox_registry.names import Digest, Name
+
+
+@pytest.fixture
+def server(home, tmp_path, monkeypatch, impatient):
+    monkeypatch.setenv("TOKEN", "ada:secret")
+    with static_server(tmp_path) as running:
+        running.settings = IndexSettings("hub", running.url.replace("http", "oci"), token_env="TOKEN")
+        layout = Layout(running.settings)
+        running.repository = layout.package(Name("acme", "hello"))
+        yield running
+        layout.session.close()
+
+
+def test_tags_come_in_pages_after_a_basic_challenge(server):
+    def registry(handler, _):
+        if handler.headers["Authorization"] != f"Basic {base64.b64encode(b'ada:secret').decode()}":
+            return handler.reply(401, WWW_Authenticate='Basic realm="registry"')
+        if "last=" in handler.path:
+            return handler.reply(200, b'{"tags": ["b"]}')
+        return handler.reply(200, b'{"tags": ["a"]}', Link='</v2/acme/hello/tags/list?last=a>; rel="next"')
+
+    server.fault = registry
+    assert server.repository.tags() == ["a", "b"]
+
+
+def test_the_referrers_api_is_preferred_to_the_tag(server):
+    subject, listed = Digest.of(b"subject"), {"artifactType": "example"}
+    server.fault = lambda handler, _: handler.reply(200, json.dumps({"manifests": [listed]}).encode())
+    assert [entry.value for entry in server.repository.referrers(subject)] == [listed]
+    assert [path for path, _ in server.requests] == [f"/v2/acme/hello/referrers/{subject}"]
+
+
+def test_credentials_do_not_go_to_an_address_that_the_registry_names(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKEN", "secret")
+    with static_server(tmp_path) as elsewhere:
+        link = f'<{elsewhere.url}/more>; rel="next"'
+        server.fault = lambda handler, _: handler.reply(200, b'{"tags": null}', Link=link)
+        assert server.repository.tags() == []
+    sent = [headers.get("Authorization") for _, headers in server.requests + elsewhere.requests]
+    assert sent == ["Bearer secret", None]
+
+
+def test_a_token_service_must_be_encrypted(server):
+    challenge = f'Bearer realm="{server.url.replace("http", "ftp")}/token"'
+    server.fault = lambda handler, _: handler.reply(401, WWW_Authenticate=challenge)
+    with pytest.raises(WitboxError, match="not encrypted"):
+        server.repository.tags()
+
+
+def test_a_manifest_is_held_to_its_digest(server):
+    server.fault = lambda handler, _: handler.reply(200, b"{}")
+    with pytest.raises(WitboxError, match="does not match its digest"):
+        server.repository.image(Digest.of(b"another"))
+
+
+def test_a_web_server_is_not_added_as_a_registry(server):
+    with pytest.raises(WitboxError, match="no OCI registry"):
+        add_index(server.settings, confirm_root=lambda root: True)
