@@ -1,9 +1,10 @@
 """An open file."""
 
+import errno
 import os
 
 from witbox._files.disk import Disk
-from witbox._streams.base import Status, Stream, Waiter
+from witbox._streams.base import Status, Stream, Waiter, failure
 from witbox._streams.quota import Quota
 
 
@@ -33,6 +34,11 @@ class File(Stream):
     def truncate(self, size: int) -> None:
         self._disk.reserve(size - os.fstat(self._fd).st_size)
         os.ftruncate(self._fd, size)
+
+    def set_times(self, accessed: int, modified: int) -> None:
+        if self._fd not in self._disk.open_files:  # Only a writer has passed the grants and the mount.
+            raise failure(errno.EACCES)
+        os.utime(self._fd, ns=(accessed, modified))
 
     def status(self) -> Status:
         return Status.of(os.fstat(self._fd))

@@ -1,7 +1,7 @@
 """Finding what a guest's path names, without ever leaving the sandbox.
 
-The operating system never sees more than one name at a time, never follows a link, and is never
-asked for `..`. We do those ourselves, so an absolute link starts again at the sandbox's own root.
+The operating system never follows a link, and is never asked for `..`. We do those ourselves, so an
+absolute link starts again at the sandbox's own root.
 """
 
 import errno
@@ -10,11 +10,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from witbox._files.beneath import open_beneath
 from witbox._streams.base import failure
 
 MAX_PATH = 4096
 MAX_LINKS = 40
 _MAX_STEPS = 20_000
+_WORTH_A_LEAP = 8
 _PASSAGE = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -80,10 +82,13 @@ class Tree:
 
     def _walk(self, place: Place, pending: list[bytes], follow: bool) -> None:
         place.enter(self.zones[b""], b"")
-        links = 0
+        links, may_leap = 0, len(pending) > _WORTH_A_LEAP and b".." not in pending
         for _ in range(_MAX_STEPS):
             if not pending:
                 return
+            if may_leap and not any(start.startswith(place.path + b"/") for start in self.zones):
+                may_leap = False
+                _leap(place, pending)
             name = pending.pop()
             if name == b"..":
                 pending += _steps(place.path.rpartition(b"/")[0] + b"/.")
@@ -91,6 +96,7 @@ class Tree:
             elif name != b"." and (target := self._advance(place, name, bool(pending), follow)):
                 if (links := links + 1) > MAX_LINKS:
                     break
+                may_leap = False
                 pending += _steps(target)
                 if target.startswith(b"/"):
                     place.enter(self.zones[b""], b"")
@@ -116,6 +122,15 @@ class Tree:
         else:
             place.path, place.name = path, name
         return None
+
+
+def _leap(place: Place, pending: list[bytes]) -> None:
+    """Take all the steps but the last at once, if they are plain folders."""
+    way = b"/".join([name for name in pending[:0:-1] if name != b"."])
+    if place.folder is not None and (folder := open_beneath(way, _PASSAGE, place.folder)) is not None:
+        place.move_to(folder)
+        place.path += b"/" + way
+        del pending[1:]
 
 
 def _steps(path: bytes) -> list[bytes]:

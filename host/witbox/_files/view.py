@@ -105,6 +105,8 @@ class View:
     def rename(self, old: bytes, new: bytes) -> None:
         with self._removing(old) as source, self._removing(new) as target:
             _require_same_zone(source, target)
+            if new.endswith(b"/") and _exists_but_is_no_folder(source):
+                raise failure(errno.ENOTDIR)
             os.rename(source.name, target.name, src_dir_fd=source.folder, dst_dir_fd=target.folder)
 
     def remove_directory(self, path: bytes) -> None:
@@ -137,8 +139,11 @@ class View:
             os.close(fd)
 
     def set_times(self, path: bytes, accessed: int, modified: int, follow: bool) -> None:
-        with self._changing(path, follow=follow) as place:
-            os.utime(place.name, ns=(accessed, modified), dir_fd=place.folder, follow_symlinks=False)
+        with self._locate(path, follow=follow) as place:
+            if place.zone is DEVICES:
+                return self._set_stream_times(self._special.open(place), accessed, modified)
+            self._require(place, WRITE)
+            return os.utime(place.name, ns=(accessed, modified), dir_fd=place.folder, follow_symlinks=False)
 
     @contextmanager
     def preopens(self, root: bytes = b"") -> Iterator[list[Preopen]]:
@@ -171,6 +176,15 @@ class View:
                             writable = access == WRITE and place.zone.writable
                             preopens.append(Preopen(b"/dev/fd/%d" % fd, name, writable))
             yield preopens
+
+    @staticmethod
+    def _set_stream_times(stream: Stream, accessed: int, modified: int) -> None:
+        """Pipes and devices have no times to set."""
+        try:
+            if isinstance(stream, File):
+                stream.set_times(accessed, modified)
+        finally:
+            stream.release()
 
     def _open_file(self, place: Place, flags: int, mode: int) -> File:
         quota = self._files.open_files
