@@ -78,6 +78,7 @@ awk 'BEGIN { print split("a.b", p, "."), split("a.b", q, /./), split("", p), len
 awk 'BEGIN { IGNORECASE = 1 } /ada/ || $3 == "ROME" { print index($0, "O") }' people
 awk 'BEGIN { print "a/b" ~ /a[/]b/, "a+b" ~ "a\\+b", "aab" ~ /^a{2}b$/, "a b" ~ /\yb/, "]" ~ /[]]/, "a=b" ~ /=/ }'
 awk 'BEGIN { print strftime("%F %T", 86399, 1), mktime("2024 02 30 0 0 0"), (systime() > 1e9); srand(3); a = rand(); print srand(3), a == rand() }'
+TZ=Asia/Tokyo awk 'BEGIN { print strftime("%H %Z", 0), mktime("1970 01 02 0 0 0") }'
 awk 'function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2) } function down(n) { return n ? down(n - 1) + 1 : 0 } BEGIN { print fib(15), down(20000) }'
 awk 'function fill(a, n) { while (n) a[n--] } function outer(b,   own) { fill(b, 2); fill(own, 3); return length(own) } BEGIN { print outer(g), length(g) }'
 awk -f double.awk -e 'BEGIN { print twice(4) }'
@@ -125,6 +126,26 @@ awk 'BEGIN { print > "no/such" }' | cat
 )
 def test_like_gawk(like_gnu, script):
     like_gnu(f'awk() {{ command "$(command -v gawk || echo awk)" "$@"; }}; {script}', FILES, needs=["gawk"])
+
+
+COLUMN_PROGRAMS = r"""
+{ sum += $2 } $3 > 40 { n++ } END { print sum, n, NF, $1 }
+{ print $4 "|" $1 }
+$1 == 7 { print NR; next } NR == 450 { exit } { by[$3] += $1 } END { print length(by), $2, $0 }
+NR == 300 { FS = "0" } { print $2 }
+"""
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "\t", "^"])
+def test_fields_of_many_records_whatever_their_shape(like_gnu, separator):
+    """A big batch takes a faster way if it is regular, so each file here has one oddity, or none."""
+    rng = random.Random(3)
+    regular = [[str(rng.randrange(99)), f"{rng.random():.3f}", str(number), "w"] for number in range(500)]
+    oddities = [["1"], [], ["", "", "3", ""], [" 1", "2 ", "\t3", "é"], ["1_0", "nan", "0x1", "1e", "5"]]
+    tables = [regular, *([*regular[:at], odd, *regular[at:]] for odd in oddities for at in (250, 500))]
+    files = {f"in/{n}": "".join(separator.join(row) + "\n" for row in rows) for n, rows in enumerate(tables)}
+    runs = "; ".join(f"$awk -F '{separator}' '{program}' in/*" for program in scripts(COLUMN_PROGRAMS))
+    like_gnu(f"awk=$(command -v gawk || echo awk); {runs}", files, ["gawk"])
 
 
 def test_csv_fields_may_hold_commas_quotes_and_newlines(box):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from awk_command.errors import AwkError, AwkSyntaxError
-from awk_command.runtime.variables import BUILTIN_ARRAYS, COUNTERS, DEFAULTS
+from awk_command.runtime.variables import BUILTIN_ARRAYS, COUNTERS, DEFAULTS, SPLITTING
 from awk_command.syntax import tree
 from awk_command.syntax.signatures import SIGNATURES
 from awk_command.syntax.tree import Expression, Function, Node
@@ -17,6 +17,7 @@ _ALWAYS_NUMBERS = (
     *(tree.Compare, tree.Match, tree.Logical, tree.Contains, tree.Getline),
 )
 _ANYTHING = tree.String("")
+_MAX_COLUMN = 200
 TOP_LEVEL = Function("", [], [])
 
 
@@ -44,6 +45,7 @@ class Analysis:
         self.uses_fields = "NF" in self.globals or any(
             isinstance(node, tree.Field) and node.index != tree.Number(0) for node, _ in self._nodes
         )
+        self.reads_columns = not self.changes_fields and "RT" not in self.globals and _reads_columns(program)
         # A program that handles ARGV may make up assignments to any variable.
         unknown = self.globals if "ARGV" in self.globals else assigned_outside
         self._mixed = {("", name) for name in {*DEFAULTS, *BUILTIN_ARRAYS, *unknown} - COUNTERS}
@@ -153,6 +155,26 @@ def _writes(node: Node) -> list[tuple[Expression, Expression]]:
         case tree.BuiltinCall():
             return [(target, _ANYTHING) for target in _in_role(node, "AT")]
     return []
+
+
+def _reads_columns(program: tree.Program) -> bool:
+    """Whether the rules use only fixed fields, which can be taken from a whole batch before they run."""
+    in_rules = [node for rule in program.rules for node in rule.walk()]
+    in_functions = [node for function in program.functions for node in function.walk()]
+    in_end = [node for statement in program.end for node in statement.walk()]
+    in_loop = in_rules + in_functions
+    splitting = [tree.Field(tree.Number(0)), *map(tree.Variable, SPLITTING)]
+    return (
+        all(_column(node) in range(_MAX_COLUMN + 1) for node in in_rules if isinstance(node, tree.Field))
+        and all(_column(node) == 0 for node in in_functions if isinstance(node, tree.Field))
+        and tree.Variable("NF") not in in_loop
+        and not any(target in splitting for node in in_loop for target, _ in _writes(node))
+        and not any(isinstance(node, tree.Getline) for node in in_loop + in_end)
+    )
+
+
+def _column(field: tree.Field) -> float | None:
+    return field.index.value if isinstance(field.index, tree.Number) else None
 
 
 def _changes_fields(target: Expression) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -14,16 +15,40 @@ class Kind(Enum):
     ANY = auto()
 
 
+@dataclass
+class Column:
+    """A field that is taken from a whole batch of records at once, and converted too if that is asked for."""
+
+    index: int
+    is_converted: bool = False
+
+    @property
+    def text(self) -> str:
+        return f"text{self.index}"
+
+    @property
+    def is_numeric(self) -> str:
+        """True throughout a batch in which this field always looks like a number."""
+        return f"is_numeric{self.index}"
+
+    def number(self) -> str:
+        self.is_converted = True
+        return f"number{self.index}"
+
+
 class Code(NamedTuple):
     """`source` binds as tightly as a call does, so it can stand anywhere."""
 
     source: str
     kind: Kind
+    column: Column | None = None
 
     @property
     def number(self) -> str:
         if self.kind is Kind.NUMBER:
             return self.source
+        if self.column:
+            return self.column.number()
         return f"float({self.source})" if self.kind is Kind.BOOLEAN else f"to_number({self.source})"
 
     @property

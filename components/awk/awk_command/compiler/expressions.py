@@ -80,14 +80,16 @@ class ExpressionCompiler(PlaceCompiler):
         if Kind.STRING in (left.kind, right.kind) and not self._may_ignore_case:
             return f"{left.text} {operator} {right.text}"
         relation = _COMPARISONS[operator]
-        if (
-            left.kind is Kind.INPUT and right.kind is Kind.NUMBER
-        ):  # As in `$3 > 100`, which is worth a shortcut.
+        general = f"compare({relation}, {left.value}, {right.value})"
+        # `$3 > 100` is common enough to be worth shortcuts. The first writes its right side twice.
+        if left.column and right.kind is Kind.NUMBER and not right.source.endswith((")", "]")):
+            return f"{left.number} {operator} {right.source} if {left.column.is_numeric} else {general}"
+        if left.kind is Kind.INPUT and right.kind is Kind.NUMBER:
             text, number = self.fresh_name(), self.fresh_name()
             is_digits = f"({text} := {left.source}, {number} := {right.source}) and {text}.isdigit()"
-            general = f"compare({relation}, Input({text}), {number})"
-            return f"float({text}) {operator} {number} if {is_digits} and {text}.isascii() else {general}"
-        return f"compare({relation}, {left.value}, {right.value})"
+            slow = f"compare({relation}, Input({text}), {number})"
+            return f"float({text}) {operator} {number} if {is_digits} and {text}.isascii() else {slow}"
+        return general
 
     def matches(self, subject: Code, pattern: Expression) -> str:
         if isinstance(pattern, tree.Regex) and is_literal(pattern.source) and not self._may_ignore_case:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from awk_command.compiler.analysis import TOP_LEVEL, Analysis, slot
-from awk_command.compiler.code import Code, Kind
+from awk_command.compiler.code import Code, Column, Kind
 from awk_command.errors import AwkError, AwkSyntaxError
 from awk_command.runtime.variables import COUNTERS, WATCHED
 from awk_command.syntax import tree
@@ -27,6 +27,7 @@ class PlaceCompiler(ABC):
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
         self.scope = TOP_LEVEL
+        self.columns: dict[int, Column] | None = None  # Only while writing rules that read columns.
         self._numbers = itertools.count()
 
     @abstractmethod
@@ -72,6 +73,11 @@ class PlaceCompiler(ABC):
             return self.line()
         if self.analysis.changes_fields:
             return Code(f"record.value({self.code(index).number})", Kind.ANY)
+        if index == tree.Variable("NF") and "NF" not in self.scope.parameters:
+            return Code("(record.fields[-1] if record.fields else record.line)", Kind.INPUT)
+        if isinstance(index, tree.Number) and self.columns is not None:
+            column = self.columns.setdefault(int(index.value), Column(int(index.value)))
+            return Code(column.text, Kind.INPUT, column)
         if isinstance(index, tree.Number) and 1 <= index.value < 2**31:
             offset = int(index.value) - 1
             return Code(f'(record.fields[{offset}] if len(record.fields) > {offset} else "")', Kind.INPUT)

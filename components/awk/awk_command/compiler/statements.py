@@ -5,13 +5,15 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from awk_command.compiler.analysis import TOP_LEVEL, Analysis
-from awk_command.compiler.code import Code, Kind
+from awk_command.compiler.code import Code, Column, Kind
 from awk_command.compiler.expressions import ExpressionCompiler, arithmetic, concatenation
 from awk_command.errors import AwkSyntaxError
 from awk_command.runtime.arrays import Array
 from awk_command.runtime.values import UNSET
 from awk_command.syntax import tree
 from awk_command.syntax.tree import Block, Expression
+
+_SPLIT_RECORD = "record.fields = record.split_input(record.line) if record.line else []"
 
 
 class Translation(NamedTuple):
@@ -38,6 +40,19 @@ def translate(program: tree.Program, assigned_outside: set[str]) -> Translation:
     return Translation("\n".join(compiler.lines), compiler.constants | variables)
 
 
+def _column_loop_head(columns: list[Column]) -> Iterator[str]:
+    sources = {"record.line": "lines"}
+    yield "lines = list(batch)"
+    if columns:
+        yield f"texts = columns(lines, record.split_input, {tuple(column.index for column in columns)})"
+    for position, column in enumerate(columns):
+        sources[column.text] = f"texts[{position}]"
+        if column.is_converted:
+            sources[column.number()] = f"numbers{column.index}"
+            yield f"numbers{column.index}, {column.is_numeric} = numbers_in(texts[{position}])"
+    yield f"for {', '.join(sources)}, in zip({', '.join(sources.values())}):"
+
+
 class _ProgramCompiler(ExpressionCompiler):
     def __init__(self, analysis: Analysis, may_ignore_case: bool) -> None:
         super().__init__(analysis, may_ignore_case=may_ignore_case)
@@ -51,7 +66,10 @@ class _ProgramCompiler(ExpressionCompiler):
             with self._definition(section, []):
                 self._block(getattr(program, section))
         with self._definition("rules", ["batch"]):
-            self._rules(program.rules)
+            if self.analysis.reads_columns and self.analysis.uses_fields:
+                self._loop_over_columns(program.rules)
+            else:
+                self._loop_over_records(program.rules)
         for self.scope in program.functions:
             self._function(self.scope)
         self.scope = TOP_LEVEL
@@ -84,18 +102,34 @@ class _ProgramCompiler(ExpressionCompiler):
             self._block(function.body)
             self._line("return UNSET")
 
-    def _rules(self, rules: list[tree.Rule]) -> None:
+    def _loop_over_records(self, rules: list[tree.Rule]) -> None:
         with self._suite("for record.line in batch"):
-            for counter in sorted({"NR", "FNR"} & self.analysis.globals):
-                self._line(f"v_{counter} += 1.0")
             if self.analysis.changes_fields:
                 self._line("record.stale = False")
             if self.analysis.uses_fields:
-                self._line("record.fields = record.split_input(record.line) if record.line else []")
-            with self._suite("try"):
-                for rule in rules:
-                    self._rule(rule)
-            self._line("except Next: pass")
+                self._line(_SPLIT_RECORD)
+            self._rules(rules)
+
+    def _loop_over_columns(self, rules: list[tree.Rule]) -> None:
+        """The loop's head comes last, since only its body shows which columns are needed."""
+        self.columns = {}
+        with self._suite("try"):
+            head, margin = len(self.lines), " " * self._depth
+            self._depth += 1
+            self._rules(rules)
+            self._depth -= 1
+        self._line(f"finally: {_SPLIT_RECORD}")  # For END, which sees the last record.
+        columns = [column for _, column in sorted(self.columns.items())]
+        self.lines[head:head] = [margin + line for line in _column_loop_head(columns)]
+        self.columns = None
+
+    def _rules(self, rules: list[tree.Rule]) -> None:
+        for counter in sorted({"NR", "FNR"} & self.analysis.globals):
+            self._line(f"v_{counter} += 1.0")
+        with self._suite("try"):
+            for rule in rules:
+                self._rule(rule)
+        self._line("except Next: pass")
 
     def _rule(self, rule: tree.Rule) -> None:
         tests = [self.code(pattern).truth for pattern in rule.patterns]

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from awk_command.errors import AwkError
-from awk_command.runtime import arrays, numbers, splitting, substitution, values
+from awk_command.runtime import arrays, columns, numbers, splitting, substitution, values
 from awk_command.runtime.arrays import Array
 from awk_command.runtime.formatting import Formatter, NumberKeys
 from awk_command.runtime.inplace import InPlaceEdit
@@ -46,6 +46,7 @@ _HELPERS: dict[str, object] = {
     **{
         helper.__name__: helper for helper in (substitution.sub, substitution.gsub, values.is_true, to_number)
     },
+    **{helper.__name__: helper for helper in (columns.columns, columns.numbers_in)},
     "UNSET": values.UNSET,
 }
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from awk_command.runtime.regexes import Regex
 
-_BLOCK = 1 << 18
+_BLOCK = 1 << 16
 PARAGRAPH_BREAK = re.compile(r"\n\n+|\n\Z")
 CSV_LINE_END = re.compile(r'(?:[^"\r\n]++|"[^"]*+"|\r(?!\n))*+(\r?\n)')
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from operator import methodcaller
 
 from awk_command.errors import AwkError
 from awk_command.runtime.regexes import Regex
@@ -19,6 +18,14 @@ _WIDTH = re.compile(r"(?:([0-9]+):)?([0-9]+|\*)")
 _CSV_FIELD = re.compile(r',(?:"((?:[^"]|"")*+)"(?=,|\Z)|([^,]*))')
 
 
+class ByCharacter(partial[list[str]]):
+    """A splitter that says where it splits, and costs no Python frame to call."""
+
+    @property
+    def separator(self) -> str:
+        return str(self.keywords["sep"])
+
+
 def has_only_blanks(text: str) -> bool:
     """Whether `str.split`, which is fast but knows more kinds of space, does the same as `by_blanks`."""
     if text.isascii():
@@ -30,7 +37,7 @@ def by_separator(separator: str, regex: Callable[[str], Regex]) -> Splitter:
     if separator == " ":
         return by_blanks
     if len(separator) < 2:
-        return methodcaller("split", separator) if separator else list
+        return ByCharacter(str.split, sep=separator) if separator else list
     return by_regex(regex(separator))
 
 

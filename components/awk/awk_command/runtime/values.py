@@ -34,7 +34,7 @@ def to_number(value: Any) -> float:
     if type(value) is float:
         return value
     if isinstance(value, str):
-        if value.isdigit() and value.isascii():
+        if value.replace(".", "", 1).isdigit() and value.isascii():
             return float(value)
         match = _PREFIX(value)
         return float(match[1]) if match else 0.0

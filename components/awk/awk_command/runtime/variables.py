@@ -16,5 +16,7 @@ DEFAULTS: dict[str, float | str] = {
 BUILTIN_ARRAYS = frozenset({"ARGV", "ENVIRON", "PROCINFO"})
 # Whatever is assigned to these becomes a number.
 COUNTERS = frozenset({"FNR", "NF", "NR", "RLENGTH", "RSTART"})
+# These decide how input is cut into records and fields.
+SPLITTING = frozenset({"FIELDWIDTHS", "FPAT", "FS", "IGNORECASE", "RS"})
 # Assigning to these changes how the runtime behaves.
-WATCHED = frozenset({"CONVFMT", "FIELDWIDTHS", "FPAT", "FS", "IGNORECASE", "NF", "OFMT", "OFS", "ORS", "RS"})
+WATCHED = SPLITTING | {"CONVFMT", "NF", "OFMT", "OFS", "ORS"}
