@@ -47,7 +47,8 @@ mkdir sub; cd sub; sqlite3 '../a b?.db' '.read ../shop.sql' "attach '../db' as o
 sqlite3 db "select json_extract('{\"a\": [1, 2]}', '$.a[1]'), name regexp '^t.a$', sum(price) over (order by id), length(readfile('ragged.tsv')), sqrt(4) from item"
 sqlite3 db 'explain query plan select * from item where name = 1 order by price'
 sqlite3 db 'pragma journal_mode = wal' "update item set price = 1" >/dev/null; sqlite3 db 'select sum(price) from item'
-TZ=CET-1 sqlite3 :memory: "select datetime(0, 'unixepoch', 'localtime'), strftime('%H', '2024-01-01 12:00', 'utc'), date('2024-01-31', '+1 day')"
+sqlite3 new ''; ls
+TZ=Europe/Paris sqlite3 :memory: "select datetime(0, 'unixepoch', 'localtime'), strftime('%H', '2024-01-01 12:00', 'utc'), date('2024-01-31', '+1 day')"
 sqlite3 db .nothing
 sqlite3 db '.import missing t'
 sqlite3 no/such/db 'select 1'

@@ -189,5 +189,5 @@ def _statements(text: str) -> Iterator[str]:
         if sqlite3.complete_statement(text[start:end]):
             yield text[start:end]
             start = end
-    if text[start:].strip():
+    if not text or text[start:].strip():  # Even empty text opens the database, which creates it.
         yield text[start:]
