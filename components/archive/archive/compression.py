@@ -9,6 +9,7 @@ from unixkit.errors import CommandError
 from unixkit.streams import BLOCK_SIZE
 
 MAGIC = b"\x1f\x8b"
+USUAL_LEVEL = 6
 _HAS_EXTRA, _HAS_NAME = 4, 8
 _UNIX = 3
 _FOREIGN = {b"BZh": "bzip2", b"\xfd7zXZ\0": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -20,6 +21,22 @@ class BadData(CommandError):
 
 class TrailingGarbage(BadData):
     """All of the data was good, but something else came after it."""
+
+
+class Tally:
+    """Counts the bytes that go into a conversion, and those that come out."""
+
+    size_in = size_out = 0
+
+    def read(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.size_in += len(block)
+            yield block
+
+    def written(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.size_out += len(block)
+            yield block
 
 
 def unavailable(method: str) -> BadData:
@@ -40,7 +57,7 @@ def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     return start, chain([start], blocks) if start else blocks
 
 
-def compress(blocks: Iterable[bytes], level: int = 6, name: bytes = b"", time: int = 0) -> Iterator[bytes]:
+def compress(blocks: Iterable[bytes], level: int, name: bytes = b"", time: int = 0) -> Iterator[bytes]:
     flags, effort = _HAS_NAME if name else 0, {9: 2, 1: 4}.get(level, 0)
     header = struct.pack(
         "<2sBBIBB", MAGIC, zlib.DEFLATED, flags, time if 0 <= time < 1 << 32 else 0, effort, _UNIX

@@ -14,7 +14,7 @@ from unixkit.streams import Input, Output, encode, stdout, write_all
 from unixkit.walk import Follow, Node, base_name, walk
 
 from archive import compression
-from archive.compression import BadData, TrailingGarbage
+from archive.compression import BadData, Tally, TrailingGarbage
 
 _SUFFIXES = {".gz": "", ".z": "", "-gz": "", "-z": "", "_z": "", ".tgz": ".tar", ".taz": ".tar"}
 _HEADER_SAMPLE = 1024
@@ -94,7 +94,7 @@ class _Job:
                 with Input(node.path if node else "-") as source:
                     self._process(source, node)
             except _Skipped as skipped:
-                self._warn(name + str(skipped))
+                self._warn(str(skipped))
             except BadData as error:
                 report(f"{name}: {error}")
 
@@ -105,26 +105,28 @@ class _Job:
 
     def _check(self, node: Node | None) -> None:
         if node and node.is_directory:
-            raise _Skipped(" is a directory -- ignored")
+            raise _Skipped(f"{node.path} is a directory -- ignored")
         if node and not self.keeps_place:
             if stat.S_ISLNK(node.kind):
                 raise CommandError(f"{node.path}: Too many levels of symbolic links")
             if not stat.S_ISREG(node.kind):
-                raise _Skipped(" is not a directory or a regular file - ignored")
+                raise _Skipped(f"{node.path} is not a directory or a regular file - ignored")
             if (others := node.status.st_nlink - 1) and "-f" not in self.args:
-                raise _Skipped(f" has {others} other link{'s' * (others > 1)} -- file ignored")
+                raise _Skipped(f"{node.path} has {others} other link{'s' * (others > 1)} -- file ignored")
 
     def _process(self, source: Input, node: Node | None) -> None:
         args, plain = self.args, self.plain_name(source.name)
         if node and node.parent and self.reads_gzip != bool(plain):
             return
         if node and not self.keeps_place and self.reads_gzip and not plain:
-            raise _Skipped(": unknown suffix -- ignored")
+            if "-q" in args:
+                return
+            raise _Skipped(f"{node.path}: unknown suffix -- ignored")
         if node and not self.keeps_place and not self.reads_gzip and plain and "-f" not in args:
             warn(f"{node.path} already has {os.path.splitext(node.path)[1]} suffix -- unchanged")
             return
         start, blocks = compression.peek(source.blocks(), _HEADER_SAMPLE if node else len(compression.MAGIC))
-        tally = _Tally()
+        tally = Tally()
         converted = tally.written(self._convert(start, tally.read(blocks), node))
         outcome = ""
         if "-l" in args or "-t" in args:
@@ -160,7 +162,7 @@ class _Job:
                 target = os.path.join(os.path.dirname(node.path), base_name(os.fsdecode(name)).strip("/"))
             modified = time * SECOND or modified
         if os.path.lexists(target) and "-f" not in self.args:
-            raise _Skipped(f": {target} already exists; not overwritten")
+            raise _Skipped(f"{target} already exists; not overwritten")
         with replacing(target) as draft, Output.create(draft) as output:
             for block in blocks:
                 output.write(block)
@@ -170,7 +172,7 @@ class _Job:
             os.unlink(node.path)
         return f" -- {'created' if '-k' in self.args else 'replaced with'} {target}"
 
-    def _describe(self, node: Node | None, tally: "_Tally", start: bytes, outcome: str) -> None:
+    def _describe(self, node: Node | None, tally: Tally, start: bytes, outcome: str) -> None:
         packed, unpacked = (
             (tally.size_in, tally.size_out) if self.reads_gzip else (tally.size_out, tally.size_in)
         )
@@ -193,20 +195,6 @@ class _Job:
 
     def list_row(self, packed: int, unpacked: int, framing: int, name: str) -> None:
         stdout.print(f"{packed:19} {unpacked:19} {_saving(packed - framing, unpacked)} {name}")
-
-
-class _Tally:
-    size_in = size_out = 0
-
-    def read(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        for block in blocks:
-            self.size_in += len(block)
-            yield block
-
-    def written(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        for block in blocks:
-            self.size_out += len(block)
-            yield block
 
 
 def _saving(packed: int, unpacked: int) -> str:

@@ -21,17 +21,33 @@ class Destination:
     def locate(self, name: str) -> str:
         """The path for a member. Its parent directories exist afterwards."""
         path = os.path.join(self.root, name.rstrip("/") or name)
-        parent = os.path.dirname(path)
         if self.confined and ".." in name.split("/"):
             raise CommandError(f"{name}: Member name contains '..'")
-        if parent not in self._ready:
-            if self.confined and not (os.path.realpath(parent) + "/").startswith(self._inside):
-                raise CommandError(
-                    f"{name}: Cannot extract through a link that leads outside the destination"
-                )
-            os.makedirs(parent or ".", exist_ok=True)
-            self._ready.add(parent)
+        unchecked, parent = [], os.path.dirname(path)
+        while parent not in self._ready and parent.strip("/"):
+            unchecked.append(parent)
+            parent = os.path.dirname(parent)
+        for directory in reversed(unchecked):
+            try:
+                os.mkdir(directory)
+            except FileExistsError:
+                if self._leads_outside(directory):
+                    raise CommandError(
+                        f"{name}: Cannot extract through a link that leads outside the destination"
+                    ) from None
+                # A file or a dangling link could later be replaced with a link to anywhere.
+                os.stat(directory + "/.")
+            self._ready.add(directory)
         return path
+
+    def _leads_outside(self, directory: str) -> bool:
+        """Its parent is inside, so only a link can. Links on the way to the root are the user's own."""
+        return (
+            self.confined
+            and len(directory) > len(self.root)
+            and os.path.islink(directory)
+            and not (os.path.realpath(directory) + "/").startswith(self._inside)
+        )
 
     def create_file(self, path: str, mode: int) -> Output:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
@@ -43,7 +59,6 @@ class Destination:
 
     def create_link(self, path: str, target: str, *, hard: bool = False) -> None:
         self.clear(path)
-        self._ready.clear()
         if hard:
             os.link(target, path, follow_symlinks=False)
         else:
@@ -59,9 +74,10 @@ class Destination:
     def clear(self, path: str) -> None:
         """Remove a file, a link or an empty directory that is in the way."""
         with suppress(FileNotFoundError):
-            is_directory = stat.S_ISDIR(os.lstat(path).st_mode)
-            (os.rmdir if is_directory else os.unlink)(path)
-            self._ready.discard(path)
+            mode = os.lstat(path).st_mode
+            (os.rmdir if stat.S_ISDIR(mode) else os.unlink)(path)
+            if not stat.S_ISREG(mode):  # Any path may have led through it.
+                self._ready.clear()
 
     def finish(self) -> None:
         for path, mode, modified in reversed(self._directories):

@@ -52,14 +52,38 @@ def _unzip(args: Arguments) -> int:
       -v           list them with their compression
       -Z           with -1, list only their names
       -1           see -Z
+      -z           only print the archive's comment
+      -D           don't restore the times of directories; twice, nor those of files
+      -X           restore owners, of which a sandbox has only one
       -q           say less; twice, even less
     """
     given, *wanted = args.expect(1)
     if ("-Z" in args) != ("-1" in args):
         raise UsageError("-Z and -1 only work together; -l and -v list more")
-    path = next((name for name in (given, given + ".zip", given + ".ZIP") if os.path.isfile(name)), None)
-    if path is None:
+    if len(paths := _archives(given)) == 1:
+        return _open_and_run(paths[0], wanted, args)
+    status = 0
+    for path in paths:
+        if path != paths[0] and not args.last_of("-q", "-p", "-Z"):
+            stdout.print()
+        status = max(status, _open_and_run(path, wanted, args))
+    return status
+
+
+def _archives(given: str) -> list[str]:
+    """The last part of the name may be a pattern, as in `unzip '*.zip'`."""
+    for name in (given, given + ".zip", given + ".ZIP"):
+        if os.path.isfile(name):
+            return [name]
+    directory, pattern = os.path.split(given)
+    names = os.listdir(directory or ".") if os.path.isdir(directory or ".") else []
+    paths = [os.path.join(directory, name) for name in sorted(names) if patterns.matches(pattern, name)]
+    if not (paths := list(filter(os.path.isfile, paths))):
         raise CommandError(f"cannot find or open {given}, {given}.zip or {given}.ZIP.", _NO_ARCHIVE)
+    return paths
+
+
+def _open_and_run(path: str, wanted: list[str], args: Arguments) -> int:
     try:
         archive = zipfile.ZipFile(path)
     except zips.UNREADABLE:
@@ -84,7 +108,10 @@ class _Job:
             if (matching or not wanted) and not self._matching(args.all("-x"), member):
                 members.append(member)
         self._tell(f"Archive:  {self.path}")
-        if "-Z" in args:
+        if "-z" in args:
+            for line in self.archive.comment.splitlines():
+                stdout.print(hide_controls(os.fsdecode(line)))
+        elif "-Z" in args:
             stdout.print("".join(hide_controls(zips.name_of(member)) + "\n" for member in members), "")
         elif "-l" in args or "-v" in args:
             self._list(members)
@@ -125,10 +152,8 @@ class _Job:
             else:
                 stdout.print(f"{member.file_size:9}  {time}   {name}")
         if self.quiet < 2:
-            size, packed = (
-                sum(each.file_size for each in members),
-                sum(each.compress_size for each in members),
-            )
+            size = sum(member.file_size for member in members)
+            packed = sum(member.compress_size for member in members)
             count = f"{len(members)} file{'s' * (len(members) != 1)}"
             if is_long:
                 stdout.print(f"--------          -------  ---{'':28}-------")
@@ -188,13 +213,14 @@ class _Job:
         if name.endswith("/"):
             if not os.path.isdir(path):
                 self._tell(f"   creating: {path}/")
-                destination.create_directory(path, mode & 0o777 or None, modified)
+                destination.create_directory(
+                    path, mode & 0o777 or None, None if "-D" in self.args else modified
+                )
             return
         if not self._may_write(path, modified):
             return
-        start, blocks = peek(
-            zips.contents(self.archive, member), 1
-        )  # a refusal comes before anything is replaced
+        # Start reading first, so that a refusal comes before anything is replaced.
+        start, blocks = peek(zips.contents(self.archive, member), 1)
         if stat.S_ISLNK(mode) and 0 < len(start) < _LONGEST_LINK and b"\0" not in start:
             self._tell(f"    linking: {path:22}  -> {os.fsdecode(start)} ")
             destination.create_link(path, os.fsdecode(start))
@@ -205,7 +231,8 @@ class _Job:
                     output.write(block)
             if mode & 0o777:
                 os.chmod(path, mode & 0o777)
-        set_time(path, modified)
+        if len(self.args.all("-D")) < 2:
+            set_time(path, modified)
 
     def _may_write(self, path: str, modified: int) -> bool:
         existing = status_of(path)

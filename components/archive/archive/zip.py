@@ -12,6 +12,7 @@ from typing import IO
 from unixkit import patterns
 from unixkit.attempts import replacing, status_of
 from unixkit.dates import SECOND
+from unixkit.display import hide_controls
 from unixkit.errors import CommandError, UsageError
 from unixkit.main import command, warn
 from unixkit.options import Arguments
@@ -20,12 +21,14 @@ from unixkit.walk import Follow, Node, walk
 
 from archive import zips
 
-_DAMAGED, _NOTHING_TO_DO, _UNREADABLE = 3, 12, 18
-_COMPRESSED_SUFFIXES = (".Z", ".zip", ".zoo", ".arc", ".lzh", ".arj")
+_DAMAGED, _FAILED_TEST, _NOTHING_TO_DO, _UNREADABLE = 3, 8, 12, 18
+_COMPRESSED_SUFFIXES = ".Z:.zip:.zoo:.arc:.lzh:.arj"
 _TRIAL_SIZE = 4096
+_TWO_LETTER_OPTIONS = {"-FS": "--filesync", "-sf": "--show-files"}
 
 
 def zip(argv: list[str]) -> int:
+    argv = [_TWO_LETTER_OPTIONS.get(word, word) for word in argv]
     return _zip(zips.spread_lists(argv, "-x", "--exclude", "-i", "--include"))
 
 
@@ -40,12 +43,19 @@ def _zip(args: Arguments) -> int:
       -D, --no-dir-entries    store no entries for directories
       -y, --symlinks          store links as links
       -X, --no-extra          store times only in the old form, to two seconds
-      -x, --exclude=PATTERN   leave out what matches
+      -x, --exclude=PATTERN   leave out what matches; @FILE stands for the patterns in FILE
       -i, --include=PATTERN   take only what matches
       -@, --names-stdin       read more names from standard input, one a line
       -NUM                    from -0, no compression, to -9, the most; the default is -6
       -u, --update            replace only members that are older
       -f, --freshen           the same, and add none
+      --filesync              make it hold just these files; also -FS
+      -g, --grow              add to it, as is the default
+      -n, --suffixes=LIST     don't compress the files that end like this, as in .gz:.png
+      -Z, --compression-method=METHOD  store or deflate
+      -T, --test              check the new archive before it replaces the old
+      --show-files            only list the members; also -sf
+      -v, --verbose           name each file, as is the default
       -d, --delete            remove the members that the operands match
       -m, --move              remove the files afterwards
       -q, --quiet             don't name each file
@@ -63,12 +73,17 @@ def _zip(args: Arguments) -> int:
         except zips.UNREADABLE:
             raise CommandError(f"Zip file structure invalid ({path})", _DAMAGED) from None
         job = _Job(args, path, old)
+        if "--show-files" in args:
+            job.show_members()
+            return 0
         job.plan(names)
         if not job.additions and not job.deletions:
             raise CommandError(f"Nothing to do! ({path})", _NOTHING_TO_DO)
         draft = None if path == "-" else opened.enter_context(replacing(path))
         with open(draft or 1, "wb", closefd=bool(draft)) as file:
             job.write(file)
+        if draft and "-T" in args:
+            job.test(draft)
     if "-m" in args:
         job.remove_sources()
     return job.status
@@ -77,7 +92,11 @@ def _zip(args: Arguments) -> int:
 class _Job:
     def __init__(self, args: Arguments, path: str, old: zipfile.ZipFile | None) -> None:
         self.args, self.path, self.old = args, path, old
-        self.level = int(args.get("-NUM", "6")[-1])
+        self.level = (
+            0 if args.choice("-Z", ("store", "deflate")) == "store" else int(args.get("-NUM", "6")[-1])
+        )
+        self.stored_suffixes = tuple(filter(None, args.get("-n", _COMPRESSED_SUFFIXES).split(":")))
+        self.included, self.excluded = _patterns(args.all("-i")), _patterns(args.all("-x"))
         self.members = {zips.name_of(member): member for member in old.infolist()} if old else {}
         self.additions: dict[str, Node | None] = {}  # None is standard input
         self.deletions: set[str] = set()
@@ -91,28 +110,32 @@ class _Job:
             }
             return
         only_newer = self.args.last_of("-u", "-f")
-        for name, node in self._files(operands or list(self.members if only_newer else ())):
-            member = self.members.get(name)
-            if (
-                only_newer
-                and node
-                and member
-                and node.status.st_mtime_ns // SECOND * SECOND <= zips.time_of(member)
-            ):
+        if only_newer and not operands:
+            operands = list(filter(os.path.lexists, self.members))
+        for name, node in self._files(operands):
+            member, other = self.members.get(name), self.additions.get(name)
+            if only_newer and node and member and not _is_newer(node, member):
                 continue
-            if (
-                (other := self.additions.get(name))
-                and node
-                and not os.path.samestat(other.status, node.status)
-            ):
+            if other and node and not os.path.samestat(other.status, node.status):
                 raise UsageError(f"cannot repeat names in zip file: {other.path} and {node.path}")
             if member or "-f" not in self.args:
                 self.additions[name] = node
+        if "--filesync" in self.args and self.additions:
+            self.deletions = self.members.keys() - self.additions.keys()
 
     def _is_chosen(self, name: str) -> bool:
-        return not _matches(self.args.all("-x"), name) and (
-            "-i" not in self.args or _matches(self.args.all("-i"), name)
-        )
+        return not _matches(self.excluded, name) and ("-i" not in self.args or _matches(self.included, name))
+
+    def show_members(self) -> None:
+        size = sum(member.file_size for member in self.members.values())
+        stdout.print("\n  ".join(["Archive contains:", *map(hide_controls, self.members)]))
+        stdout.print(f"Total {len(self.members)} entries ({size} bytes)")
+
+    def test(self, draft: str) -> None:
+        with zipfile.ZipFile(draft) as archive:
+            if damaged := archive.testzip():
+                raise CommandError(f"test of {self.path} FAILED at {damaged}", _FAILED_TEST)
+        self._tell(f"test of {self.path} OK")
 
     def _files(self, operands: list[str]) -> Iterator[tuple[str, Node | None]]:
         args, itself = self.args, status_of(self.path, follow=True)
@@ -152,11 +175,8 @@ class _Job:
                     kept = self.members[name]
                     copy = zips.new_member(name if _is_text(name) else kept.filename, 0, zips.time_of(kept))
                     copy.create_system, copy.external_attr = kept.create_system, kept.external_attr
-                    copy.compress_type, copy.file_size, copy.comment = (
-                        kept.compress_type,
-                        kept.file_size,
-                        kept.comment,
-                    )
+                    copy.compress_type, copy.file_size = kept.compress_type, kept.file_size
+                    copy.comment = kept.comment
                     _store(archive, copy, zips.contents(self.old, kept))
         self.progress.flush()
 
@@ -175,7 +195,7 @@ class _Job:
         else:
             with Input(node.path if node else "-") as source:
                 start = source.read()
-                if self.level and not name.endswith(_COMPRESSED_SUFFIXES) and _shrinks(start):
+                if self.level and not name.endswith(self.stored_suffixes) and _shrinks(start):
                     member.compress_type = zipfile.ZIP_DEFLATED
                     member._compresslevel = self.level  # type: ignore[attr-defined]  # public only from 3.13
                 _store(archive, member, chain([start], source.blocks()))
@@ -214,6 +234,18 @@ def _stored_name(node: Node) -> str:
 
 def _is_text(name: str) -> bool:
     return name.isascii() or not any("\udc80" <= char <= "\udcff" for char in name)
+
+
+def _is_newer(node: Node, member: zipfile.ZipInfo) -> bool:
+    return node.status.st_mtime_ns // SECOND > zips.time_of(member) // SECOND
+
+
+def _patterns(words: list[str]) -> list[str]:
+    return [
+        pattern
+        for word in words
+        for pattern in (decode(read_file(word[1:])).splitlines() if word.startswith("@") else [word])
+    ]
 
 
 def _matches(alternatives: list[str], name: str) -> bool:

@@ -96,6 +96,7 @@ _ZONE_HOURS = {
 
 _END = r"(?![a-z])"
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}){_END}\.?"
+_WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)}){_END}\.?,?"
 _ORDINAL = "|".join(_ORDINALS)
 _UNIT = rf"(?P<unit>{'|'.join(_UNITS)})s?{_END}"
 _NOT_A_COUNT = rf"(?![\d:]|\s*(?:{'|'.join(_UNITS)})s?{_END})"
@@ -234,7 +235,10 @@ class _Reading:
 
     def take_weekday(self, match: re.Match[str]) -> None:
         self.mark("weekday")
-        self.weekday = (_ORDINALS.get(match["ordinal"], 0), _WEEKDAYS[match["weekday"]])
+        self.weekday = (
+            int(match["count"] or _ORDINALS.get(match["ordinal"], 0)),
+            _WEEKDAYS[match["weekday"]],
+        )
 
     def take_shift(self, match: re.Match[str]) -> None:
         self.seen.add("shift")
@@ -281,7 +285,7 @@ _RULES: list[tuple[str, Callable[[_Reading, re.Match[str]], None]]] = [
         _Reading.take_shift,
     ),
     (rf"(?:{'|'.join(_DAY_WORDS)}){_END}", _Reading.take_day_word),
-    (rf"(?:(?P<ordinal>{_ORDINAL})\s+)?(?P<weekday>{'|'.join(_WEEKDAYS)}){_END}\.?,?", _Reading.take_weekday),
+    (rf"(?:(?:(?P<ordinal>{_ORDINAL})|(?P<count>\d\d?))\s+)?{_WEEKDAY}", _Reading.take_weekday),
     (
         rf"(?P<zone>{'|'.join(_ZONE_HOURS)}){_END}(?P<daylight>\s+dst)?(?:{_SIGNED}{_NOT_A_COUNT})?",
         _Reading.take_zone,

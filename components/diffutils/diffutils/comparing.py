@@ -113,7 +113,7 @@ def _chosen_format(args: Arguments) -> _Format:
     groups = _templates(args, "group", (*_KINDS, "changed"))
     if (name := args.get("-D")) is not None:
         groups = {kind: text.replace(b"@", encode(name)) for kind, text in _IF_DEFINED.items()} | groups
-    every = [*chosen, Merged(lines, groups)] if lines or groups else list(chosen)
+    every: list[_Format] = [*chosen, Merged(lines, groups)] if lines or groups else list(chosen)
     if len(every) > 1:
         raise UsageError("conflicting output style options")
     return every[0] if every else formats.context if "-p" in args else formats.normal

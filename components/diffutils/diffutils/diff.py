@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -74,6 +75,8 @@ def diff(args: Arguments) -> int:
       --strip-trailing-cr           not a carriage return before a newline
       -a, --text                    treat binary files as text
       -d, --minimal                 find the fewest changes, however long that takes
+      -H, --speed-large-files       give up that search early, as is the default
+      --binary                      compare bytes as they are, as is the default
       --horizon-lines=NUM           let changes slide NUM lines into the common start and end
 
     Directories:
@@ -106,6 +109,13 @@ class _File(NamedTuple):
     @property
     def kind(self) -> int:
         return stat.S_IFMT(self.status.st_mode) if self.status else 0
+
+    @property
+    def modified(self) -> int:
+        """A pipe has no time of its own, and `patch` takes 1970 to mean that a file is missing."""
+        if not self.status:
+            return 0
+        return self.status.st_mtime_ns if self.kind == stat.S_IFREG else time.time_ns()
 
     def read(self) -> bytes:
         return read_file(self.path) if self.status else b""
@@ -231,8 +241,7 @@ class _Session:
     def _label(self, file: _File, side: int) -> bytes:
         if side < len(self.labels):
             return encode(self.labels[side])
-        time = dates.format_time(dates.FULL_ISO, file.status.st_mtime_ns if file.status else 0)
-        return encode(f"{_header_name(file.path)}\t{time}")
+        return encode(f"{_header_name(file.path)}\t{dates.format_time(dates.FULL_ISO, file.modified)}")
 
 
 def _options_as_typed(args: Arguments) -> list[str]:

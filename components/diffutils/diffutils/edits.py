@@ -4,6 +4,7 @@ This is Myers's linear-space algorithm ("An O(ND) Difference Algorithm and Its V
 several answers are equally short, it picks the one that people know from GNU diff.
 """
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -12,6 +13,10 @@ from itertools import pairwise
 
 # The search takes time in the square of this. Past it, a region is cut up by cheaper means.
 _EDIT_BUDGET = 400
+
+# A line is new (n), shared with the other file (s), or so common there (c) that a match means little.
+_NEW_TEXT = re.compile("n(?:[nc]*n)?")
+_EDGE = re.compile("^(?:.{0,7}?nnn|.{8}[^n]*|.*)")
 
 _Point = tuple[int, int]
 
@@ -47,14 +52,40 @@ def _common_length(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
 
 
 def _mark_changed(left: list[int], right: list[int], minimal: bool) -> tuple[bytearray, bytearray]:
-    """A flag for each line of each side, and a final 0. Lines that only one side has need no search."""
-    shared = set(left) & set(right)
-    left_at = [index for index, line in enumerate(left) if line in shared]
-    right_at = [index for index, line in enumerate(right) if line in shared]
+    """A flag for each line of each side, and a final 0."""
+    left_at, right_at = _worth_matching(left, right, minimal), _worth_matching(right, left, minimal)
     removed, added = bytearray(b"\1" * len(left) + b"\0"), bytearray(b"\1" * len(right) + b"\0")
     for x, y in _matches([left[index] for index in left_at], [right[index] for index in right_at], minimal):
         removed[left_at[x]] = added[right_at[y]] = 0
     return removed, added
+
+
+def _worth_matching(lines: list[int], others: list[int], minimal: bool) -> list[int]:
+    """The indices of the lines that the other side has too.
+
+    Unless `minimal`, a very common line deep inside new text is left out, so that a rewritten passage stays
+    one change and isn't cut up wherever both versions happen to have a blank line.
+    """
+    counts = Counter(others)
+    common = len(others) if minimal else 5 * _rough_root(len(lines) // 64)
+    kinds = "".join(["n" if not counts[line] else "c" if counts[line] > common else "s" for line in lines])
+    return [index for index, kind in enumerate(_NEW_TEXT.sub(_absorb_common, kinds)) if kind != "n"]
+
+
+def _absorb_common(passage: re.Match[str]) -> str:
+    """Count a passage's common lines as new, if they are few, scattered, and away from its edges."""
+    kinds = passage[0]
+    if kinds.count("c") * 4 > len(kinds):
+        return kinds
+    kinds = re.sub(f"c{{{_rough_root(len(kinds) // 4) + 1},}}", lambda run: "s" * len(run[0]), kinds)
+    for _ in ("start", "end"):
+        kinds = _EDGE.sub(lambda edge: edge[0].replace("c", "s"), kinds)[::-1]
+    return kinds.replace("c", "n")
+
+
+def _rough_root(number: int) -> int:
+    """The square root, rounded down to a power of two."""
+    return 1 << max(number.bit_length() - 1, 0) // 2
 
 
 def _matches(left: list[int], right: list[int], minimal: bool) -> Iterator[_Point]:

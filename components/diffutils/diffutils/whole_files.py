@@ -114,7 +114,7 @@ class Merged:
             yield self._group(template if differs else unchanged, files, region)
 
     def _group(self, template: bytes, files: Comparison, region: Change) -> bytes:
-        numbers = {}
+        numbers: dict[bytes, int] = {}
         for letters, span in (("eflmn", region.old), ("EFLMN", region.new)):
             values = (span.start, span.start + 1, span.stop, span.stop + 1, len(span))
             numbers |= {letter.encode(): value for letter, value in zip(letters, values, strict=True)}

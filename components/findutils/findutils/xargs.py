@@ -16,10 +16,13 @@ from witbox_guest import process
 
 from findutils import children
 
-_BLANKS = " \t\r\f\v"
-_PIECE = re.compile(rf"""([{_BLANKS}]+)|'([^']*)'|"([^"]*)"|\\(.|$)|([^{_BLANKS}'"\\]+)|(.)""", re.DOTALL)
+_BLANKS = " \t"
+_SPACES = " \t\r\f\v"  # These are skipped before an item, but only blanks end one.
+_PIECE = re.compile(
+    rf"""([{_BLANKS}][{_SPACES}]*)|'([^']*)'|"([^"]*)"|\\(.|$)|([^{_BLANKS}'"\\]+)|(.)""", re.DOTALL
+)
 _QUOTING = re.compile(r"""['"\\]""")
-_WORD = re.compile(rf"[^{_BLANKS}]+")
+_WORD = re.compile(rf"[^{_SPACES}][^{_BLANKS}]*")
 _UNLIMITED = 1 << 62
 _SOME_FAILED, _ABORTED, _KILLED = 123, 124, 125
 
@@ -50,8 +53,12 @@ def xargs(args: Arguments) -> int:
       -r, --no-run-if-empty    don't run at all if there are no items
       -P, --max-procs=N        run N at a time; 0 for as many as the sandbox allows
       --process-slot-var=NAME  give each of those its number in this variable
+      --show-limits            first print the limit on a command line, on standard error
       -t, --verbose            print each command line on standard error
     """
+    if "--show-limits" in args:
+        size = args.get("-s", str(children.LINE_SIZE))
+        write_all(2, encode(f"Size of command buffer we are actually using: {size}\n"))
     runner = _Runner(args)
     try:
         with Input(args.get("-a", "-")) as source:
@@ -130,14 +137,13 @@ def _quoted_items(source: Input, whole_lines: bool) -> Iterator[_Item]:
     for line in lines:
         while (len(line) - len(line.rstrip("\\"))) % 2 and (following := next(lines, None)) is not None:
             line += "\n" + following
-        line = line.lstrip(_BLANKS)
+        line = line.lstrip(_SPACES)
         if whole_lines or _QUOTING.search(line):
             yield from _unquote(line, whole_lines)
         elif words := _WORD.findall(line):
             yield from (_Item(word.partition("\0")[0], False) for word in words[:-1])
-            yield _Item(
-                words[-1].partition("\0")[0], line[-1] not in _BLANKS
-            )  # a final blank continues the line
+            is_continued = line[-1] in _BLANKS
+            yield _Item(words[-1].partition("\0")[0], not is_continued)
 
 
 def _unquote(line: str, whole_line: bool) -> Iterator[_Item]:
@@ -190,8 +196,8 @@ class _Runner:
         child, status = ended
         del self.slots[child]
         if status == 255:
-            raise CommandError(f"{self.name}: exited with status 255; aborting", _ABORTED)
+            raise CommandError(f"{self.name}: exited with status 255; aborting", self.status or _ABORTED)
         if status == children.BROKEN_PIPE:
-            raise CommandError(f"{self.name}: terminated by signal 13", _KILLED)
+            raise CommandError(f"{self.name}: terminated by signal 13", self.status or _KILLED)
         if status:
             self.status = _SOME_FAILED

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import tarfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,24 +11,33 @@ from itertools import chain, takewhile
 from unixkit.attempts import failing, replacing, reporting
 from unixkit.errors import CommandError, UsageError
 from unixkit.main import has_failed, raw_command, report, warn
-from unixkit.options import Arguments, Parser
-from unixkit.streams import Input, Output, stdout
+from unixkit.options import Arguments, Parser, parse_choice
+from unixkit.streams import Input, Output, stdout, write_all
 
 from archive import compression
+from archive.tar.comparing import compare
 from archive.tar.creating import Packer, padded
 from archive.tar.extracting import Extractor
 from archive.tar.listing import Lister
 from archive.tar.names import Chooser, Selection
 from archive.tar.reading import Reader
 
-_OPERATIONS = ("-c", "-x", "-t", "-r", "-u", "--delete")
-_TAKE_VALUES = "bCfHTX"
+_OPERATIONS = ("-c", "-x", "-t", "-d", "-r", "-u", "-A", "--delete")
+_TAKE_VALUES = "bCfHINTX"
 _FOREIGN_OPTIONS = {"-j": "bzip2", "-J": "xz", "--zstd": "zstd"}
 _FOREIGN_SUFFIXES = {".bz2": "bzip2", ".tbz2": "bzip2", ".xz": "xz", ".txz": "xz", ".zst": "zstd"}
+_UNHEARD_WARNINGS = (
+    "no-file-changed",
+    "no-file-removed",
+    "no-unknown-keyword",
+    "no-timestamp",
+    "no-alone-zero-block",
+)
+_GZIP_PROGRAM = re.compile(r"(?:gzip|pigz)(?: +-([1-9]))?")
 _END = bytes(2 * tarfile.BLOCKSIZE)
 
 
-def _tar(words: list[str]) -> None:
+def _tar(words: list[str]) -> int | None:
     """Usage: tar OPERATION [OPTION]... [NAME]...
     Pack files into an archive, or unpack them. The first word needs no dash: tar czf out.tgz folder.
     Compression with gzip is recognised when reading. bzip2, xz and zstd are not available.
@@ -36,6 +46,8 @@ def _tar(words: list[str]) -> None:
       -c, --create                make an archive
       -x, --extract, --get        unpack one
       -t, --list                  list its members
+      -d, --diff, --compare       say how its members differ from the files, with status 1 if any does
+      -A, --catenate, --concatenate  add the members of other archives to it
       -r, --append                add files to it
       -u, --update                add those that are newer than their copies in it
       --delete                    remove members from it
@@ -44,6 +56,8 @@ def _tar(words: list[str]) -> None:
       -f, --file=ARCHIVE          use this file, not the standard streams
       -z, --gzip, --gunzip, --ungzip  compress it
       -a, --auto-compress         compress it if its name ends with .gz or .tgz
+      -I, --use-compress-program=PROGRAM  gzip or pigz, perhaps with a level such as -9
+      --force-local               a colon in its name means nothing, as is the default
       -j, --bzip2                 not available
       -J, --xz                    not available
       --zstd                      not available
@@ -55,9 +69,12 @@ def _tar(words: list[str]) -> None:
     Names. Each switch applies to the names and exclusions after it, and has a --no- form:
       -C, --directory=DIR         work in DIR
       -T, --files-from=FILE       take names from FILE, one a line
+      --verbatim-files-from       none of those is an option, as is the default
+      --add-file=NAME             a name that may start with a dash
       --exclude=PATTERN           leave out what matches
       -X, --exclude-from=FILE     leave out what matches a pattern in FILE
       --exclude-vcs               leave out the files of git and its like
+      --exclude-backups           leave out editors' backups and locks
       --null                      the names in -T's file end with NUL
       --no-null
       --wildcards                 names are patterns, as exclusions are
@@ -79,6 +96,7 @@ def _tar(words: list[str]) -> None:
       --hard-dereference          store each of a file's names as a copy
       --one-file-system           stay out of other mounts
       --newer-mtime=DATE          only files modified since
+      -N, --newer, --after-date=DATE  only files modified or changed since
       --owner=NAME[:ID]           store this owner
       --group=NAME[:ID]           store this group
       --numeric-owner             store and show only ids
@@ -92,7 +110,10 @@ def _tar(words: list[str]) -> None:
 
     Unpacking:
       -O, --to-stdout             write the contents to standard output
+      --one-top-level[=DIR]       put everything in DIR, or in one that is named after the archive
       --overwrite                 replace files, as is the default
+      -U, --unlink-first          remove them first, as is the default
+      --no-overwrite-dir          leave the mode and time of a directory that exists
       -k, --keep-old-files        a file that exists is an error
       --skip-old-files            skip a file that exists
       --keep-newer-files          skip it unless it is older
@@ -100,9 +121,15 @@ def _tar(words: list[str]) -> None:
       -p, --preserve-permissions, --same-permissions  restore permissions exactly, as is the default
       --no-same-permissions       apply the umask to them
       -o, --no-same-owner         don't restore owners, of which a sandbox has only one
+      --same-owner                the files belong to that one all the same
+      --no-xattrs                 leave out extended attributes, of which a sandbox has none
+      --no-acls                   likewise
+      --no-selinux                likewise
 
     Listing:
       -v, --verbose               name each member; twice, or with -t, add details
+      --totals                    after packing, print the archive's size on standard error
+      --warning=KEYWORD           no-file-changed or another no-KEYWORD; those warnings are never given
       --full-time                 show seconds
       --utc                       show times in UTC
       --show-transformed-names, --show-stored-names  show names as they end up
@@ -111,19 +138,24 @@ def _tar(words: list[str]) -> None:
     args = _PARSER.parse(words)
     if "--help" in args or "--version" in args:
         stdout.print(_HELP if "--help" in args else "tar (witbox)")
-        return
+        return 0
     if sum(operation in args for operation in _OPERATIONS) != 1:
         raise UsageError(f"You must specify exactly one of {', '.join(_OPERATIONS)}")
     if option := args.last_of(*_FOREIGN_OPTIONS):
         raise compression.unavailable(_FOREIGN_OPTIONS[option])
     args.choice("--sort", ("name", "none"))
+    for keyword in args.all("--warning"):
+        parse_choice(keyword, _UNHEARD_WARNINGS, "--warning")
     path, selection = args.get("-f", os.environ.get("TAPE", "-")), Selection.read(_in_order(words))
-    if args.last_of("-c", "-r", "-u"):
+    differs = False
+    if args.last_of("-c", "-r", "-u", "-A"):
         _pack(path, selection, args)
     else:
-        _read(path, selection, args)
+        differs = _read(path, selection, args)
     if has_failed():
         warn("Exiting with failure status due to previous errors")
+        return None
+    return int(differs)
 
 
 tar = raw_command(failure=2)(_tar)
@@ -155,13 +187,24 @@ def _in_order(words: list[str]) -> Iterator[tuple[str, str]]:
         words = rest[len(names) :]
 
 
-def _read(path: str, selection: Selection, args: Arguments) -> None:
-    chooser = Chooser(selection)
+def _gzip_level(args: Arguments) -> int | None:
+    if (program := args.get("-I")) is None:
+        return compression.USUAL_LEVEL if "-z" in args else None
+    if not (match := _GZIP_PROGRAM.fullmatch(program.strip())):
+        raise compression.unavailable(program)
+    return int(match[1] or compression.USUAL_LEVEL)
+
+
+def _read(path: str, selection: Selection, args: Arguments) -> bool:
+    """Say whether `-d` found a difference."""
+    chooser, differs = Chooser(selection), False
     with failing("{}: Cannot open", path):
         source = Input(path)
     with source:
-        reader = Reader(source.blocks(), must_be_gzip="-z" in args, ignore_zeros="-i" in args)
-        if "--delete" not in args:
+        reader = Reader(source.blocks(), must_be_gzip=bool(_gzip_level(args)), ignore_zeros="-i" in args)
+        if "-d" in args:
+            differs = compare(reader, chooser, Lister(args, stdout_is_taken=False))
+        elif "--delete" not in args:
             Extractor(args, reader).run(chooser)
         elif reader.is_compressed:
             raise CommandError("Cannot update compressed archives")
@@ -170,14 +213,14 @@ def _read(path: str, selection: Selection, args: Arguments) -> None:
     for name in chooser.unmatched:
         hint = "; use --wildcards to match patterns" if name.is_plain and set(name.text) & set("*?[") else ""
         report(f"{name.text}: Not found in archive{hint}")
+    return differs
 
 
 def _delete(path: str, reader: Reader, chooser: Chooser, args: Arguments) -> None:
     def remaining() -> Iterator[bytes]:
         for member in reader.members():
             if chooser.directory_for(member.name) is None:
-                yield member.tobuf(tarfile.PAX_FORMAT if member.pax_headers else tarfile.GNU_FORMAT, "utf-8")
-                yield from padded(reader.contents(member))
+                yield from _copied(member, reader)
 
     if path == "-":
         _write(stdout, _finished(remaining(), args))
@@ -186,15 +229,30 @@ def _delete(path: str, reader: Reader, chooser: Chooser, args: Arguments) -> Non
             _write(output, _finished(remaining(), args))
 
 
+def _copied(member: tarfile.TarInfo, reader: Reader) -> Iterator[bytes]:
+    yield member.tobuf(tarfile.PAX_FORMAT if member.pax_headers else tarfile.GNU_FORMAT, "utf-8")
+    yield from padded(reader.contents(member))
+
+
+def _members_of_others(selection: Selection, archive: os.stat_result) -> Iterator[bytes]:
+    for operand in selection.operands:
+        with reporting(), Input(os.path.join(operand.directory, operand.text)) as source:
+            if os.path.samestat(os.fstat(source.fd), archive):
+                raise CommandError(f"{operand.text}: file is the archive; not added")
+            reader = Reader(source.blocks())
+            for member in reader.members():
+                yield from _copied(member, reader)
+
+
 def _pack(path: str, selection: Selection, args: Arguments) -> None:
     if "-c" in args and not selection.is_explicit:
         raise UsageError("Cowardly refusing to create an empty archive")
     suffix = os.path.splitext(path)[1] if "-a" in args else ""
     if suffix in _FOREIGN_SUFFIXES:
         raise compression.unavailable(_FOREIGN_SUFFIXES[suffix])
-    is_compressed = "-z" in args or suffix in (".gz", ".tgz")
+    level = _gzip_level(args) or (compression.USUAL_LEVEL if suffix in (".gz", ".tgz") else None)
     packer = Packer(args, selection, Lister(args, stdout_is_taken=path == "-"))
-    start = 0 if "-c" in args else _end_of_members(path, packer, is_compressed)
+    start = 0 if "-c" in args else _end_of_members(path, packer, bool(level))
     with failing("{}: Cannot open", path):
         fd = (
             1
@@ -204,8 +262,12 @@ def _pack(path: str, selection: Selection, args: Arguments) -> None:
     if start:
         os.lseek(fd, start, os.SEEK_SET)
     packer.archive = os.fstat(fd)
-    blocks = _finished(packer.blocks(), args, start)
-    _write(Output(fd), compression.compress(blocks) if is_compressed else blocks)
+    members = _members_of_others(selection, packer.archive) if "-A" in args else packer.blocks()
+    tally = compression.Tally()
+    blocks = tally.read(_finished(members, args, start))
+    _write(Output(fd), compression.compress(blocks, level) if level else blocks)
+    if "--totals" in args:
+        write_all(2, b"Total bytes written: %d\n" % tally.size_in)
     for node in reversed(packer.packed):
         with reporting(), suppress(FileNotFoundError):
             if node.name != ".":
@@ -214,7 +276,7 @@ def _pack(path: str, selection: Selection, args: Arguments) -> None:
 
 def _end_of_members(path: str, packer: Packer, is_compressed: bool) -> int:
     if path == "-":
-        raise UsageError("Options '-r' and '-u' need an archive file")
+        raise UsageError("Options '-A', '-r' and '-u' need an archive file")
     with Input(path if os.path.exists(path) else os.devnull) as source:
         reader = Reader(source.blocks())
         if is_compressed or reader.is_compressed:

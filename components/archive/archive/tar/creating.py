@@ -8,6 +8,7 @@ import tarfile
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
+from typing import Literal
 
 from unixkit.date_input import parse_date
 from unixkit.dates import SECOND
@@ -22,9 +23,11 @@ from unixkit.walk import Follow, Node, walk
 from archive.tar.listing import Lister
 from archive.tar.names import Name, Selection, Transforms
 
-_FORMATS = {
-    **dict.fromkeys(("gnu", "oldgnu"), tarfile.GNU_FORMAT),
-    **dict.fromkeys(("pax", "posix"), tarfile.PAX_FORMAT),
+_FORMATS: dict[str, Literal[0, 1, 2]] = {
+    "gnu": tarfile.GNU_FORMAT,
+    "oldgnu": tarfile.GNU_FORMAT,
+    "pax": tarfile.PAX_FORMAT,
+    "posix": tarfile.PAX_FORMAT,
     "ustar": tarfile.USTAR_FORMAT,
 }
 _TYPES = {stat.S_IFREG: tarfile.REGTYPE, stat.S_IFDIR: tarfile.DIRTYPE, stat.S_IFLNK: tarfile.SYMTYPE}
@@ -35,13 +38,12 @@ _NOBODY = 65534
 class Packer:
     def __init__(self, args: Arguments, selection: Selection, lister: Lister) -> None:
         self.args, self.selection, self.lister = args, selection, lister
-        self.format = (
-            tarfile.PAX_FORMAT if "--posix" in args else _FORMATS[args.choice("-H", _FORMATS, "gnu")]
-        )
+        self.format = _FORMATS["pax" if "--posix" in args else args.choice("-H", _FORMATS, "gnu")]
         self.transforms = Transforms(args.all("--transform"))
         self.user, self.group = _owner(args.get("--owner", OWNER)), _owner(args.get("--group", OWNER))
         self.mode = Mode(args.get("--mode", "+"))
-        self.time, self.newer_than = (_time(args.get(option)) for option in ("--mtime", "--newer-mtime"))
+        self.time = _time(args.get("--mtime"))
+        self.newer_than = _time(args.get("-N") or args.get("--newer-mtime"))
         self.archive: os.stat_result | None = None
         self.known_times: dict[str, float] = {}
         """When each member already in the archive was modified, for `-u`."""
@@ -98,7 +100,8 @@ class Packer:
         status, modified = node.status, node.status.st_mtime_ns // SECOND
         safe_name = self._safe(name)
         member = tarfile.TarInfo(self.transforms.apply(safe_name) or ".")
-        is_old = self.newer_than is not None and modified <= self.newer_than and not node.is_directory
+        touched = max(modified, status.st_ctime_ns // SECOND) if "-N" in self.args else modified
+        is_old = self.newer_than is not None and touched < self.newer_than and not node.is_directory
         if is_old or modified <= self.known_times.get(member.name, modified - 1):
             return None
         member.type = _TYPES[node.kind]
@@ -110,10 +113,8 @@ class Packer:
         member.mtime = modified if keeps_time else self.time or 0
         identity = (status.st_dev, status.st_ino)
         if identity in self._first_names and "--hard-dereference" not in self.args:
-            member.type, member.linkname = (
-                tarfile.LNKTYPE,
-                self.transforms.apply(self._first_names[identity], "h"),
-            )
+            member.type = tarfile.LNKTYPE
+            member.linkname = self.transforms.apply(self._first_names[identity], "h")
         elif member.issym():
             member.linkname = self.transforms.apply(os.readlink(node.path), "s")
         elif member.isreg():

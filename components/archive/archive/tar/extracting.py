@@ -6,7 +6,7 @@ import tarfile
 
 from unixkit.attempts import failing, status_of
 from unixkit.dates import SECOND
-from unixkit.errors import CommandError, reason
+from unixkit.errors import CommandError, UsageError, reason
 from unixkit.main import report, warn
 from unixkit.modes import current_umask
 from unixkit.options import Arguments
@@ -19,6 +19,7 @@ from archive.tar.reading import Reader
 from archive.unpacking import Destination, set_time
 
 _SLASHES = re.compile(r"/+")
+_ARCHIVE_NAME = re.compile(r"(.+)\.(?:tar|tar\.gz|tgz)")
 
 
 class Extractor:
@@ -31,6 +32,7 @@ class Extractor:
             current_umask() if args.last_of("-p", "--no-same-permissions") == "--no-same-permissions" else 0
         )
         self.on_existing = args.last_of("--overwrite", "-k", "--skip-old-files", "--keep-newer-files")
+        self.top_level = _top_level(args)
         self.destinations: dict[str, Destination] = {}
         self.has_dropped_slash = False
 
@@ -66,7 +68,11 @@ class Extractor:
             if not self.has_dropped_slash:
                 warn("Removing leading `/' from member names")
             name, self.has_dropped_slash = name.lstrip("/") or ".", True
-        return "/".join(_SLASHES.split(name)[self.strip :]) if self.strip else name
+        if self.strip:
+            name = "/".join(_SLASHES.split(name)[self.strip :])
+        if name and self.top_level and not f"{name.removeprefix('./')}/".startswith(f"{self.top_level}/"):
+            return f"{self.top_level}/{name}"
+        return name
 
     def _attempt(self, member: tarfile.TarInfo, name: str, directory: str) -> None:
         if "-O" in self.args:
@@ -90,7 +96,8 @@ class Extractor:
         path, mode = destination.locate(name), member.mode & 0o7777 & ~self.umask
         modified = None if "-m" in self.args else int(member.mtime * SECOND)
         if member.isdir():
-            if not (self.on_existing in ("-k", "--skip-old-files") and os.path.lexists(path)):
+            keeps = self.on_existing in ("-k", "--skip-old-files") or "--no-overwrite-dir" in self.args
+            if not (keeps and os.path.lexists(path)):
                 destination.create_directory(path, mode, modified)
             return
         if not self._may_replace(member, name, path):
@@ -119,3 +126,11 @@ class Extractor:
         if self.on_existing == "-k":
             raise CommandError(f"{name}: Cannot open: File exists")
         return self.on_existing == "--keep-newer-files" and existing.st_mtime < member.mtime
+
+
+def _top_level(args: Arguments) -> str | None:
+    if (given := args.get("--one-top-level")) != "":
+        return given
+    if not (match := _ARCHIVE_NAME.fullmatch(os.path.basename(args.get("-f", "")))):
+        raise UsageError("Cannot deduce top-level directory name; please set it with --one-top-level=DIR")
+    return match[1]

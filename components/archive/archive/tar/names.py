@@ -14,6 +14,8 @@ _VERSION_CONTROL = (
     *("CVS", "RCS", "SCCS", ".svn", ".cvsignore", ".git", ".gitignore", ".gitmodules", ".gitattributes"),
     *(".hg", ".hgignore", ".hgtags", ".bzr", ".bzrignore", "_darcs"),
 )
+_READY_MADE = {"--exclude-vcs": _VERSION_CONTROL, "--exclude-backups": (".#*", "*~", "#*#")}
+_OPERANDS = ("", "--add-file", "-T")
 _SWITCHES = ("anchored", "wildcards", "wildcards-match-slash", "ignore-case", "recursion", "null")
 _SUBSTITUTION = re.compile(r"s(.)((?:\\.|(?!\1).)*)\1((?:\\.|(?!\1).)*)\1([gixrRsShH\d]*)(?:;|$)", re.DOTALL)
 _SCOPES = re.compile(r"flags=([rRsShH]*)(?:;|$)")
@@ -41,13 +43,19 @@ class Name:
         """Whether this names `path`, or a directory that holds it."""
         parts, text = path.rstrip("/").split("/"), self.text.rstrip("/") or self.text
         pattern = text if self.wildcards else patterns.escape(text)
-        pieces = [pattern] if self.match_slash else pattern.split("/")
-        for start in range(1 if self.anchored else len(parts)):
-            for end in range(start + 1 if self.recursive else len(parts), len(parts) + 1):
-                subjects = ["/".join(parts[start:end])] if self.match_slash else parts[start:end]
-                if len(subjects) == len(pieces) and all(map(self._matches, pieces, subjects)):
-                    return True
-        return False
+        if self.match_slash:
+            return any(
+                self._matches(before + pattern + after, "/".join(parts))
+                for before in ([""] if self.anchored else ["", "*/"])
+                for after in (["", "/*"] if self.recursive else [""])
+            )
+        pieces = pattern.split("/")
+        last = len(parts) - len(pieces)
+        return any(
+            all(map(self._matches, pieces, parts[start:]))
+            for start in range(last + 1)
+            if (start == 0 or not self.anchored) and (start == last or self.recursive)
+        )
 
     def _matches(self, pattern: str, text: str) -> bool:
         return patterns.matches(pattern, text, ignore_case=self.ignore_case)
@@ -69,12 +77,12 @@ class Selection:
                 switches[switch] = not option.startswith("--no-")
             elif option == "-C":
                 selection.directory = os.path.join(selection.directory, value)
-            elif option in ("", "-T", "--exclude", "-X", "--exclude-vcs"):
+            elif option in (*_OPERANDS, "--exclude", "-X", *_READY_MADE):
                 selection._add(option, value, switches)
         return selection
 
     def _add(self, option: str, value: str, switches: dict[str, bool]) -> None:
-        is_operand = option in ("", "-T")
+        is_operand = option in _OPERANDS
         model = Name(
             "",
             self.directory,
@@ -84,7 +92,7 @@ class Selection:
             ignore_case=switches.get("ignore-case", False),
             recursive=switches.get("recursion", True),
         )
-        texts = list(_VERSION_CONTROL) if option == "--exclude-vcs" else [value]
+        texts = list(_READY_MADE.get(option, [value]))
         if option in ("-T", "-X"):
             end = b"\0" if is_operand and switches.get("null") else b"\n"
             texts = [os.fsdecode(line) for line in split_lines(read_file(value), end) if line]

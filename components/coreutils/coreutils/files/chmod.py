@@ -30,6 +30,8 @@ def _chmod(args: Arguments) -> int:
     Change permissions. MODE is an octal number, or clauses like u+x,go-w of the form [ugoa][-+=][rwxXst].
 
       -R, --recursive        change all that a directory holds, too
+      --preserve-root        refuse to do that to /
+      --no-preserve-root     allow it, as is the default
       --reference=FILE       use this file's mode, and take no MODE
       --mode=MODE            give the mode as an option
       -v, --verbose          describe every file
@@ -54,7 +56,11 @@ def _chmod(args: Arguments) -> int:
                 + (f": {reason(problem)}" if isinstance(problem, OSError) else problem)
             )
 
+    spares_root = "-R" in args and args.last_of("--preserve-root", "--no-preserve-root") == "--preserve-root"
     for path in paths:
+        if spares_root and os.path.realpath(path) == "/":
+            fail(path, "", "it is dangerous to operate recursively on")
+            continue
         for node in walk(path, fail, follow=Follow.ROOTS):
             node.pruned = "-R" not in args
             if not stat.S_ISLNK(node.kind):

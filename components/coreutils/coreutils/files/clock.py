@@ -32,10 +32,10 @@ def date(args: Arguments) -> None:
       -d, --date=STRING           this time: '2024-03-01 12:00', @1700000000, 'last friday', '3 days ago'
       -f, --file=FILE             each line of FILE, as with -d
       -r, --reference=FILE        when FILE was last modified
-      -u, --utc, --universal      in UTC
+      -u, --utc, --uct, --universal  in UTC
       -I, --iso-8601[=PRECISION]  in ISO 8601, to the date, hours, minutes, seconds or ns
       --rfc-3339=PRECISION        in RFC 3339, to the date, seconds or ns
-      -R, --rfc-email, --rfc-2822  as in mail headers
+      -R, --rfc-email, --rfc-822, --rfc-2822  as in mail headers
 
     FORMAT is as for strftime, with %s for seconds since 1970, %N for nanoseconds, %:z for +hh:mm and %q for
     the quarter. After the %, - drops the padding, _ and 0 choose it, ^ capitalises, and digits are a width.

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from unixkit.attempts import failing, reporting, status_of
 from unixkit.display import quote
 from unixkit.errors import CommandError, reason
-from unixkit.main import report
+from unixkit.main import report, warn
 from unixkit.streams import BLOCK_SIZE, write_all
 from unixkit.walk import Follow, Node, walk
 
@@ -50,9 +50,12 @@ class Copier:
     force: bool = False
     one_file_system: bool = False
     verbose: bool = False
+    numbered_backups: bool = False
     may_replace: Callable[[os.stat_result, str], bool] = lambda source, target: True
     back_up: Callable[[str], str | None] = lambda target: None
     _copies: dict[tuple[int, int], str] = field(default_factory=dict)  # of files with several names
+    _created: dict[str, str] = field(default_factory=dict)  # the operand that each target is a copy of
+    _fresh: set[Node] = field(default_factory=set)  # directories in whose copies nothing can be in the way
 
     def copy(self, source: str, target: str) -> bool:
         """Copy all that can be copied, report the rest, and say whether that was everything."""
@@ -78,7 +81,7 @@ class Copier:
         if not node.is_directory:
             self._copy_file(node, target)
         elif node.leaving:
-            self._keep_attributes(node.status, target)
+            self.keep_attributes(node.status, target)
         else:
             self._make_directory(node, target)
             crosses = self.one_file_system and node.parent and node.parent.status.st_dev != node.status.st_dev
@@ -97,22 +100,31 @@ class Copier:
             return
         with failing("cannot create directory {}", target):
             os.mkdir(target, 0o777 if self.default_modes else node.status.st_mode & 0o777 | stat.S_IRWXU)
+        self._fresh.add(node)
         if self.verbose:
             announce(node.path, target, None)
 
     def _copy_file(self, node: Node, target: str) -> None:
         status, backup = node.status, None
-        if stat.S_ISLNK(status.st_mode) and self.follow in (Follow.ALWAYS, not node.parent and Follow.ROOTS):
+        follows = self.follow is Follow.ALWAYS or (self.follow is Follow.ROOTS and not node.parent)
+        if follows and stat.S_ISLNK(status.st_mode):
             raise CommandError(f"cannot stat {quote(node.path)}: No such file or directory")
         identity = (status.st_dev, status.st_ino)
         earlier = self._copies.get(identity)
         writes_through = (
             self.method in ("copy", "attributes") and not earlier and not stat.S_ISLNK(status.st_mode)
         )
-        if existing := status_of(target):
+        if node.parent not in self._fresh and (existing := status_of(target)):
+            if self._created.get(target) == node.path:
+                warn(f"warning: source file {quote(node.path)} specified more than once")
+                return
             if not self.may_replace(status, target):
                 return
+            if target in self._created and not self.numbered_backups:
+                raise CommandError(f"will not overwrite just-created {quote(target)} with {quote(node.path)}")
             backup = self._make_way(node, target, existing, writes_through)
+        if not node.parent:
+            self._created[target] = node.path
         if self.verbose:
             announce(node.path, target, backup)
         if earlier or self.method == "link":
@@ -123,7 +135,7 @@ class Copier:
         if "links" in self.preserve and status.st_nlink > 1:
             self._copies[identity] = target
         if self.method != "symlink":
-            self._keep_attributes(status, target)
+            self.keep_attributes(status, target)
 
     def _make_way(
         self, node: Node, target: str, existing: os.stat_result, writes_through: bool
@@ -157,7 +169,9 @@ class Copier:
         else:
             copy_contents(node.path, target, mode)
 
-    def _keep_attributes(self, status: os.stat_result, target: str) -> None:
+    def keep_attributes(self, status: os.stat_result, target: str) -> None:
+        if not self.preserve:
+            return
         is_link = stat.S_ISLNK(status.st_mode)
         with failing("preserving attributes of {}", target):
             if "mode" in self.preserve and not is_link:

@@ -52,6 +52,7 @@ def cp(args: Arguments) -> None:
       -t, --target-directory=DIR  copy all operands into DIR
       -T, --no-target-directory   DEST is the copy, even if it is a directory
       --parents                   repeat each source's whole path under DIRECTORY
+      --strip-trailing-slashes    drop the slashes at the end of each source
       -x, --one-file-system       stay out of other mounts
       --reflink[=WHEN]            auto or never: data is always copied
       --sparse=WHEN               auto, always or never: holes are always filled
@@ -63,6 +64,7 @@ def cp(args: Arguments) -> None:
     recursive = "-r" in args or "-a" in args
     flag = args.last_of("-a", "-d", "-P", "-H", "-L") or ("-P" if recursive and "-l" not in args else "-L")
     preserved, dropped = _attributes(args)
+    backups = Backups(args)
     copier = Copier(
         recursive,
         Follow(flag[1]) if flag in ("-H", "-L") else Follow.NEVER,
@@ -74,15 +76,32 @@ def cp(args: Arguments) -> None:
         one_file_system="-x" in args,
         verbose="-v" in args,
         may_replace=partial(may_replace, "cp", args),
-        back_up=Backups(args).make,
+        back_up=backups.make,
+        numbered_backups=backups.method == "numbered",
     )
     for source, target in pair_with_targets(args, whole_paths="--parents" in args):
         with reporting():
             if "--parents" in args and os.path.lexists(source):
-                for made in make_directories(directory_name(target)):
-                    if "-v" in args:
-                        stdout.print(f"{source[: len(source) - len(target) + len(made)]} -> {made}")
-            copier.copy(source, target)
+                _copy_with_parents(copier, source, target)
+            else:
+                copier.copy(_as_source(source, args), target)
+
+
+def _as_source(path: str, args: Arguments) -> str:
+    return path.rstrip("/") or path if "--strip-trailing-slashes" in args else path
+
+
+def _copy_with_parents(copier: Copier, source: str, target: str) -> None:
+    originals = {
+        made: source[: len(source) - len(target) + len(made)]
+        for made in make_directories(directory_name(target))
+    }
+    if copier.verbose:
+        for made, original in originals.items():
+            stdout.print(f"{original} -> {made}")
+    copier.copy(source, target)
+    for made, original in originals.items():
+        copier.keep_attributes(os.stat(original), made)
 
 
 def _attributes(args: Arguments) -> tuple[set[str], set[str]]:
@@ -120,17 +139,13 @@ def mv(args: Arguments) -> None:
       -v, --verbose               name each move
     """
     backups = Backups(args)
+    would_lose_files = backups.method != "numbered" and "-n" not in args
     moved: set[str] = set()
     for source, target in pair_with_targets(args):
         with reporting():
-            if (
-                target in moved
-                and backups.method != "numbered"
-                and "-n" not in args
-                and os.path.lexists(source)
-            ):
+            if would_lose_files and target in moved and os.path.lexists(source):
                 raise CommandError(f"will not overwrite just-created {quote(target)} with {quote(source)}")
-            _move(source.rstrip("/") if "--strip-trailing-slashes" in args else source, target, args, backups)
+            _move(_as_source(source, args), target, args, backups)
             moved.add(target)
 
 

@@ -6,15 +6,15 @@ import stat
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, repeat
 from math import prod
 
 from unixkit.attempts import failing
 from unixkit.errors import CommandError, UsageError
 from unixkit.main import command
 from unixkit.options import Arguments, parse_size
-from unixkit.streams import BLOCK_SIZE, Output, encode, write_all
+from unixkit.streams import BLOCK_SIZE, encode, write_all
 
+_ENDLESS = 1 << 100
 _NUMBERS = ("bs", "ibs", "obs", "count", "skip", "iseek", "seek", "oseek")
 _FLAGS = {
     "conv": {"lcase", "ucase", "swab", "sync", "notrunc", "excl", "nocreat", "fsync", "fdatasync", "sparse"},
@@ -40,18 +40,15 @@ def dd(args: Arguments) -> None:
     """
     job, started = _Job(args.operands), time.monotonic()
     reader, writer = job.open_input(), job.open_output()
-    read, written, output = _Records(), _Records(), Output(writer)
+    read, written = _Records(), _Records()
     for block in job.blocks(reader):
         read.add(len(block), job.input_size)
         block = job.convert(block)
         written.add(len(block), job.output_size)
-        output.write(block)
-    output.flush()
+        write_all(writer, block)
     if job.regroups:
-        written.whole, written.partial = (
-            written.size // job.output_size,
-            int(written.size % job.output_size > 0),
-        )
+        size, written = written.size, _Records()
+        written.add(size, job.output_size)
     if "none" not in job.flags["status"]:
         summary = f"{read} records in\n{written} records out\n"
         if "noxfer" not in job.flags["status"]:
@@ -70,8 +67,8 @@ class _Records:
 
     def add(self, length: int, block_size: int) -> None:
         self.size += length
-        self.whole += length == block_size
-        self.partial += length != block_size
+        self.whole += length // block_size
+        self.partial += length % block_size > 0
 
     def __str__(self) -> str:
         return f"{self.whole}+{self.partial}"
@@ -101,9 +98,8 @@ class _Job:
         return prod(parse_size(re.sub(r"(?<=\d)B$", "", factor), "number") for factor in factors)
 
     def _in_bytes(self, name: str) -> bool:
-        return f"{name}_bytes" in self.flags["iflag"] | self.flags["oflag"] or "B" in self.values.get(
-            name, ""
-        )
+        flags = self.flags["iflag"] | self.flags["oflag"]
+        return f"{name}_bytes" in flags or "B" in self.values.get(name, "")
 
     def _offset(self, name: str, block_size: int) -> int:
         return self._number(name) * (1 if self._in_bytes(name) else block_size)
@@ -137,15 +133,15 @@ class _Job:
         return fd
 
     def blocks(self, fd: int) -> Iterator[bytes]:
-        sizes: Iterator[int] = repeat(self.input_size)
-        if "count" in self.values:
-            whole, rest = divmod(self._offset("count", self.input_size), self.input_size)
-            sizes = chain((self.input_size for _ in range(whole)), [rest] if rest else [])
-        # Only a pipe may give a short block before its end.
-        fill = "fullblock" in self.flags["iflag"] or not stat.S_ISFIFO(os.fstat(fd).st_mode)
-        for size in sizes:
+        """The input, several blocks at a time. Only a pipe's short reads make `count` end it early."""
+        is_pipe = stat.S_ISFIFO(os.fstat(fd).st_mode) and "fullblock" not in self.flags["iflag"]
+        counts_reads = is_pipe and ("count" in self.values or "sync" in self.flags["conv"])
+        step = self.input_size * (1 if counts_reads else max(BLOCK_SIZE // self.input_size, 1))
+        left = self._offset("count", self.input_size) if "count" in self.values else _ENDLESS
+        while size := min(step, left):
+            left -= size
             parts = [os.read(fd, min(size, 4 * BLOCK_SIZE))]
-            while fill and parts[-1] and (size := size - len(parts[-1])):
+            while not is_pipe and parts[-1] and (size := size - len(parts[-1])):
                 parts.append(os.read(fd, min(size, 4 * BLOCK_SIZE)))
             if not parts[0]:
                 return
@@ -154,7 +150,7 @@ class _Job:
     def convert(self, block: bytes) -> bytes:
         conversions = self.flags["conv"]
         if "sync" in conversions:
-            block = block.ljust(self.input_size, b"\0")
+            block += bytes(-len(block) % self.input_size)
         if "swab" in conversions:
             swapped, even = bytearray(block), len(block) & ~1
             swapped[0:even:2], swapped[1:even:2] = block[1:even:2], block[0:even:2]

@@ -1,18 +1,19 @@
 """`du`."""
 
 import os
+import stat
 from dataclasses import dataclass
 
 from unixkit import dates, patterns
 from unixkit.attempts import report_unreadable
-from unixkit.display import Scale, disk_usage
+from unixkit.display import Scale, disk_usage, quote
 from unixkit.errors import UsageError
-from unixkit.main import command
+from unixkit.main import command, report
 from unixkit.options import Arguments, parse_choice, parse_size
 from unixkit.streams import read_file, split_lines, stdout
 from unixkit.walk import Follow, Node, walk
 
-from coreutils.files.listing import chosen_scale
+from coreutils.files.listing import TIME_FIELDS, chosen_scale
 
 _UNITS = {"-b": 1, "-k": 1 << 10, "-m": 1 << 20}
 _TIME_STYLES = {"full-iso": dates.FULL_ISO, "long-iso": "%Y-%m-%d %H:%M", "iso": "%Y-%m-%d"}
@@ -45,7 +46,7 @@ def du(args: Arguments) -> None:
       --exclude=PATTERN           leave out what matches
       -X, --exclude-from=FILE     leave out what matches a pattern in FILE
       --files0-from=FILE          take the operands from FILE, each ended by NUL
-      --time                      show the latest modification too
+      --time[=WORD]               show the latest modification too, or the latest atime or ctime
       --time-style=STYLE          full-iso, long-iso, iso or +FORMAT
       -0, --null                  end each line with NUL
     """
@@ -77,9 +78,10 @@ class _Counter:
     def __init__(self, args: Arguments) -> None:
         self.args = args
         unit = args.last_of(*_UNITS, "-h", "--si", "-B")
-        self.scale = (
-            Scale(_UNITS[unit]) if unit in _UNITS else chosen_scale(args, 1 if "--inodes" in args else 1024)
-        )
+        self.scale = Scale(_UNITS[unit]) if unit in _UNITS else chosen_scale(args, 1024, "DU_BLOCK_SIZE")
+        if "--inodes" in args and not self.scale.human:
+            self.scale = Scale(1)
+        self.time_field = TIME_FIELDS[args.choice("--time", TIME_FIELDS, "mtime")]
         self.follow = Follow((args.last_of("-P", "-H", "-L") or "-P")[1])
         self.depth = 0 if "-s" in args else args.integer("-d", 1 << 30, "maximum depth")
         threshold = args.get("-t", "0")
@@ -101,11 +103,14 @@ class _Counter:
         for node in walk(root, report_unreadable, follow=self.follow, revisit=True):
             if node is skipped:
                 continue
+            if self.follow is Follow.ALWAYS and stat.S_ISLNK(node.kind):
+                report(f"cannot access {quote(node.path)}")
+                continue
             if not node.leaving:
                 if not self._counts(node):
                     node.pruned, skipped = True, node
                     continue
-                sums.append(_Sum(self._size(node.status), node.status.st_mtime_ns))
+                sums.append(_Sum(self._size(node.status), getattr(node.status, self.time_field)))
             if node.leaving or not node.is_directory:
                 finished = sums.pop()
                 sums[-1].add(finished)

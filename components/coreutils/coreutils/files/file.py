@@ -30,6 +30,7 @@ def file(args: Arguments) -> int:
       --mime-encoding        print the character set
       -L, --dereference      follow links
       -h, --no-dereference   don't, as is the default
+      -s, --special-files    read pipes and devices too
       -f, --files-from=FILE  take more names from FILE, one a line
       -F, --separator=TEXT   put this after each name, not a colon
       -N, --no-pad           don't align the answers
@@ -42,7 +43,7 @@ def file(args: Arguments) -> int:
     status = 0
     for path in paths:
         try:
-            answer = _answer(_examine(path, follow=args.last_of("-L", "-h") == "-L"), args)
+            answer = _answer(_examine(path, args), args)
         except OSError as error:
             answer = f"{'ERROR: cannot stat' if '-E' in args else 'cannot open'} `{path}' ({reason(error)})"
             status |= "-E" in args
@@ -51,13 +52,14 @@ def file(args: Arguments) -> int:
     return status
 
 
-def _examine(path: str, *, follow: bool) -> Kind:
+def _examine(path: str, args: Arguments) -> Kind:
     if path != "-":
-        status = os.stat(path, follow_symlinks=follow)
+        status = os.stat(path, follow_symlinks=args.last_of("-L", "-h") == "-L")
         if stat.S_ISLNK(status.st_mode):
             broken = "" if os.path.exists(path) else "broken "
             return Kind(f"{broken}symbolic link to {os.readlink(path)}", "inode/symlink")
-        if special := _SPECIAL_FILES.get(stat.S_IFMT(status.st_mode)):
+        special = _SPECIAL_FILES.get(stat.S_IFMT(status.st_mode))
+        if special and ("-s" not in args or stat.S_ISDIR(status.st_mode)):
             return special
     sample = b""
     with Input(path) as source:

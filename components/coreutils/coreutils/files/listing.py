@@ -23,7 +23,7 @@ from unixkit.streams import stdout
 _LAYOUT_FLAGS = {"-C": "vertical", "-x": "across", "-m": "commas", "--zero": "single-column"}
 _LONG_FLAGS = ("-l", "-g", "-o", "-n", "--full-time")
 _LAYOUT_SYNONYMS = {"verbose": "long", "horizontal": "across"}
-_TIME_FIELDS = {
+TIME_FIELDS = {
     **dict.fromkeys(("atime", "access", "use"), "st_atime_ns"),
     **dict.fromkeys(("ctime", "status"), "st_ctime_ns"),
     **dict.fromkeys(("mtime", "modification"), "st_mtime_ns"),
@@ -38,6 +38,7 @@ _TIME_STYLES = {
 _QUOTING: dict[str, Callable[[str], str]] = {
     "literal": str,
     "c": lambda name: '"' + c_escape(name, also='"') + '"',
+    "locale": lambda name: f"\u2018{c_escape(name)}\u2019",
     "escape": lambda name: c_escape(name, also=" "),
     "shell": lambda name: quote_if_needed(name) if name.isprintable() else f"'{name}'",
     "shell-always": lambda name: quote(name) if name.isprintable() else f"'{name}'",
@@ -80,11 +81,14 @@ def type_mark(mode: int) -> str:
     return "*" if stat.S_ISREG(mode) and mode & 0o111 else _MARKS.get(stat.S_IFMT(mode), "")
 
 
-def chosen_scale(args: Arguments, default: int) -> Scale:
+def chosen_scale(args: Arguments, default: int, variable: str) -> Scale:
     flag = args.last_of("-h", "--si", "--block-size")
     if flag == "--block-size":
         return Scale.parse(args.get(flag, ""))
-    return Scale(1024 if flag == "-h" else 1000, human=True) if flag else Scale(default)
+    if flag:
+        return Scale(1024 if flag == "-h" else 1000, human=True)
+    inherited = os.environ.get(variable) or os.environ.get("BLOCK_SIZE")
+    return Scale.parse(inherited) if inherited else Scale(default)
 
 
 class Listing:
@@ -97,7 +101,7 @@ class Listing:
         self.time_formats = _time_formats(args)
         self.color = "--color" in args and args.choice("--color", _WHEN, "always") in _ALWAYS
         self.color_reset = "\x1b[0m"  # written once, before the first color
-        self.size, self.space = chosen_scale(args, 1), chosen_scale(args, 1024)
+        self.size, self.space = (chosen_scale(args, unit, "LS_BLOCK_SIZE") for unit in (1, 1024))
         columns = os.environ.get("COLUMNS", "")
         self.width = args.integer("-w", int(columns) if columns.isdecimal() else 80, "line width")
         self.tab_size = args.integer("-T", 8, "tab size") if self.width and not self.color else 0
@@ -138,6 +142,7 @@ class Listing:
             (long, lambda entry: str(entry.status.st_nlink)),
             (long and "-g" not in args, lambda entry: owner),
             (long and "-o" not in args and "-G" not in args, lambda entry: owner),
+            (long and "--author" in args, lambda entry: owner),
             (long, lambda entry: self.size(entry.status.st_size)),
         ]
         return [detail for wanted, detail in columns if wanted]
@@ -249,12 +254,13 @@ def _quoting(args: Arguments) -> Callable[[str], str]:
 def _time_field(args: Arguments) -> str:
     flag = args.last_of("-c", "-u", "--time")
     word = {"-c": "ctime", "-u": "atime", None: "mtime"}.get(flag)
-    return _TIME_FIELDS[word or args.choice("--time", _TIME_FIELDS, "mtime")]
+    return TIME_FIELDS[word or args.choice("--time", TIME_FIELDS, "mtime")]
 
 
 def _time_formats(args: Arguments) -> list[str]:
     full = args.last_of("--full-time", "--time-style") == "--full-time"
     style = "full-iso" if full else args.get("--time-style") or os.environ.get("TIME_STYLE") or "locale"
+    style = style.removeprefix("posix-") or style
     formats = (
         style[1:] if style[0] == "+" else _TIME_STYLES[parse_choice(style, _TIME_STYLES, "--time-style")]
     )

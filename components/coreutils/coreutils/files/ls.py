@@ -32,6 +32,7 @@ def ls(args: Arguments) -> int:
       -d, --directory            list a directory itself, not its contents
       -R, --recursive            list subdirectories too
       -H, --dereference-command-line  follow the links that are operands
+      --dereference-command-line-symlink-to-dir  only those that lead to directories
       -L, --dereference          follow all links
 
     Order:
@@ -62,6 +63,7 @@ def ls(args: Arguments) -> int:
 
     Details:
       -G, --no-group             leave out the group
+      --author                   show the author, who is the owner
       -i, --inode                show inode numbers
       -s, --size                 show the space that each file takes
       -h, --human-readable       sizes like 1.5K and 23M
@@ -83,7 +85,7 @@ def ls(args: Arguments) -> int:
       --show-control-chars       write them as they are
       -Q, --quote-name           put names in double quotes
       -N, --literal              write names as they are
-      --quoting-style=WORD       literal, c, escape, shell, shell-always, shell-escape or shell-escape-always
+      --quoting-style=WORD       literal, locale, c, escape, shell[-always] or shell-escape[-always]
     """
     return _Lister(args).run(args.operands or ["."])
 
@@ -123,7 +125,8 @@ class _Lister:
 
     def _operand(self, name: str) -> Entry | None:
         about_links = "-d" in self.args or self.listing.layout == "long" or self.listing.marks == "classify"
-        follow = self.follow or "-H" in self.args or (not about_links and os.path.isdir(name))
+        opens_links = not about_links or "--dereference-command-line-symlink-to-dir" in self.args
+        follow = self.follow or "-H" in self.args or (opens_links and os.path.isdir(name))
         try:
             return Entry.examine(name, name, follow=follow)
         except OSError as error:
@@ -160,7 +163,7 @@ class _Lister:
         try:
             return Entry.examine(entry.name, entry.path, follow=True)
         except OSError as error:
-            if self.listing.layout == "long":
+            if self.listing.layout == "long" or self.listing.marks != "none":
                 self._fail(f"cannot access {quote(entry.path)}: {reason(error)}", 1)
             return entry
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from unixkit.attempts import failing, reporting
+from unixkit.attempts import failing, reporting, status_of
 from unixkit.date_input import parse_date, parse_stamp
 from unixkit.display import BLOCK, quote, round_up
 from unixkit.errors import CommandError, UsageError
@@ -102,15 +102,18 @@ def touch(args: Arguments) -> None:
     for name in args.operands:
         path = "/dev/stdout" if name == "-" else name
         with reporting(), failing("cannot touch {}", name):
-            if follow and "-c" not in args and not os.path.exists(path):
-                os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
-            elif "-c" in args and not (os.path.exists if follow else os.path.lexists)(path):
-                continue
+            if not (old := status_of(path, follow=follow)):
+                if "-c" in args:
+                    continue
+                if follow:
+                    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
+                    if not args.given:
+                        continue  # its times are right already
             times = (accessed, modified)
             if access != modify:
-                old = os.stat(path, follow_symlinks=follow)
+                old = old or os.stat(path, follow_symlinks=follow)
                 times = (accessed, old.st_mtime_ns) if access else (old.st_atime_ns, modified)
-            os.utime(path, ns=times, follow_symlinks=follow)
+            os.utime(path, ns=times, follow_symlinks=follow or name == "-")
 
 
 def _touch_times(args: Arguments, follow: bool) -> tuple[int, int]:

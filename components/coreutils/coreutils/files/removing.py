@@ -14,6 +14,11 @@ from unixkit.streams import stdout
 from unixkit.walk import Node, directory_name, walk
 
 _WHEN_TO_ASK = {"-f": "never", "-i": "always", "-I": "once"}
+_WHEN_WORDS = {when: when for when in _WHEN_TO_ASK.values()} | {
+    "no": "never",
+    "none": "never",
+    "yes": "always",
+}
 _MANY_OPERANDS = 3
 
 
@@ -34,7 +39,7 @@ def rm(args: Arguments) -> None:
       --no-preserve-root    allow that
     """
     flag = args.last_of(*_WHEN_TO_ASK, "--interactive") or "-f"
-    asking = _WHEN_TO_ASK.get(flag) or args.choice(flag, _WHEN_TO_ASK.values(), "always")
+    asking = _WHEN_TO_ASK.get(flag) or _WHEN_WORDS[args.choice(flag, _WHEN_WORDS, "always")]
     operands = args.expect(0 if "-f" in args else 1)
     if asking == "once" and ("-r" in args or len(operands) > _MANY_OPERANDS):
         plural, how = "s" * (len(operands) != 1), " recursively" * ("-r" in args)

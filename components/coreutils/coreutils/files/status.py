@@ -94,13 +94,9 @@ def _fill(template: str, path: str, status: os.stat_result, quoted: Callable[[st
             return justify(digits, flags, width, "", numeric=True)
         if letter.lower() in _TIMES:
             return _time(getattr(status, _TIMES[letter.lower()]), match)
-        value = (
-            path
-            if letter == "n"
-            else _FIELDS[letter](status)
-            if letter in _FIELDS
-            else _CONSTANTS.get(letter, "?")
-        )
+        if letter == "n":
+            return justify(path, flags, width, precision)
+        value = _FIELDS[letter](status) if letter in _FIELDS else _CONSTANTS.get(letter, "?")
         return justify(str(value), flags, width, precision, numeric=isinstance(value, int))
 
     return _DIRECTIVE.sub(field, template)

@@ -11,7 +11,7 @@ from unixkit import dates, patterns
 from unixkit.display import OWNER, c_escape
 from unixkit.main import command
 from unixkit.options import Arguments
-from unixkit.streams import stdout
+from unixkit.streams import Output, stdout
 from unixkit.walk import Follow, Node, walk
 
 from coreutils.files.listing import type_mark
@@ -42,6 +42,7 @@ def tree(args: Arguments) -> int:
       -P PATTERN       only files that match; | separates alternatives
       -I PATTERN       leave out what matches
       --ignore-case    match either case
+      --matchdirs      -P also takes all that is in a directory that matches
       --prune          leave out directories that end up empty
       -l               follow links to directories
       -f               show whole paths
@@ -55,6 +56,7 @@ def tree(args: Arguments) -> int:
       -h               show sizes like 1.5K
       --du             a directory's size includes its contents
       -D               show the time of modification
+      --timefmt=FORMAT  show it in this strftime format
       -v               sort numbers in names by value
       -t               sort by time, oldest first
       -U               don't sort
@@ -66,17 +68,21 @@ def tree(args: Arguments) -> int:
       --charset=NAME   ascii or utf-8
       -n               use no color, as is the default
       -J               write JSON
+      -o FILE          write to FILE
       --noreport       leave out the counts at the end
     """
     drawing = _Drawing(args)
     roots = [drawing.read(path) for path in args.operands or ["."]]
+    output = Output.create(args.get("-o", "")) if "-o" in args else stdout
     if "-J" in args:
-        drawing.write_json([root for root in roots if root])
+        output.print(drawing.as_json([root for root in roots if root]))
     else:
         for path, root in zip(args.operands or ["."], roots, strict=True):
-            stdout.print("\n".join(drawing.lines(root)) if root else f"{path}  [error opening dir]")
+            for line in drawing.lines(root) if root else [f"{path}  [error opening dir]"]:
+                output.print(line)
         if "--noreport" not in args:
-            stdout.print("\n" + drawing.summary(sum(root.size for root in roots if root)))
+            output.print("\n" + drawing.summary(sum(root.size for root in roots if root)))
+    output.flush()
     return 0 if all(roots) else 2
 
 
@@ -117,14 +123,20 @@ class _Drawing:
     def _shows(self, branch: _Branch) -> bool:
         if not branch.node.parent:
             return True
-        if (branch.node.name[0] == "." and "-a" not in self.args) or self._matches("-I", branch):
+        if (branch.node.name[0] == "." and "-a" not in self.args) or self._matches(
+            "-I", branch.node, branch.is_directory
+        ):
             return False
-        return branch.is_directory or (
-            "-d" not in self.args and ("-P" not in self.args or self._matches("-P", branch))
+        if branch.is_directory or "-d" in self.args:
+            return branch.is_directory
+        if "-P" not in self.args or self._matches("-P", branch.node, False):
+            return True
+        return "--matchdirs" in self.args and any(
+            self._matches("-P", above, True) for above in branch.node.ancestors()
         )
 
-    def _matches(self, option: str, branch: _Branch) -> bool:
-        names = [branch.node.name, branch.node.name + "/"] if branch.is_directory else [branch.node.name]
+    def _matches(self, option: str, node: Node, is_directory: bool) -> bool:
+        names = [node.name, node.name + "/"] if is_directory else [node.name]
         return any(
             patterns.matches(pattern, name, ignore_case="--ignore-case" in self.args)
             for alternatives in self.args.all(option)
@@ -152,13 +164,8 @@ class _Drawing:
             branch, lead, indent = pending.pop()
             yield lead + self._details(branch) + self._name(branch.node)
             for position, child in enumerate(reversed(branch.children)):
-                pending.append(
-                    (
-                        child,
-                        indent + (middle if position else last),
-                        indent + (through if position else blank),
-                    )
-                )
+                before, beneath = (middle, through) if position else (last, blank)
+                pending.append((child, indent + before, indent + beneath))
 
     def _details(self, branch: _Branch) -> str:
         args, details = self.args, []
@@ -167,7 +174,9 @@ class _Drawing:
         details += [OWNER.ljust(8) for option in ("-u", "-g") if option in args]
         if self._sizes:
             details.append(self._size(branch.size))
-        if "-D" in args:
+        if template := args.get("--timefmt"):
+            details.append(dates.format_time(template, branch.node.status.st_mtime_ns))
+        elif "-D" in args:
             details.append(dates.listing_time(branch.node.status.st_mtime_ns))
         return f"[{' '.join(details)}]  " if details else ""
 
@@ -197,7 +206,7 @@ class _Drawing:
         files = f", {self.files} file{'s' * (self.files != 1)}" * ("-d" not in self.args)
         return f"{used}{self.directories} director{'y' if self.directories == 1 else 'ies'}{files}"
 
-    def write_json(self, roots: list[_Branch]) -> None:
+    def as_json(self, roots: list[_Branch]) -> str:
         document: list[dict[str, Any]] = []
         pending = [(root, document) for root in reversed(roots)]
         while pending:
@@ -216,4 +225,4 @@ class _Drawing:
             pending += [(child, item.setdefault("contents", [])) for child in reversed(branch.children)]
         if "--noreport" not in self.args:
             document.append({"type": "report", "directories": self.directories, "files": self.files})
-        stdout.print(json.dumps(document, ensure_ascii=False, indent=None if "-i" in self.args else 2))
+        return json.dumps(document, ensure_ascii=False, indent=None if "-i" in self.args else 2)

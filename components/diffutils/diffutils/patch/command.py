@@ -47,12 +47,15 @@ def patch(args: Arguments) -> int:
       --no-backup-if-mismatch    don't
       -z, --suffix=SUFFIX        end backups with this
       -B, --prefix=PREFIX        or start them with this
+      -V, --version-control=HOW  simple or never, the only kind of backup
+      --verbose                  also report the hunks that fit exactly
       -s, --quiet, --silent      report only failures
       -u, --unified              the patch is unified, which is recognised anyway
       -c, --context              the patch has copied context, likewise
       -n, --normal               the patch is a normal diff, likewise
     """
     operands = args.expect(0, 2)
+    args.choice("-V", ("simple", "never"))
     if (directory := args.get("-d")) is not None:
         with failing("**** Can't change to directory {}", directory):
             os.chdir(directory)
@@ -184,19 +187,15 @@ class _Patcher:
         rejects, is_exact = [], True
         for number, hunk in enumerate(patch.hunks, 1):
             place = next(filter(None, (editor.locate(hunk, fuzz) for fuzz in self._fuzzes(hunk))), None)
-            if place != Place(hunk.old_start, 0):
-                is_exact = False
+            has_moved = place != Place(hunk.old_start, 0)
+            is_exact &= not has_moved
+            if has_moved or "--verbose" in self.args:
                 self._say(f"Hunk #{number} {_outcome(hunk, place, editor.growth)}.")
             if place:
                 editor.apply(hunk, place)
             else:
-                rejects.append(
-                    replace(
-                        hunk,
-                        old_start=hunk.old_start + editor.growth,
-                        new_start=hunk.new_start + editor.growth,
-                    )
-                )
+                old_start, new_start = hunk.old_start + editor.growth, hunk.new_start + editor.growth
+                rejects.append(replace(hunk, old_start=old_start, new_start=new_start))
         return rejects, is_exact
 
     def _save(self, patch: FilePatch, source: str, target: str, data: bytes, *, mismatched: bool) -> bool:
@@ -229,7 +228,7 @@ class _Patcher:
 
     def _reject(self, patch: FilePatch, hunks: list[Hunk], target: str | None, verdict: str) -> bool:
         message = f"{len(hunks)} out of {len(patch.hunks)} hunk{'s' * (len(patch.hunks) != 1)} {verdict}"
-        path = self.args.get("-r") or f"{self.args.get('-o', target)}.rej"
+        path = self.args.get("-r") or f"{self.args.get('-o') or target}.rej"
         if target and not self.is_dry and path not in ("-", "-.rej"):
             old, new = (
                 (side.name and self._stripped(side.name)) or "/dev/null" for side in (patch.old, patch.new)

@@ -95,9 +95,8 @@ def _seen_from(node: Node, in_place: bool) -> tuple[str | None, str]:
     """Where a command runs, and what the file is called there."""
     if not in_place:
         return None, node.path
-    return directory_name(
-        node.path
-    ), "/" if node.name == "/" else "./" + node.name + "/" * node.path.endswith("/")
+    name = "/" if node.name == "/" else "./" + node.name + "/" * node.path.endswith("/")
+    return directory_name(node.path), name
 
 
 def _succeeds(argv: list[str], directory: str | None, *, with_input: bool = True) -> bool:

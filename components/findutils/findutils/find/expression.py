@@ -12,7 +12,7 @@ from findutils.find import actions, tests
 from findutils.find.settings import Predicate, Settings
 
 _MAX_NESTING = 100
-_AND, _OR, _NOT = ("-a", "-and"), ("-o", "-or"), ("!", "-not")
+_AND, _OR, _NOT = ("-a", "-and"), ("-o", "-or"), ("!", "-!", "-not")
 _NEWER = re.compile(r"-newer([acm])([acmt])")
 # Options that only matter to other implementations' speed and warnings.
 _HINTS = ("-noleaf", "-warn", "-nowarn")

@@ -12,7 +12,7 @@ from unixkit.main import warn
 from unixkit.walk import Node
 
 from findutils.find.settings import Settings
-from findutils.find.tests import TIMES, TYPES
+from findutils.find.tests import FILE_SYSTEM, TIMES, TYPES
 
 _Field = Callable[[Node], str]
 
@@ -38,7 +38,7 @@ def _target_type(node: Node) -> str:
 
 
 def _directory(node: Node) -> str:
-    directory, slash, _ = (node.path.rstrip("/") or "/").rpartition("/")
+    directory, slash, _ = node.path.rpartition("/")
     return directory if slash else "."
 
 
@@ -48,6 +48,7 @@ _FIELDS: dict[str, _Field] = {
     "d": lambda node: str(node.depth),
     "D": lambda node: str(node.status.st_dev),
     "f": lambda node: node.name + "/" * (node.path.endswith("/") and node.name != "/"),
+    "F": lambda node: FILE_SYSTEM,
     "h": _directory,
     "i": lambda node: str(node.status.st_ino),
     "k": lambda node: str(disk_usage(node.status) // 1024),

@@ -7,7 +7,7 @@ from itertools import takewhile
 from unixkit.display import quote
 from unixkit.errors import CommandError, reason
 from unixkit.main import raw_command, report
-from unixkit.streams import read_file, split_lines
+from unixkit.streams import read_file, split_lines, stdout
 from unixkit.walk import Follow, walk
 
 from findutils.find.expression import parse
@@ -30,12 +30,17 @@ def find(words: list[str]) -> int | None:
       -type -xtype [fdlcbps],...    -size N[cwbkMG]    -empty    -perm [-/]MODE   -true  -false
       -mtime -atime -ctime -used DAYS     -mmin -amin -cmin MINUTES     -newer -anewer -cnewer FILE
       -newerXY REFERENCE    -links N    -inum N    -samefile FILE    -readable  -writable  -executable
-      -user -group NAME     -uid -gid N    -nouser  -nogroup
+      -user -group NAME     -uid -gid N    -nouser  -nogroup    -fstype TYPE (all files are on "witbox")
     Actions:
       -print  -print0  -printf FORMAT  -ls    -fprint -fprint0 -fls FILE    -fprintf FILE FORMAT
       -exec -execdir COMMAND {} \;    -exec -execdir COMMAND {} +    -ok -okdir COMMAND {} \;
       -delete  -prune  -quit
     """
+    if words == ["-help"]:
+        return find(["find", "--help"])
+    if words in (["-version"], ["--version"]):
+        stdout.print("find (witbox)")
+        return 0
     settings = Settings()
     leading = list(takewhile(_LEADING_OPTION.fullmatch, words))
     for option in leading:

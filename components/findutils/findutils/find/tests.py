@@ -19,6 +19,7 @@ from unixkit.walk import Follow, Node
 
 from findutils.find.settings import Predicate, Settings
 
+FILE_SYSTEM = "witbox"
 TYPES = {
     "f": stat.S_IFREG,
     "d": stat.S_IFDIR,
@@ -32,6 +33,11 @@ TIMES: dict[str, Callable[[os.stat_result], int]] = {
     letter: attrgetter(f"st_{letter}time_ns") for letter in "acm"
 }
 
+# They own nothing here, but every Unix has them, so naming one is no mistake.
+_SYSTEM_ACCOUNTS = {
+    "user": ("bin", "daemon", "mail", "nobody", "sys", "www-data"),
+    "group": ("adm", "bin", "daemon", "mail", "nogroup", "staff", "sys", "users", "www-data"),
+}
 _MINUTE = 60 * SECOND
 _SIZE_UNITS = {"": 512, "b": 512, "c": 1, "w": 2, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _COUNT = re.compile(r"([-+]?)([0-9]{1,40})")
@@ -146,9 +152,9 @@ def _permissions(text: str, _: Settings) -> Predicate:
 
 
 def _owner(kind: str, name: str, _: Settings) -> Predicate:
-    if name != OWNER and not name.isdecimal():
+    if name not in (OWNER, *_SYSTEM_ACCOUNTS[kind]) and not name.isdecimal():
         raise CommandError(f"'{name}' is not the name of a known {kind}")
-    return CONSTANT["-true" if name == OWNER or not int(name) else "-false"]
+    return CONSTANT["-true" if name == OWNER or not name.strip("0") else "-false"]
 
 
 def _same_file(path: str, settings: Settings) -> Predicate:
@@ -191,6 +197,7 @@ WITH_ARGUMENT: dict[str, Callable[[str, Settings], Predicate]] = {
     "-gid": partial(_count, attrgetter("st_gid")),
     "-user": partial(_owner, "user"),
     "-group": partial(_owner, "group"),
+    "-fstype": lambda name, _: lambda node: name == FILE_SYSTEM,
     "-samefile": _same_file,
     "-newer": partial(newer, "m", "m"),
     "-anewer": partial(newer, "a", "m"),
