@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from witbox._limits import Limits
+from witbox._result import Result
 from witbox._sandbox import Sandbox
 from witbox._setup import Options, Setup
 from witbox_registry.sandbox.plan import Plan
 
 from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, load_plan
-from witbox_cli.terminal import TerminalProgress, confirm
+from witbox_cli.terminal import TerminalProgress, complain, confirm
 
 if TYPE_CHECKING:
     from witbox._snapshots.state import Saved
@@ -64,7 +65,9 @@ def setting_up(args: argparse.Namespace, **options: Any) -> Callable[[Saved], Se
 def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> Iterator[Sandbox]:
     """Start from the file if it exists, and save to it afterwards."""
     from witbox._snapshots.state import taking_turns
+    from witbox._snapshots.writer import require_writable
 
+    require_writable(path)
     with taking_turns(path):
         box = (
             Sandbox._restore(path, setting_up(args, **options))
@@ -72,12 +75,19 @@ def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> Ite
             else open_sandbox(args, **options)
         )
         with box:
-            if not path.exists():
-                box.snapshot(path)  # A place that can't be written must show before the script has run.
             try:
                 yield box
             finally:  # Even an interrupted run has spent its budgets.
                 box.snapshot(path)
+
+
+def exit_status(result: Result, journal: Path | None) -> int:
+    if call := result.suspended:
+        complain(
+            f"Suspended at {call.target} with {call.arguments}. "
+            f"Go on with `witbox replay {journal} --resume approve`, or `deny`."
+        )
+    return result.exit_code
 
 
 def to_stdout(data: bytes) -> None:

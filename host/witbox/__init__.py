@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
     from witbox._agents.toolkit import ToolResult
     from witbox._async import AsyncSandbox
-    from witbox._errors import Conflict, Denied, FileError, LimitExceeded, ToolError
+    from witbox._errors import Conflict, Denied, Diverged, FileError, LimitExceeded, Suspend, ToolError
     from witbox._files.changes import Change
     from witbox._limits import Limits
     from witbox._prepared import Prepared
@@ -25,6 +25,7 @@ __all__ = [
     "Conflict",
     "Denial",
     "Denied",
+    "Diverged",
     "FileError",
     "LimitExceeded",
     "Limits",
@@ -33,6 +34,7 @@ __all__ = [
     "Result",
     "Rule",
     "Sandbox",
+    "Suspend",
     "ToolError",
     "ToolResult",
     "Usage",
@@ -42,7 +44,7 @@ __all__ = [
 _HOMES = {
     "witbox._agents.toolkit": "ToolResult",
     "witbox._async": "AsyncSandbox",
-    "witbox._errors": "Conflict Denied FileError LimitExceeded ToolError",
+    "witbox._errors": "Conflict Denied Diverged FileError LimitExceeded Suspend ToolError",
     "witbox._files.changes": "Change",
     "witbox._limits": "Limits",
     "witbox._prepared": "Prepared",

@@ -30,6 +30,14 @@ class Conflict(WitboxError):
     """Changes to a copy mount cannot be applied, and none of them was."""
 
 
+class Diverged(WitboxError):
+    """A replay went another way than its recording. The message names the first step that differs."""
+
+
+class Suspend(WitboxError):
+    """An approver raises this to stop a recorded run at its call, for `Sandbox.resume` to go on from."""
+
+
 class LimitExceeded(WitboxError):
     """A limit ended the call. `limit` is its name in `Limits`."""
 

@@ -1,6 +1,12 @@
 """What a run leaves behind."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from witbox._rules import Call
 
 
 @dataclass(frozen=True)
@@ -52,3 +58,5 @@ class Result:
     usage: Usage = field(default_factory=Usage, repr=False, compare=False)
     exited: bool = field(default=False, repr=False, compare=False)
     """Whether the script ended by `exit`."""
+    suspended: Call | None = field(default=None, repr=False)
+    """The call that awaits approval, if the approver suspended the run. The status is then 75."""

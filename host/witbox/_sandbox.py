@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias, Unpack
 
@@ -55,6 +56,30 @@ class Sandbox:
         """
         return cls._restore(_file(path), _setting_up(sandbox, options))
 
+    @staticmethod
+    def replay(path: File, *, on_stdout: Listener | None = None, on_stderr: Listener | None = None) -> Result:
+        """Run a journal again, with no network and no function called, or raise `Diverged`."""
+        from witbox._journal import runs
+
+        return runs.replay(_file(path), (on_stdout, on_stderr))
+
+    @classmethod
+    def resume(
+        cls,
+        path: File,
+        *,
+        sandbox: File | None = None,
+        on_stdout: Listener | None = None,
+        on_stderr: Listener | None = None,
+        **options: Unpack[Options],
+    ) -> tuple[Self, Result]:
+        """Replay a suspended run, and go on from its call. Give its authority again, as for `restore`."""
+        from witbox._journal import runs
+
+        return runs.resume(
+            _file(path), _setting_up(sandbox, options), (on_stdout, on_stderr), cls._from_setup
+        )
+
     def run(
         self,
         script: str | bytes,
@@ -63,8 +88,17 @@ class Sandbox:
         timeout: float | None = None,
         on_stdout: Listener | None = None,
         on_stderr: Listener | None = None,
+        record: File | None = None,
     ) -> Result:
-        """Run a script. The listeners get its output as it arrives, on another thread."""
+        """Run a script. The listeners get its output as it arrives, on another thread.
+
+        With `record`, write a journal there, for `replay` and `resume`.
+        """
+        if record is not None:
+            from witbox._journal import runs
+
+            text, listeners = encode(script, "A script"), (on_stdout, on_stderr)
+            return runs.record(self._kernel, _file(record), text, _input(stdin), timeout, listeners)
         work = jobs.script_work(self._kernel, script, _input(stdin), on_stdout, on_stderr)
         return Job(self._kernel, work, timeout).result()
 
@@ -95,8 +129,12 @@ class Sandbox:
 
     def write(self, path: str | os.PathLike[str], data: bytes | str, *, executable: bool = False) -> None:
         """Write a file whole, and make the folders above it."""
-        content = encode(data, "A file's content")
-        access.write_file(self._kernel.view, self._absolute(path), content, executable=executable)
+        content, absolute = encode(data, "A file's content"), self._absolute(path)
+        work = partial(access.write_file, self._kernel.view, absolute, content, executable=executable)
+        for run in tuple(self._kernel.runs):  # A function may write files that its caller goes on to read.
+            if run.director:
+                work = partial(run.director.embedder_writes, absolute, content, executable, work)
+        work()
 
     def snapshot(self, path: File) -> None:
         """Save the files, the shell's state, the lock and what budgets have spent, as one AgentFS file."""
@@ -125,11 +163,11 @@ class Sandbox:
             list(changes) if isinstance(changes, Iterable) else [changes], self._kernel.files.copies.values()
         )
 
-    def instructions(self) -> str:
+    def instructions(self, *, expose: str = "both") -> str:
         """A prompt that tells a model what is here: commands, tools, mounts, rules and limits."""
         from witbox._agents.instructions import instructions
 
-        return instructions(self._kernel.setup)
+        return instructions(self._kernel.setup, expose)
 
     def tool_schemas(self, shape: str = "openai", *, expose: str = "both") -> list[dict[str, Any]]:
         """Tool definitions for the `openai` or `anthropic` API. `expose` is `shell`, `tools` or `both`."""

@@ -44,6 +44,7 @@ class Options(TypedDict, total=False):
     cwd: str
     limits: Limits
     audit: Destination | None
+    seed: int | None
 
 
 _TABLES = ("functions", "rules", "grants", "links", "commands", "secrets", "mounts", "env")
@@ -76,6 +77,9 @@ class Setup:
         self.catalog = Catalog(plan, self.functions)
         self.provided = _provided(options)
         self.approve = options.get("approve")
+        self.seed = options.get("seed")
+        if self.seed is not None and type(self.seed) is not int:
+            raise WitboxError(f"seed must be a whole number, not {self.seed!r}.")
         self.keep = plan.keep | _kept(plan, options.get("keep") or ())
         self.secrets = Secrets(plan.secrets, options.get("secrets") or {})
         self.env = dict(options.get("env") or {})
@@ -116,7 +120,7 @@ class Setup:
         for package in self.plan.packages.values():
             if package.package.manifest.kind != "interface" and package.name.namespace != "std":
                 for name, export in callable_exports(package.package.world, with_resources=True).items():
-                    signatures[f"{package.name}#{name}"] = export.signature
+                    signatures[f"{package.key}#{name}"] = export.signature
         return signatures
 
 

@@ -68,6 +68,11 @@ class FileSystem:
         if contents:
             self.disk.recount()
 
+    @property
+    def opened(self) -> int:
+        """When it was made, by the clock that stamps its files."""
+        return os.lstat(self.private + _FOLDERS[0]).st_ctime_ns
+
     def contents(self) -> Contents:
         """Good for as long as this is open."""
         from witbox._files.nodes import read_tree

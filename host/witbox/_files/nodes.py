@@ -47,7 +47,9 @@ def read_content(folder: int, name: bytes, mode: int, ours: bool) -> Iterator[by
         with open(_open_to_read(folder, name, mode, ours), "rb") as file:
             if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 raise failure(errno.EBUSY)
-            yield from iter(lambda: file.read(CHUNK), b"")
+            while len(block := file.read(CHUNK)) == CHUNK:
+                yield block
+            yield block
 
 
 def without(nodes: Iterable[Node], start: bytes, mounts: Collection[bytes]) -> Iterator[Node]:

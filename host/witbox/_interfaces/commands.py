@@ -52,8 +52,11 @@ def kill(process: Process, child: int, signal: int) -> None:
 
 @COMMANDS.define("catch", wit.List(wit.U8), result=wit.List(wit.U8))
 def catch(process: Process, signals: bytes) -> bytes:
-    process.catches = frozenset(signals) - {9}
-    return bytes(process.caught.pop(0) for _ in range(len(process.caught)))
+    def swap() -> bytes:
+        process.catches = frozenset(signals) - {9}
+        return bytes(process.caught.pop(0) for _ in range(len(process.caught)))
+
+    return process.step("catch signals", swap)
 
 
 def _invocation(start: dict[str, Any]) -> Invocation:

@@ -1,11 +1,13 @@
 """`witbox:tools/calls`."""
 
+from functools import partial
 from typing import Any
 
 from witbox_registry.wit import types as wit
 
 from witbox._errors import Denied, ToolError, UnknownTarget
 from witbox._interfaces.types import record
+from witbox._kernel.catalog import Target
 from witbox._kernel.process import Process
 from witbox._runtime.program import Imports
 
@@ -18,14 +20,20 @@ _FAILURE = wit.Variant(tuple((case, wit.STRING) for case in ("unknown", "invalid
 
 @CALLS.define("call", wit.STRING, _FUNCTION, wit.STRING, result=wit.Result(_REPLY, _FAILURE))
 def call(process: Process, name: str, function: str | None, arguments: str) -> dict[str, Any]:
+    try:
+        target = process.kernel.catalog.find(name, function)
+    except UnknownTarget as error:
+        return {"err": {"unknown": str(error)}}
+    work = partial(_call, process, target, arguments)
+    return work() if target.package else process.effect(f"call {target.name} with", arguments, work)
+
+
+def _call(process: Process, target: Target, arguments: str) -> dict[str, Any]:
     from witbox._kernel import calls
     from witbox._values import ArgumentError, binary_pointers, to_json
 
     try:
-        target = process.kernel.catalog.find(name, function)
         value = calls.call(process, target, target.signature.parse_json(arguments))
-    except UnknownTarget as error:
-        return {"err": {"unknown": str(error)}}
     except ArgumentError as error:
         return {"err": {"invalid": str(error)}}
     except Denied as error:

@@ -64,6 +64,10 @@ class ProcessInterface(Imports):
             def attempt(process: Any, *arguments: Any) -> dict[str, Any]:
                 process.check()
                 try:
+                    if process.track:
+                        from witbox._journal.host_calls import host_call
+
+                        return {"ok": host_call(process, name, handler, arguments)}
                     return {"ok": handler(process, *arguments)}
                 except OSError as error:
                     return {"err": _NAMES.get(error.errno, "eio")}

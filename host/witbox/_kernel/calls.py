@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Planned
 
-from witbox._errors import Denied, ToolError
+from witbox._errors import Denied, Suspend, ToolError
 from witbox._kernel.catalog import Target
 from witbox._kernel.guest import Crashed
 from witbox._kernel.process import Process
@@ -48,15 +48,24 @@ def admit(caller: Process, target: str, provider: Planned | None, arguments: Map
     """Apply the rules to a call, and record it."""
     run, kernel = caller.run, caller.kernel
     caller.check()
-    if kernel.rulebook:
-        from witbox._rules import RuleDenial
+    release, cause = f"{provider.key}#{target.partition('#')[2]}" if provider else target, None
 
-        try:
-            kernel.rulebook.admit(target, arguments, _approver(caller))
-        except RuleDenial as denial:
-            caller.check()
-            run.deny(caller, target, str(denial))
-            raise Denied(str(denial)) from denial.__cause__
+    def refusal() -> str | None:
+        nonlocal cause
+        if kernel.rulebook:
+            from witbox._rules import RuleDenial
+
+            try:
+                kernel.rulebook.admit(release, arguments, _approver(caller))
+            except RuleDenial as denial:
+                caller.check()
+                cause = denial.__cause__
+                return str(denial)
+        return None
+
+    if reason := caller.effect("check the rules for", target, refusal):
+        run.deny(caller, target, reason)
+        raise Denied(reason) from cause
     with run.changed:
         run.usage.calls += 1
     if kernel.setup.audit:
@@ -90,8 +99,14 @@ def _approver(caller: Process) -> Callable[[Call], bool] | None:
     approve = caller.kernel.setup.approve
 
     def ask(call: Call) -> Any:
-        with caller.run.paused():
-            return _run_outside(caller, lambda: approve and approve(call))
+        try:
+            with caller.run.paused():
+                return _run_outside(caller, lambda: approve and approve(call))
+        except Suspend:
+            if not (caller.track and caller.track.director.suspend(caller.track, call)):
+                problem = "The approver raised Suspend, but no journal is being written. Give run a `record`."
+                caller.run.stop(error=WitboxError(problem))
+            raise Stopped from None
 
     return approve and ask
 

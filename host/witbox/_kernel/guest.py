@@ -115,6 +115,7 @@ class Guest:
     def close(self) -> None:
         process, loaded = self._process, self.loaded
         reusable = self.returned and loaded.is_python and loaded.uses_streams and not process.providers
+        reusable &= process.track is None  # A rewound memory keeps its size, which a guest could notice.
         if reusable and self.store.memory <= _IMAGE and self.store.retire():
             SPARES.keep(process.kernel, (loaded.program, process.authority), self.store)
         else:

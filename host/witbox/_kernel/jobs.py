@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from witbox_registry.errors import WitboxError
 
@@ -24,11 +24,14 @@ from witbox._streams.devices import Null
 from witbox._streams.edges import Output
 from witbox._streams.quota import Quota
 
+if TYPE_CHECKING:
+    from witbox._journal.director import Director
+
 T = TypeVar("T")
 Listener = Callable[[bytes], object]
 
 MAX_SCRIPT = 64 << 20
-TIMED_OUT, INTERRUPTED = 124, 130
+SUSPENDED, TIMED_OUT, INTERRUPTED = 75, 124, 130
 
 
 class _Awaiting(threading.local):
@@ -40,8 +43,14 @@ AWAITING = _Awaiting()
 
 
 class Job(Generic[T]):
-    def __init__(self, kernel: Kernel, work: Callable[[Process], T], timeout: float | None = None) -> None:
-        self.root = root = kernel.start_run(timeout)
+    def __init__(
+        self,
+        kernel: Kernel,
+        work: Callable[[Process], T],
+        timeout: float | None = None,
+        director: Director | None = None,
+    ) -> None:
+        self.root = root = kernel.start_run(timeout, director)
         if AWAITING.adopt:
             AWAITING.adopt(root.run)
 
@@ -96,11 +105,24 @@ def script_work(
             return status
 
         status = status_of(root, body)
+        if root.track:
+            root.track.director.conclude(root.track)
         _settle(root)
-        if run.stopped:
-            status = INTERRUPTED if run.limit is None else TIMED_OUT if run.limit == "timeout" else KILLED
+        if run.limit:
+            status = TIMED_OUT if run.limit == "timeout" else KILLED
+        elif run.stopped:
+            status = SUSPENDED if run.suspended else INTERRUPTED
         note = f"witbox: {explain(run.limit, run.limits)}" if run.limit else ""
-        return Result(stdout.finish(), stderr.finish(note), status, run.limit, run.denials, run.usage, exited)
+        return Result(
+            stdout.finish(),
+            stderr.finish(note),
+            status,
+            run.limit,
+            run.denials,
+            run.usage,
+            exited,
+            run.suspended,
+        )
 
     return work
 

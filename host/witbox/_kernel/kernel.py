@@ -22,11 +22,14 @@ from witbox._kernel.resident import Resident
 from witbox._kernel.run import Run
 from witbox._kernel.shell import Shell
 from witbox._kernel.spares import SPARES
+from witbox._limits import Limits
 from witbox._runtime.engine import engine, refuse_if_forked
+from witbox._runtime.program import Imports
 from witbox._setup import Setup
 from witbox._streams.quota import Quota
 
 if TYPE_CHECKING:
+    from witbox._journal.director import Chance, Director
     from witbox._rules import Budgets
     from witbox._snapshots.reader import Annex
 
@@ -59,11 +62,16 @@ class Kernel:
         self.closed = False
         self._pid = os.getpid()
         self._shell: Shell | None = None
-        self._loaded: dict[str, Loaded] = {}
+        self._loaded: dict[tuple[str, bool], Loaded] = {}
         self._inherited = state._replace(files=None)
         self.files = FileSystem(setup.mounts, setup.limits, state.files)
         self.view = View(self.files, (), Special(self.catalog.names, {}))
         """The embedder's own view of the files."""
+        self.chance: Chance | None = None
+        if setup.seed is not None:
+            from witbox._journal import director
+
+            self.chance = director.Chance(setup.seed, self.files.opened)
 
     @property
     def shell(self) -> Shell:
@@ -84,22 +92,44 @@ class Kernel:
         )
 
     def load(self, package: Planned, run: Run) -> Loaded:
-        if package.key not in self._loaded:
-            with run.paused():
-                self._loaded[package.key] = load(package.package, self.engine, self.setup.progress)
-        return self._loaded[package.key]
+        key = (package.key, run.director is not None)
+        if key not in self._loaded:
+            extra: tuple[Imports, ...] = ()
+            if run.director:
+                from witbox._journal.wasi import STEERED
 
-    def start_run(self, timeout: float | None = None) -> Process:
+                extra = STEERED
+            with run.paused():
+                self._loaded[key] = load(package.package, self.engine, self.setup.progress, extra)
+        return self._loaded[key]
+
+    def limits(self, timeout: float | None) -> Limits:
+        return self.setup.limits if timeout is None else replace(self.setup.limits, timeout=timeout)
+
+    def start_run(self, timeout: float | None = None, director: Director | None = None) -> Process:
         """A new run's first process, which stands for the embedder. The caller must make it leave the run."""
-        limits = self.setup.limits if timeout is None else replace(self.setup.limits, timeout=timeout)
-        run = Run(self, limits)
+        run = Run(self, self.limits(timeout))
         root = Process(run, "witbox", None, Authority(), Invocation((), (), self.setup.directory))
+        if director := director or (self.chance and self.chance.director()):
+            director.attach(root)
         with self.changed:
             self.check_open()
             if not self.runs:
                 self.memory.peak = self.memory.used
             run.join(root)
         return root
+
+    def retire_residents(self) -> None:
+        """Leave nothing that a snapshot lacks. The shell will start again from its saved state."""
+        with self.changed:
+            self.check_open()
+            shell = self._shell and self._shell.process
+            if self.runs or (shell and shell.descriptors):
+                raise WitboxError(
+                    "A run cannot be recorded while a job is running, or the shell has a file open. "
+                    "End them, or record in a fork."
+                )
+        self._close_residents()
 
     def check_open(self) -> None:
         refuse_if_forked()
@@ -118,7 +148,10 @@ class Kernel:
             run.stop(error=WitboxError("The sandbox was closed while this was running."))
         for run in runs:
             run.wait_until_empty()
+        self._close_residents()
+        self.files.remove()
+
+    def _close_residents(self) -> None:
         for resident in filter(None, [self._shell, *self.kept.values()]):
             resident.close()
         SPARES.discard(self)
-        self.files.remove()

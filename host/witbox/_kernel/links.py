@@ -77,13 +77,22 @@ def _call_object(
     result = function.result
     returns_handles = result is not None and any(isinstance(part, wit.Handle) for part in wit.walk(result))
     decode = (lambda value: value) if returns_handles else _signature_of(function).decode_result
-    try:
-        value = calls.call_embedder(caller, target, lambda: member(*values), decode)
-    except ToolError as error:
-        if isinstance(result, wit.Result) and result.err in (None, wit.STRING):
-            return {"err": result.err and str(error)}
-        raise
-    return {"ok": value} if isinstance(result, wit.Result) else value
+    failure = None
+
+    def attempt() -> dict[str, Any]:
+        nonlocal failure
+        try:
+            return {"ok": calls.call_embedder(caller, target, lambda: member(*values), decode)}
+        except ToolError as error:
+            failure = error
+            return {"err": str(error)}
+
+    outcome = caller.effect(f"call {target} with", values, attempt)
+    if "ok" in outcome:
+        return outcome if isinstance(result, wit.Result) else outcome["ok"]
+    if isinstance(result, wit.Result) and result.err in (None, wit.STRING):
+        return {"err": result.err and outcome["err"]}
+    raise failure or ToolError(outcome["err"])
 
 
 def _member(provider: Any, function: wit.Function) -> Any:

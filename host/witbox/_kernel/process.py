@@ -22,6 +22,7 @@ from witbox._runtime.resources import Held
 from witbox._streams.base import Stream, Waiter, failure
 
 if TYPE_CHECKING:
+    from witbox._journal.track import Track
     from witbox._kernel.guest import Guest
     from witbox._kernel.resident import Providers
     from witbox._kernel.run import Run
@@ -58,6 +59,8 @@ class Process(Waiter):
         self.guest: Guest | None = None
         self.providers: Providers | None = None
         """The instances behind its linked imports. It shares them with those instances."""
+        self.track: Track | None = None
+        """If its run is seeded, recorded or replayed."""
         self.depth = 0
         self.status: int | None = None
         self.killed_with = KILLED
@@ -72,6 +75,12 @@ class Process(Waiter):
     def files(self) -> View:
         special = Special(self.kernel.catalog.names, self.descriptors)
         return View(self.kernel.files, self.authority.grants, special, self._deny_file)
+
+    def follow(self, parent: Process) -> None:
+        """Take a place in the tree. With a track, a new process's id comes from that, and not from a race."""
+        self.track = parent.track and parent.track.branch(self.name, self)
+        if self.track and not self.depth:
+            self.pid = 2 + int.from_bytes(self.track.random(4)) // 4
 
     def begin(self, parent: Process) -> None:
         """Start to count against `parent`'s run, as its child."""
@@ -89,20 +98,18 @@ class Process(Waiter):
         """Undo `begin`. With a status, it has ended for good."""
         memory, fuel = self.guest.take_readings() if self.guest else (0, None)
         if status is not None:
-            self.close()
+            self._close_guests()
         if self.package:
             self.run.account(self.name, time.monotonic() - self._began, memory, fuel)
-        self.kernel.processes.give_back()
-        self.status, self.parent = status, None
-        self.run.leave(self)
+        if self.track is None:
+            return self._leave(status)
+        # A process that is killed just as it ends may get either status.
+        settled = status if status is None else self.track.settled("status", status)
+        return self.track.director.last_step(self.track, "end", lambda: self._leave(settled))
 
     def close(self) -> None:
-        guest, self.guest = self.guest, None
         try:
-            if guest:
-                guest.close()
-            if self.providers and self.providers.owner is self:
-                self.providers.close()
+            self._close_guests()
         finally:
             self.replace_descriptors({}, list(self.descriptors))
 
@@ -168,9 +175,28 @@ class Process(Waiter):
                 self.wait(run.changed, lambda: task.done)
         return task.result()
 
+    def step(self, action: str, work: Callable[[], T]) -> T:
+        """Do something whose order among processes matters. It must not wait."""
+        return self.track.step(action, work) if self.track else work()
+
+    def effect(self, action: str, detail: object, work: Callable[[], T]) -> T:
+        """Reach the world outside, for plain data. A replay has that from the journal instead."""
+        return self.track.effect(action, detail, work) if self.track else work()
+
     def open_exchange(self) -> Exchange | None:
         """What one HTTP request must go through, if the run is recorded or replayed."""
-        return None
+        return self.track.open_exchange() if self.track and self.track.director.keeps_record else None
+
+    def waited_for(self, child: Process) -> None:
+        del self.children[child.pid]
+        if self.track and child.track:
+            self.track.clock.catch_up(child.track.clock)
+
+    def write(self, fd: int, data: bytes) -> None:
+        if self.track:
+            self.track.write(self.stream(fd), data)
+        else:
+            self.stream(fd).write(data, self)
 
     def stream(self, fd: int) -> Stream:
         try:
@@ -197,7 +223,21 @@ class Process(Waiter):
     def complain(self, text: str | bytes) -> None:
         """Write to its standard error, if that is still there."""
         with suppress(OSError):
-            self.stream(2).write(os.fsencode(text), self)
+            self.write(2, os.fsencode(text))
+
+    def _close_guests(self) -> None:
+        guest, self.guest = self.guest, None
+        if guest:
+            guest.close()
+        if self.providers and self.providers.owner is self:
+            self.providers.close()
+
+    def _leave(self, status: int | None) -> None:
+        if status is not None:
+            self.replace_descriptors({}, list(self.descriptors))
+        self.kernel.processes.give_back()
+        self.status, self.parent = status, None
+        self.run.leave(self)
 
     def _deny_file(self, path: str, action: str) -> None:
         self.run.deny(self, path, f"{self.name} may not {action} {path}: that is outside its `files` grant.")

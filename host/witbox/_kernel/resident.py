@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from witbox_registry.sandbox.plan import Planned
@@ -33,9 +34,11 @@ class Resident:
         self._free = threading.Condition()
 
     def serve(self, caller: Process, work: Callable[[Guest], T]) -> T:
-        with self._free:
-            caller.wait(self._free, lambda: not self._busy)
-            self._busy = True
+        if caller.track:
+            is_free = partial(self._is_free, caller)
+            caller.track.step(f"enter {self.package.name}", partial(self._occupy, caller), is_free)
+        else:
+            self._occupy(caller)
         try:
             return threads.nested(lambda: self._serve(caller, work))
         finally:
@@ -49,11 +52,21 @@ class Resident:
             process.kill()
             process.close()
 
+    def _is_free(self, caller: Process, seconds: float | None) -> bool:
+        with self._free:
+            return caller.wait(self._free, lambda: not self._busy, seconds)
+
+    def _occupy(self, caller: Process) -> None:
+        with self._free:
+            self._is_free(caller, None)
+            self._busy = True
+
     def _serve(self, caller: Process, work: Callable[[Guest], T]) -> T:
         if self.process and self.process.stopped:  # Its last run was stopped just as it was leaving.
             self.close()
         process = self.process or self._new_process(caller)
-        process.begin(caller)
+        process.follow(caller)
+        caller.step(f"start {process.name}", partial(process.begin, caller))
         self.process = process
         status: int | None = KILLED
         try:
@@ -64,7 +77,7 @@ class Resident:
                 f"{process.name} exited with status {request.status} instead of returning"
             ) from None
         finally:
-            del caller.children[process.pid]
+            caller.waited_for(process)
             if status is not None:
                 self.process, self.retiring = None, False
                 process.kill()

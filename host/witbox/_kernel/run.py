@@ -17,8 +17,10 @@ from witbox._streams.quota import Quota
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
+    from witbox._journal.director import Director
     from witbox._kernel.kernel import Kernel
     from witbox._kernel.process import Process
+    from witbox._rules import Call
 
 CALLED_FROM: contextvars.ContextVar[tuple[Run, ...]] = contextvars.ContextVar("runs", default=())
 """In an embedder's function, the runs that are waiting for it."""
@@ -40,7 +42,11 @@ class Run:
         self.limit: str | None = None
         self.error: BaseException | None = None
         """Why the host, and not the script, failed."""
+        self.suspended: Call | None = None
         self.stopped = False
+        self.director: Director | None = None
+        """If it is seeded, recorded or replayed."""
+        self.is_replay = False
         self.transfer = Quota("transfer", limits.transfer)
         self.denials: list[Denial] = []
         self.usage = Usage(fuel=None if limits.fuel is None else 0)
@@ -72,19 +78,30 @@ class Run:
         with self.changed:
             self.changed.notify_all()
 
-    def stop(self, *, limit: str | None = None, error: BaseException | None = None) -> None:
+    def stop(
+        self, *, limit: str | None = None, error: BaseException | None = None, suspended: Call | None = None
+    ) -> None:
         """End every process. Only the first cause is kept."""
+        if limit and self.director and self.director.overrules(limit):
+            return
         with self.changed:
             if not self.stopped:
-                self.stopped, self.limit, self.error = True, limit, error
+                self.stopped, self.limit, self.error, self.suspended = True, limit, error, suspended
             processes = tuple(self.processes)
         for process in processes:
             process.stop()
+        if self.director:
+            self.director.wake()
         engine.tick()
 
     def wait_until_empty(self) -> None:
         with self.changed:
             self.changed.wait_for(lambda: not self.processes)
+
+    def restart_clock(self, seconds: float) -> None:
+        with self.changed:
+            self._paused_at = time.monotonic()
+            self._deadline = self._paused_at + seconds
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -147,5 +164,5 @@ class Run:
         self.record("denial", process, target=target, reason=reason)
 
     def record(self, event: str, process: Process, **details: Any) -> None:
-        if audit := self.kernel.setup.audit:
+        if (audit := self.kernel.setup.audit) and not self.is_replay:
             audit.record(event, process.pid, process.package, details)

@@ -39,7 +39,7 @@ def spawn(parent: Process, command: str | None, invocation: Invocation, streams:
 def run(parent: Process, command: str | None, invocation: Invocation, streams: Mapping[int, Stream]) -> int:
     child, body = _prepare(parent, command, invocation, streams)
     status = threads.nested(lambda: _live(child, body))
-    del parent.children[child.pid]
+    parent.waited_for(child)
     parent.check()
     return status
 
@@ -49,7 +49,7 @@ def wait(parent: Process, pids: Sequence[int], seconds: float | None) -> tuple[i
     parent.check()
     for pid in pids:
         if (status := parent.children[pid].status) is not None:
-            del parent.children[pid]
+            parent.waited_for(parent.children[pid])
             return pid, status
     return None
 
@@ -83,11 +83,16 @@ def _prepare(
 ) -> tuple[Process, Body]:
     parent.check()
     child, body = _choose(parent, command, invocation)
+    child.follow(parent)
     if command is not None and parent.kernel.setup.audit:
         arguments = [os.fsdecode(word) for word in invocation.arguments[1:]]
         parent.run.record("command", child, command=command, arguments=arguments, parent=parent.pid)
-    child.begin(parent)
-    child.replace_descriptors(streams)
+
+    def begin() -> None:
+        child.begin(parent)
+        child.replace_descriptors(streams)
+
+    parent.step(f"start {child.name}", begin)
     return child, body
 
 
@@ -161,7 +166,7 @@ def _live(process: Process, body: Body) -> int:
         status = status_of(process, body)
     finally:
         process.finish(status)
-    return status
+    return process.status or 0
 
 
 def status_of(process: Process, body: Body) -> int:

@@ -2,21 +2,29 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
 from witbox_registry.sandbox.plan import Planned
 
-from witbox._errors import UnknownTarget
+from witbox._errors import Denied, ToolError, UnknownTarget
 from witbox._kernel import calls
 from witbox._kernel.catalog import Target
 from witbox._kernel.process import Process
+from witbox._kernel.spawning import DENIED
 from witbox._values import ArgumentError
+
+_Outcome = tuple[int, bytes]
+"""A status, and the output or else the error."""
 
 _USAGE = 2
 _BROKEN_PIPE = 128 + 13
 
 
 def run_function(process: Process, target: Target) -> int:
-    return _call(process, target, "", _words(process))
+    """A journal has the whole outcome, so a replay needs neither the function nor its signature."""
+    words = _words(process)
+    call = partial(_call, process, target, "", words)
+    return _report(process, *process.effect(f"call {target.name} with", words, call))
 
 
 def run_tool(process: Process, package: Planned) -> int:
@@ -31,19 +39,29 @@ def run_tool(process: Process, package: Planned) -> int:
     except UnknownTarget as error:
         process.complain(f"{process.name}: {error}\n")
         return _USAGE
-    return _call(process, target, process.name, words[1:])
+    return _report(process, *_call(process, target, process.name, words[1:]))
 
 
-def _call(process: Process, target: Target, prefix: str, words: Sequence[str]) -> int:
+def _call(process: Process, target: Target, prefix: str, words: Sequence[str]) -> _Outcome:
     signature = target.signature
     if signature.asks_for_help(words):
-        return _print(process, signature.help(prefix).encode(errors="replace"))
+        return 0, signature.help(prefix).encode(errors="replace")
     try:
         arguments = signature.parse_flags(words)
     except ArgumentError as error:
-        process.complain(f"{prefix} {error}\nUsage: {f'{prefix} {signature.usage}'.strip()}\n".lstrip())
-        return _USAGE
-    return _print(process, signature.to_output(calls.call(process, target, arguments)))
+        usage = f"{prefix} {signature.usage}".strip()
+        return _USAGE, os.fsencode(f"{prefix} {error}\nUsage: {usage}\n".lstrip())
+    try:
+        return 0, signature.to_output(calls.call(process, target, arguments))
+    except (Denied, ToolError) as error:
+        return DENIED if isinstance(error, Denied) else 1, f"{error}\n".encode(errors="backslashreplace")
+
+
+def _report(process: Process, status: int, text: bytes) -> int:
+    if not status:
+        return _print(process, text)
+    process.complain(text)
+    return status
 
 
 def _overview(process: Process, package: Planned) -> str:
@@ -67,7 +85,7 @@ def _words(process: Process) -> list[str]:
 
 def _print(process: Process, data: bytes) -> int:
     try:
-        process.stream(1).write(data, process)
+        process.write(1, data)
     except BrokenPipeError:
         return _BROKEN_PIPE
     except OSError as error:

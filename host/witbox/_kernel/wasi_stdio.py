@@ -1,9 +1,12 @@
 """Standard streams for a guest that knows only WASI, which takes nothing but the host's own pipes."""
 
+from __future__ import annotations
+
 import os
 import select
 import threading
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from witbox._kernel.process import Process
 from witbox._limits import Exceeded
@@ -11,6 +14,9 @@ from witbox._runtime import helper, threads
 from witbox._runtime.store import Store
 from witbox._streams.base import Stopped, Stream, Waiter
 from witbox._streams.devices import Null
+
+if TYPE_CHECKING:
+    from witbox._journal.track import Track
 
 _BLOCK = 1 << 16
 _READ_AHEAD = 8 * _BLOCK
@@ -85,7 +91,8 @@ class Pumps(Stdio):
     def _connect(self, stdin: Stream | None, stdout: Stream | None, stderr: Stream | None) -> None:
         if stdin and type(stdin) is not Null:
             self.ends[0], writer = os.pipe()
-            self._feeder = threads.submit(lambda: self._feed(stdin, writer))
+            track = self._branch(self._feeding)
+            self._feeder = threads.submit(lambda: self._feed(stdin, writer, track))
         if stdout:
             self.ends[1] = self._start_pump(stdout)
         if stderr:
@@ -94,30 +101,39 @@ class Pumps(Stdio):
 
     def before_exit(self, store: Store) -> None:
         """Give back the input that WASI read ahead, for the commands that come after this one."""
-        if self._feeder is None or not (stdin := self._process.stream(0)).shared:
+        if self._feeder is None:
+            return
+        stdin = self._process.stream(0)
+        if not self._process.step("see whether its input is shared", lambda: stdin.shared):
             return
         self._feeding.stop()
         feeder, self._feeder = self._feeder, None
         unread = helper.drain_stdin(store)
         fed = feeder.result()
         if unread := unread + self._unfed:
-            stdin.unread(fed[-unread:])
+            self._process.step("put back its input", lambda: stdin.unread(fed[-unread:]))
 
     def close(self) -> None:
         self._feeding.stop()
         for task in filter(None, [self._feeder, *self._pumps]):
             task.wait()
 
+    def _branch(self, waiter: Waiter) -> Track | None:
+        return self._process.track and self._process.track.branch(self._process.name, waiter)
+
     def _start_pump(self, target: Stream) -> int:
-        reader, writer = os.pipe()
-        self._pumps.append(threads.submit(lambda: self._pump(reader, target)))
+        (reader, writer), track = os.pipe(), self._branch(self._process)
+        self._pumps.append(threads.submit(lambda: self._pump(reader, target, track)))
         return writer
 
-    def _pump(self, reader: int, target: Stream) -> None:
+    def _pump(self, reader: int, target: Stream, track: Track | None) -> None:
         process = self._process
         try:
-            while data := os.read(reader, _BLOCK):
-                target.write(data, process)
+            if track:
+                track.pump(reader, target, _BLOCK)
+            else:
+                while data := os.read(reader, _BLOCK):
+                    target.write(data, process)
         except BrokenPipeError:
             process.kill(_BROKEN_PIPE)
         except Exceeded as exceeded:
@@ -129,17 +145,27 @@ class Pumps(Stdio):
         finally:
             os.close(reader)
 
-    def _feed(self, source: Stream, writer: int) -> bytes:
+    def _feed(self, source: Stream, writer: int, track: Track | None) -> bytes:
         """Return the last of what was taken from `source`."""
         taken, room = b"", select.poll()
+
+        def take() -> bytes:
+            if track:  # A replay takes as much as the recording did, however early it is stopped.
+                return track.read(source, _BLOCK)
+            self._feeding.check()
+            return source.read(_BLOCK, self._feeding)
+
         try:
             os.set_blocking(writer, False)
             room.register(writer, select.POLLOUT)
-            while not self._feeding.stopped and (data := source.read(_BLOCK, self._feeding)):
-                taken, self._unfed = taken[-_READ_AHEAD:] + data, len(data)
+            while data := take():
+                taken, self._unfed = taken[-_READ_AHEAD:] + data, self._unfed + len(data)
                 while self._unfed and not self._feeding.stopped:
                     if room.poll(20):
-                        self._unfed -= os.write(writer, data[-self._unfed :])
+                        try:
+                            self._unfed -= os.write(writer, data[-self._unfed :])
+                        except BrokenPipeError:
+                            self._feeding.stop()
         except (OSError, Stopped):
             pass  # Either way, the guest sees the end of its input.
         finally:

@@ -35,6 +35,9 @@ class Rulebook:
 
     A function may be in `signatures` under several targets. Those with the same package and the same
     `Signature.name` are one function: a rule on any of them covers all, and they share a budget.
+
+    There a package may have a version, as in `acme:issues@1.2.0#close`. A rule that names none covers
+    each version, and they share a budget too.
     """
 
     def __init__(
@@ -47,15 +50,20 @@ class Rulebook:
         self._signatures = signatures
         self._guards: dict[str, _Guard] = {}
         for target, given in rules.items():
-            if target not in signatures:
-                raise _unknown_target(target, list(signatures))
-            name = self._canonical(target)
-            guard = self._guards.setdefault(name, _Guard(name, signatures[target]))
-            for rule in given if isinstance(given, list | tuple) else [given]:
-                try:
-                    guard.add(rule)
-                except RuleError as error:
-                    raise RuleError(f"The rule for {target} can't be used: {error}") from None
+            if not (covered := self._covered(target)):
+                raise _unknown_target(target, list(dict.fromkeys(map(_unversioned, signatures))))
+            for one in covered:
+                name = self._canonical(one)
+                guard = self._guards.setdefault(name, _Guard(_unversioned(name), signatures[one]))
+                for rule in given if isinstance(given, list | tuple) else [given]:
+                    try:
+                        guard.add(rule)
+                    except RuleError as error:
+                        culprit = one if len(covered) > 1 else target
+                        raise RuleError(f"The rule for {culprit} can't be used: {error}") from None
+
+    def _covered(self, target: str) -> list[str]:
+        return [one for one in self._signatures if target in (one, _unversioned(one))]
 
     def _canonical(self, target: str) -> str:
         package, separator, _ = target.partition("#")
@@ -68,8 +76,8 @@ class Rulebook:
 
     def describe(self, target: str) -> str:
         """The target's rules in one line, for a model's prompt. Empty if it has none."""
-        guard = self._guard(target)
-        return "; ".join(map(str, guard.rules)) if guard else ""
+        guards = filter(None, map(self._guard, self._covered(target)))
+        return "; ".join(dict.fromkeys(str(rule) for guard in guards for rule in guard.rules))
 
     def admit(self, target: str, arguments: Mapping[str, Any], approver: Approver | None = None) -> None:
         """Charge a call with canonical arguments to its budgets, or raise `RuleDenial` and charge nothing."""
@@ -156,6 +164,12 @@ class _Guard:
         left = max(cap.limit - spent, Fraction())
         reason = f"this call adds {_amount(costs[cap.counter])}, and {_amount(left)} is left"
         raise RuleDenial(self.target, cap.wording, reason)
+
+
+def _unversioned(target: str) -> str:
+    """An interface that the embedder provides, such as `acme:search/query@1`, keeps its version."""
+    package, separator, function = target.partition("#")
+    return target if "/" in package else f"{package.partition('@')[0]}{separator}{function}"
 
 
 def _copy(value: Any) -> Any:

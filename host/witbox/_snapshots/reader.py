@@ -146,7 +146,9 @@ class Reader:
 def reading(path: Path) -> Iterator[Reader]:
     _check_length(path)
     try:
-        address = f"{path.resolve().as_uri()}?mode=ro"
+        # Only a writer can roll back a change that was cut short.
+        mode = "rw" if os.path.exists(f"{path}-journal") else "ro"
+        address = f"{path.resolve().as_uri()}?mode={mode}"
         with closing(sqlite3.connect(address, uri=True, isolation_level=None)) as database:
             yield Reader(database, path)
     except (sqlite3.Error, UnicodeDecodeError) as error:

@@ -23,15 +23,15 @@ from witbox._limits import Exceeded
 from witbox._rules import Budgets
 from witbox._setup import Options, plan_arguments
 from witbox._snapshots.reader import OUR_KEYS, Reader
-from witbox._snapshots.writer import Writer, drafting
+from witbox._snapshots.writer import Writer, drafting, put
 
 FORMAT = 1
 KEY = f"{OUR_KEYS}state"
 
 
-def save(kernel: Kernel, path: Path) -> None:
+def save(kernel: Kernel, path: Path, *, all_mounts: bool = False) -> None:
     with drafting(path) as database:
-        write_state(Writer(database), kernel)
+        write_state(Writer(database), kernel, all_mounts=all_mounts)
 
 
 @contextmanager
@@ -69,7 +69,8 @@ def write_state(writer: Writer, kernel: Kernel, *, all_mounts: bool = False) -> 
                 "limit. Mount less, or raise the limit."
             ) from None
     writer.add_annex(state.annex or {})
-    writer.put(
+    put(
+        writer.database,
         KEY,
         {
             "format": FORMAT,

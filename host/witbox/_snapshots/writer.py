@@ -1,5 +1,6 @@
 """Writing an AgentFS file."""
 
+import errno
 import json
 import os
 import sqlite3
@@ -14,7 +15,7 @@ from witbox_registry.errors import WitboxError
 
 from witbox._files.nodes import Node
 from witbox._snapshots.reader import BILLION, ROOT, SPEC, Annex
-from witbox._streams.base import Status
+from witbox._streams.base import Status, failure
 
 _CHUNK_SIZE = 4096
 
@@ -26,10 +27,6 @@ class Writer:
         settings = {"chunk_size": str(_CHUNK_SIZE), "schema_version": "{}.{}".format(*SPEC)}
         database.executemany("INSERT INTO fs_config VALUES (?, ?)", settings.items())
         self._add_inode(_new_folder())
-
-    def put(self, key: str, value: object) -> None:
-        now = int(time.time())
-        self.database.execute("REPLACE INTO kv_store VALUES (?, ?, ?, ?)", (key, json.dumps(value), now, now))
 
     def add_annex(self, annex: Annex) -> None:
         for (table, columns), rows in annex.items():
@@ -92,19 +89,39 @@ class Writer:
             self.database.execute("UPDATE fs_inode SET size = ? WHERE ino = ?", (size, inode))
 
 
+def put(database: sqlite3.Connection, key: str, value: object) -> None:
+    now = int(time.time())
+    database.execute("REPLACE INTO kv_store VALUES (?, ?, ?, ?)", (key, json.dumps(value), now, now))
+
+
 @contextmanager
 def drafting(path: Path) -> Iterator[sqlite3.Connection]:
     """An empty database that becomes `path` if the block succeeds. A new file is for its owner alone."""
-    if path.exists() and not path.is_file():
-        raise WitboxError(f"Cannot write {path}, which is not a file. Choose another name.")
+    require_writable(path)
+    with writing(path), replacing(path, None if path.exists() else 0o600) as draft:
+        with closing(sqlite3.connect(draft, isolation_level=None)) as database:
+            # Nobody sees the draft until it is whole, and `replacing` syncs it.
+            database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            yield database
+            database.commit()
+        _retire_log(path.resolve())
+
+
+def require_writable(path: Path) -> None:
+    """For finding out before a run, and not after it."""
+    with writing(path):
+        if path.exists() and not path.is_file():
+            raise WitboxError(f"Cannot write {path}, which is not a file. Choose another name.")
+        folder = path.resolve().parent
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            raise failure(errno.EACCES)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
     try:
-        with replacing(path, None if path.exists() else 0o600) as draft:
-            with closing(sqlite3.connect(draft, isolation_level=None, check_same_thread=False)) as database:
-                # Nobody sees the draft until it is whole, and `replacing` syncs it.
-                database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-                yield database
-                database.commit()
-            _retire_log(path.resolve())
+        yield
     except sqlite3.Error as error:
         raise WitboxError(f"Cannot write {path}: {error}.") from error
     except OSError as error:

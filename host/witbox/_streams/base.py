@@ -78,6 +78,8 @@ class Stream:
     """An open file description. It starts with one reference, and can do nothing until a subclass says so."""
 
     mode = stat.S_IFIFO | 0o600
+    is_outside = False
+    """Whether what it gives depends on the world outside the sandbox."""
     _count = 1
 
     def share(self) -> Self:
@@ -113,6 +115,9 @@ class Stream:
         return data[:end]
 
     def readable(self, seconds: float, waiter: Waiter) -> bool:
+        return True
+
+    def writable(self, seconds: float, waiter: Waiter) -> bool:
         return True
 
     def write(self, data: bytes, waiter: Waiter) -> None:

@@ -31,8 +31,10 @@ class Full(Zero):
 
 
 class Random(Null):
+    MAX_READ = 1 << 16
+
     def read(self, limit: int, waiter: Waiter) -> bytes:
-        return os.urandom(min(limit, 1 << 16))
+        return os.urandom(min(limit, self.MAX_READ))
 
 
 DEVICES = {b"full": Full, b"null": Null, b"random": Random, b"urandom": Random, b"zero": Zero}

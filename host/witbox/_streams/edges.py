@@ -14,12 +14,12 @@ from witbox._streams.quota import Quota
 
 class BytesInput(Stream):
     def __init__(self, data: bytes) -> None:
-        self._data, self._position = data, 0
+        self.data, self._position = data, 0
         self._lock = threading.Lock()
 
     def read(self, limit: int, waiter: Waiter) -> bytes:
         with self._lock:
-            data = self._data[self._position : self._position + limit]
+            data = self.data[self._position : self._position + limit]
             self._position += len(data)
         return data
 
@@ -30,6 +30,8 @@ class BytesInput(Stream):
 
 class DescriptorInput(Stream):
     """One of the embedder's descriptors. Nothing is taken from it until a guest reads."""
+
+    is_outside = True
 
     def __init__(self, fd: int) -> None:
         self._fd = fd

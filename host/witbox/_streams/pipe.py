@@ -99,6 +99,10 @@ class _WritingEnd(Stream):
     def __init__(self, pipe: _Pipe) -> None:
         self._pipe = pipe
 
+    def writable(self, seconds: float, waiter: Waiter) -> bool:
+        with self._pipe.changed:
+            return waiter.wait(self._pipe.changed, self._pipe.has_room, seconds)
+
     def write(self, data: bytes, waiter: Waiter) -> None:
         pipe = self._pipe
         with pipe.changed:

@@ -74,6 +74,7 @@ def stored_package(store: Store, locked: Locked) -> Package:
     package = store.get(locked.digest) if locked.digest else None
     if package is None:
         raise WitboxError(f"{locked.key} is not in this machine's store. Run `witbox install`.")
+    package = package.known_as(locked.name, locked.version)
     if package.manifest.key != locked.key:
         raise WitboxError(
             f"The lock gives {locked.key} the digest of {package.manifest.key}. "

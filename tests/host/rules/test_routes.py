@@ -98,3 +98,20 @@ def test_rules_in_the_file_apply_beside_the_programs(project, cli, functions):
                 box.call("pay", amount=amount)
     with pytest.raises(WitboxError, match="no such function"):
         Sandbox.from_file()
+
+
+def test_a_rule_covers_each_version_of_a_package(home):
+    # The two versions have different short names for the same function.
+    publish(make_component("acme:finder", "1.0.0", exports=[QUERY], answer=1))
+    publish(make_component("acme:finder", "2.0.0", exports=["answer", "acme:search/query@2.0.0"], answer=2))
+    publish(make_component("acme:asker", imports=[QUERY], answer=10, dependencies={"acme:finder": "^1"}))
+    packages = ["acme:asker", "acme:finder@^2"]
+
+    with Sandbox(packages, standard=False, rules={"acme:finder#answer": Rule(max_calls=2)}) as box:
+        assert (box.call("acme:asker", "answer"), box.call("acme:finder", "answer")) == (11, 2)
+        with pytest.raises(Denied, match="at most 2 calls"):
+            box.call("acme:asker", "answer")
+    with Sandbox(packages, standard=False, rules={"acme:finder@1.0.0#answer": Rule(approve=True)}) as box:
+        assert box.call("acme:finder", "answer") == 2
+        with pytest.raises(Denied, match="needs approval"):
+            box.call("acme:asker", "answer")

@@ -1,4 +1,5 @@
 import pytest
+from support.static_server import static_server
 
 
 @pytest.fixture
@@ -27,3 +28,16 @@ def folder(tmp_path):
     (tmp_path / "folder/src/app.py").write_text("one\ntwo\n")
     (tmp_path / "folder/notes.txt").write_text("note\n")
     return tmp_path / "folder"
+
+
+@pytest.fixture(autouse=True)
+def _no_stdin(monkeypatch):
+    """pytest's own refuses to be read."""
+    monkeypatch.setattr("sys.stdin", None)
+
+
+@pytest.fixture
+def server(folder):
+    with static_server(folder) as running:
+        running.grants = {"std:curl": {"http": [running.url.removeprefix("http://")]}}
+        yield running

@@ -1,0 +1,42 @@
+import argparse
+from pathlib import Path
+
+from witbox import Call, Sandbox, Suspend
+from witbox._journal import runs
+from witbox_registry.errors import WitboxError
+
+from witbox_cli.opening import add_opening_options, exit_status, setting_up, to_stderr, to_stdout
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("journal", type=Path, metavar="FILE", help="from `witbox run --record`")
+    parser.add_argument(
+        "--resume",
+        choices=["approve", "deny"],
+        help="answer the call that the run is suspended at, and go on",
+    )
+    add_opening_options(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.resume:
+        return _resume(args)
+    if args.sandbox or args.mount or args.timeout or args.audit:
+        raise WitboxError("A replay takes its sandbox from the journal. Those flags go only with --resume.")
+    return exit_status(Sandbox.replay(args.journal, on_stdout=to_stdout, on_stderr=to_stderr), args.journal)
+
+
+def _resume(args: argparse.Namespace) -> int:
+    unanswered = [runs.suspended_call(args.journal)]
+
+    def answer(call: Call) -> bool:
+        """The answer is for that one call. Any other suspends the run again."""
+        try:
+            unanswered.remove(call)
+        except ValueError:
+            raise Suspend from None
+        return bool(args.resume == "approve")
+
+    set_up = setting_up(args, approve=answer)
+    _, result = runs.resume(args.journal, set_up, (to_stdout, to_stderr), lambda setup, state: None)
+    return exit_status(result, args.journal)

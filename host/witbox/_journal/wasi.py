@@ -1,0 +1,103 @@
+"""WASI's clocks and randomness, taken over. An instance may outlast its recording, and then has no track."""
+
+import os
+import time
+from functools import cache
+from pathlib import Path
+
+from witbox_registry.wit import types as wit
+
+from witbox._interfaces import wasi
+from witbox._interfaces.types import record
+from witbox._kernel.process import Process
+from witbox._runtime.capi import WasmError
+from witbox._runtime.code import from_text
+from witbox._runtime.engine import Engine
+from witbox._runtime.helper import POLLABLE
+from witbox._runtime.program import WASI, Imports, Program
+from witbox._runtime.resources import Held
+from witbox._runtime.store import Export
+
+MAX_RANDOM_BYTES = 16 << 20
+
+_WALL, _STEADY, _POLL, _RANDOM, _INSECURE, _SEED = STEERED = tuple(
+    Imports(f"wasi:{name}@{WASI}")
+    for name in (
+        *("clocks/wall-clock", "clocks/monotonic-clock", "io/poll"),
+        *("random/random", "random/insecure", "random/insecure-seed"),
+    )
+)
+_TIMER = wit.Handle(POLLABLE.resource, owned=True)
+_AFTER = Export(None, "after", wit.U64, result=_TIMER)
+
+
+@_WALL.define("now", result=record(seconds=wit.U64, nanoseconds=wit.U32))
+def wall_time(process: Process) -> dict[str, int]:
+    seconds, nanoseconds = divmod(process.track.reading("wall") if process.track else time.time_ns(), 10**9)
+    return {"seconds": seconds, "nanoseconds": nanoseconds}
+
+
+@_STEADY.define("now", result=wit.U64)
+def steady_time(process: Process) -> int:
+    return process.track.reading("steady") if process.track else time.monotonic_ns()
+
+
+@_STEADY.define("subscribe-duration", wit.U64, result=_TIMER)
+def timer_after(process: Process, duration: int) -> Held:
+    assert process.guest is not None
+    if process.track:
+        process.track.timer = duration, time.monotonic_ns() + duration
+    store = process.guest.store
+    timer: Held = store.instance(_timers(store.engine)).call(_AFTER, duration)
+    return timer
+
+
+@_STEADY.define("subscribe-instant", wit.U64, result=_TIMER)
+def timer_at(process: Process, instant: int) -> Held:
+    return timer_after(process, max(0, instant - steady_time(process)))
+
+
+@_POLL.define("poll", wit.List(POLLABLE), result=wit.List(wit.U32))
+def poll(process: Process, pollables: list[Held]) -> list[int]:
+    """Pollables look alike, so a wait for just one, right after a timer was made, is taken for a sleep."""
+    track = process.track
+    if track is None or track.timer is None:
+        return wasi.poll(process, pollables)
+    (duration, deadline), track.timer = track.timer, None
+    if len(pollables) == 1:
+        track.director.sleep(track, lambda: wasi.poll(process, pollables))
+        track.clock.advance(duration)
+        return [0]
+    ready = wasi.poll(process, pollables)
+    if time.monotonic_ns() >= deadline:
+        track.clock.advance(duration)
+    return ready
+
+
+@_POLL.define("[method]pollable.block", POLLABLE)
+def block(process: Process, pollable: Held) -> None:
+    poll(process, [pollable])
+
+
+@_RANDOM.define("get-random-bytes", wit.U64, result=wit.List(wit.U8))
+@_INSECURE.define("get-insecure-random-bytes", wit.U64, result=wit.List(wit.U8))
+def random_bytes(process: Process, size: int) -> bytes:
+    if size > MAX_RANDOM_BYTES:
+        raise WasmError(f"it asked for over {MAX_RANDOM_BYTES >> 20} MiB of random bytes at once")
+    return process.track.random(size) if process.track else os.urandom(size)
+
+
+@_RANDOM.define("get-random-u64", result=wit.U64)
+@_INSECURE.define("get-insecure-random-u64", result=wit.U64)
+def random_number(process: Process) -> int:
+    return int.from_bytes(random_bytes(process, 8))
+
+
+@_SEED.define("insecure-seed", result=wit.Tuple((wit.U64, wit.U64)))
+def seed(process: Process) -> tuple[int, int]:
+    return random_number(process), random_number(process)
+
+
+@cache
+def _timers(engine: Engine) -> Program:
+    return Program(from_text(engine, Path(__file__).with_name("timers.wat").read_text()))
