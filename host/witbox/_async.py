@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-import inspect
-import os
-from collections.abc import Awaitable, Callable, Generator, Sequence
+from collections.abc import Callable, Coroutine, Generator, Sequence
 from functools import partial, wraps
-from typing import IO, TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+from typing import IO, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from witbox_registry.errors import WitboxError
 
-from witbox._awaiting import call_soon, ended, on_thread, start
+from witbox._awaiting import ended, on_thread, start, streaming
 from witbox._kernel.jobs import Listener
 from witbox._result import Result
 from witbox._runtime.threads import Task
-from witbox._sandbox import Sandbox
+from witbox._sandbox import File, Sandbox
 from witbox._setup import Options
-
-if TYPE_CHECKING:
-    from types import CoroutineType
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,7 +22,7 @@ T = TypeVar("T")
 
 def _awaited(
     method: Callable[Concatenate[Sandbox, P], T],
-) -> Callable[Concatenate[AsyncSandbox, P], CoroutineType[Any, Any, T]]:
+) -> Callable[Concatenate[AsyncSandbox, P], Coroutine[Any, Any, T]]:
     """A method of `Sandbox` as one of `AsyncSandbox`, with the same signature and docs."""
 
     @wraps(method)
@@ -52,14 +47,36 @@ class AsyncSandbox:
         self._open: Callable[[], Sandbox] = partial(Sandbox, packages, standard=standard, **options)
 
     @classmethod
-    def from_file(cls, path: str | os.PathLike[str] = "sandbox.toml", **options: Unpack[Options]) -> Self:
+    def from_file(cls, path: File = "sandbox.toml", **options: Unpack[Options]) -> Self:
         """Run exactly what the file's lock pins, offline."""
         return cls._opened_by(partial(Sandbox.from_file, path, **options))
 
     @classmethod
-    def restore(cls, path: str | os.PathLike[str], **options: Unpack[Options]) -> Self:
+    def restore(cls, path: File, *, sandbox: File | None = None, **options: Unpack[Options]) -> Self:
         """Open a snapshot. It holds state and never authority, so give the options again."""
-        return cls._opened_by(partial(Sandbox.restore, path, **options))
+        return cls._opened_by(partial(Sandbox.restore, path, sandbox=sandbox, **options))
+
+    @staticmethod
+    async def replay(
+        path: File, *, on_stdout: Listener | None = None, on_stderr: Listener | None = None
+    ) -> Result:
+        """Run a journal again, with no network and no function called, or raise `Diverged`."""
+        return await streaming(partial(Sandbox.replay, path), on_stdout, on_stderr)
+
+    @classmethod
+    async def resume(
+        cls,
+        path: File,
+        *,
+        sandbox: File | None = None,
+        on_stdout: Listener | None = None,
+        on_stderr: Listener | None = None,
+        **options: Unpack[Options],
+    ) -> tuple[Self, Result]:
+        """Replay a suspended run, and go on from its call. Give its authority again, as for `restore`."""
+        resume = partial(Sandbox.resume, path, sandbox=sandbox, **options)
+        resumed, result = await streaming(resume, on_stdout, on_stderr)
+        return await cls._opened_by(lambda: resumed), result
 
     def fork(self) -> Self:
         """An independent copy, which is made when it is entered or awaited."""
@@ -74,15 +91,11 @@ class AsyncSandbox:
         timeout: float | None = None,
         on_stdout: Listener | None = None,
         on_stderr: Listener | None = None,
+        record: File | None = None,
     ) -> Result:
         """Run a script. The listeners, which may be async, get its output in order as it arrives."""
-        run = partial((await self._sandbox()).run, script, stdin=stdin, timeout=timeout)
-        if on_stdout is None and on_stderr is None:
-            return await on_thread(run)
-        relay = _Relay()
-        return await relay.during(
-            on_thread(partial(run, on_stdout=relay.to(on_stdout), on_stderr=relay.to(on_stderr)))
-        )
+        run = partial((await self._sandbox()).run, script, stdin=stdin, timeout=timeout, record=record)
+        return await streaming(run, on_stdout, on_stderr)
 
     call = _awaited(Sandbox.call)
     read = _awaited(Sandbox.read)
@@ -151,32 +164,3 @@ def _close(opening: Task[Sandbox]) -> None:
     except Exception:  # It never opened, and whoever awaited that has been told.
         return
     sandbox.close()
-
-
-class _Relay:
-    """Carries output from a run's threads to listeners on the loop. The output limit bounds its queue."""
-
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._deliveries: asyncio.Queue[Callable[[], object] | None] = asyncio.Queue()
-
-    def to(self, listener: Listener | None) -> Listener | None:
-        if listener is None:
-            return None
-        return lambda data: call_soon(
-            self._loop, lambda: self._deliveries.put_nowait(partial(listener, data))
-        )
-
-    async def during(self, run: Awaitable[T]) -> T:
-        """An exception in a listener stops the run."""
-        running = asyncio.ensure_future(run)
-        running.add_done_callback(lambda _: self._deliveries.put_nowait(None))
-        try:
-            while deliver := await self._deliveries.get():
-                if inspect.isawaitable(outcome := deliver()):
-                    await outcome
-        except BaseException:
-            running.cancel()
-            await asyncio.gather(running, return_exceptions=True)
-            raise
-        return running.result()

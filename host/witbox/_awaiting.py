@@ -4,15 +4,18 @@ Each runs on one of the runtime's threads, which end soon after their work does.
 keep its threads for good, and has too few of them for many sandboxes at once.
 """
 
+import _thread
 import asyncio
 import contextvars
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from functools import partial
+from typing import NoReturn, TypeVar
 
 from witbox_registry.errors import WitboxError
 
-from witbox._kernel.jobs import AWAITING
+from witbox._kernel.jobs import AWAITING, Listener
 from witbox._kernel.run import Run
 from witbox._runtime import threads
 
@@ -36,24 +39,62 @@ async def on_thread(work: Callable[[], T]) -> T:
     return task.result()
 
 
-def start(work: Callable[[], T]) -> threads.Task[T]:
-    context = contextvars.copy_context()
+async def streaming(work: Callable[..., T], on_stdout: Listener | None, on_stderr: Listener | None) -> T:
+    """`on_thread`, with the listeners called on the loop. An exception in one stops the run."""
+    if on_stdout is None and on_stderr is None:
+        return await on_thread(work)
+    loop = asyncio.get_running_loop()
+    deliveries: asyncio.Queue[Callable[[], object] | None] = asyncio.Queue()  # The output limit bounds it.
+
+    def relay(listener: Listener, data: bytes) -> None:
+        _call_soon(loop, partial(deliveries.put_nowait, partial(listener, data)))
+
+    to_stdout, to_stderr = (listener and partial(relay, listener) for listener in (on_stdout, on_stderr))
+    running = asyncio.create_task(on_thread(partial(work, on_stdout=to_stdout, on_stderr=to_stderr)))
+    running.add_done_callback(lambda _: deliveries.put_nowait(None))
     try:
-        return threads.submit(lambda: context.run(work))
+        while deliver := await deliveries.get():
+            if inspect.isawaitable(outcome := deliver()):
+                await outcome
+    except BaseException:
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+        raise
+    return running.result()
+
+
+def start(work: Callable[[], T]) -> threads.Task[T]:
+    """`Thread.start` waits for the thread to get its turn, so a bare thread does that in the loop's place."""
+    task: threads.Task[T] = threads.Task()
+    context = contextvars.copy_context()
+
+    def hand_over() -> None:
+        try:
+            threads.submit(lambda: task.settle(lambda: context.run(work)))
+        except RuntimeError:
+            task.settle(_out_of_threads)
+
+    try:
+        _thread.start_new_thread(hand_over, ())
     except RuntimeError:
-        raise WitboxError("This process cannot start another thread. Run fewer sandboxes at once.") from None
+        task.settle(_out_of_threads)
+    return task
 
 
 async def ended(task: threads.Task[T]) -> None:
     if not task.done:
         loop, event = asyncio.get_running_loop(), asyncio.Event()
-        task.when_done(lambda: call_soon(loop, event.set))
+        task.when_done(lambda: _call_soon(loop, event.set))
         await event.wait()
 
 
-def call_soon(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
+def _call_soon(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
     with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
         loop.call_soon_threadsafe(callback)
+
+
+def _out_of_threads() -> NoReturn:
+    raise WitboxError("This process cannot start another thread. Run fewer sandboxes at once.")
 
 
 class _Errand:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from witbox_registry.sandbox.plan import Mount, Planned
 
+from witbox._agents.toolkit import offers_shell
 from witbox._kernel.catalog import Target
 from witbox._setup import Setup
 from witbox._values.alternatives import Null
@@ -15,7 +16,7 @@ _MAX_LISTED = 100
 
 
 def instructions(setup: Setup, expose: str = "both") -> str:
-    has_shell = setup.plan.shell is not None and expose != "tools"
+    has_shell = offers_shell(setup, expose)
     sections = [
         _shell(setup) if has_shell else ["Your tools run in a sandbox, which has its own files."],
         _commands(setup) if has_shell else [],
@@ -42,7 +43,7 @@ def _commands(setup: Setup) -> Iterator[str]:
         if any(export.startswith("wasi:cli/run@") for export in package.package.world.exports):
             names.setdefault(package, []).append(name)
     if names:
-        yield "Commands, besides the shell's builtins (each takes --help):"
+        yield "Commands, besides the shell's builtins:"
     for package, commands in sorted(names.items(), key=lambda item: item[0].key):
         yield _item(" ".join(commands), package.package.manifest.description)
     if wheels := setup.plan.lock.python_requires:

@@ -5,6 +5,8 @@ a sandbox to belong to, and cannot ask for approval during a call. Clients fall 
 """
 
 import asyncio
+import os
+import signal
 from contextvars import ContextVar
 from importlib.metadata import version
 from typing import Any
@@ -72,8 +74,10 @@ async def elicit_approval(call: Call) -> bool:
     capabilities = request.session.client_capabilities
     if capabilities is None or capabilities.elicitation is None:
         return False
+    # The user must see all of the call, so invisible characters are spelled out and nothing is cut.
+    arguments = "".join(one if one.isprintable() else ascii(one)[1:-1] for one in to_json(call.arguments))
     answer = await request.session.elicit_form(
-        f"Allow {call.target} with {to_json(call.arguments)}?",
+        f"Allow {call.target} with {arguments}?",
         {"type": "object", "properties": {}},
         related_request_id=request.request_id,
     )
@@ -81,13 +85,22 @@ async def elicit_approval(call: Call) -> bool:
 
 
 def serve_stdio(server: Server[Any]) -> None:
-    """Serve one client, until it closes standard input."""
+    """Serve one client, until it closes standard input or a signal comes."""
 
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):
-            await serve_loop(server, incoming, outgoing, lifespan_state=None)
+            serving = asyncio.create_task(serve_loop(server, incoming, outgoing, lifespan_state=None))
+            for number in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, _exit_after, serving, 128 + number)
+            await serving
 
     asyncio.run(serve())
+
+
+def _exit_after(serving: asyncio.Task[None], status: int) -> None:
+    """Cancelling closes the sandbox. An orderly exit would then wait for the SDK to read one more line."""
+    serving.add_done_callback(lambda _: os._exit(status))
+    serving.cancel()
 
 
 def _sandbox_of(request: ServerRequestContext[Any], setup: Setup) -> AsyncSandbox:

@@ -19,17 +19,14 @@ from witbox._setup import Setup
 from witbox._values import to_json, to_plain
 from witbox._values.containers import Record
 
-__all__ = ["Tool", "ToolResult", "Toolkit"]
+__all__ = ["Tool", "ToolResult", "Toolkit", "offers_shell"]
 
 _MAX_NAME = 64
 
 
 class Toolkit:
     def __init__(self, setup: Setup, expose: str = "both") -> None:
-        Entry(expose, "expose").choice("shell", "tools", "both")
-        if expose == "shell" and setup.plan.shell is None:
-            raise WitboxError("This sandbox has no shell to expose. Add std:sh to its packages.")
-        self._offers_shell = expose != "tools" and setup.plan.shell is not None
+        self._offers_shell = offers_shell(setup, expose)
         self.tools: dict[str, Tool] = dict(SHELL_TOOLS) if self._offers_shell else {}
         if expose != "shell":
             rulebook = setup.rulebook(None)
@@ -57,12 +54,12 @@ class Toolkit:
 
     def _function_tool(self, target: Target, rules: str) -> Tool:
         signature, package = target.signature, target.package
-        address = (str(package.name), signature.name) if package else (target.name, None)
+        owner, function = (str(package.name), signature.name) if package else (target.name, None)
         # A structured result must be an object.
         is_object = isinstance(signature.result, Record)
 
         def use(box: Sandbox, arguments: Mapping[str, Any]) -> ToolResult:
-            value = to_plain(box.call(*address, arguments))
+            value = to_plain(box.call(owner, function, arguments))
             text = self._shown(box, value if isinstance(value, str) and value else to_json(value))
             return ToolResult(
                 text, data=value if is_object and isinstance(value, dict) else {"result": value}
@@ -81,6 +78,13 @@ class Toolkit:
         """Without the shell's tools a model could not get the rest, so then nothing is cut."""
         text = text.encode(errors="backslashreplace").decode()
         return shorten(text, partial(save_output, box)) if self._offers_shell else text
+
+
+def offers_shell(setup: Setup, expose: str) -> bool:
+    Entry(expose, "expose").choice("shell", "tools", "both")
+    if expose == "shell" and setup.plan.shell is None:
+        raise WitboxError("This sandbox has no shell to expose. Add std:sh to its packages.")
+    return expose != "tools" and setup.plan.shell is not None
 
 
 def _portable(name: str, taken: Container[str]) -> str:

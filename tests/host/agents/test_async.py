@@ -5,9 +5,8 @@ import threading
 import time
 
 import pytest
+from witbox import AsyncSandbox, Denied, Limits, Prepared, Rule, Sandbox, Suspend, WitboxError
 from witbox_registry.sandbox import plan
-
-from witbox import AsyncSandbox, Denied, Limits, Prepared, Rule, Sandbox, WitboxError
 
 pytestmark = pytest.mark.anyio
 
@@ -68,17 +67,19 @@ async def test_functions_and_approvers_run_on_the_callers_loop_in_its_context():
 
 
 async def test_the_loop_runs_while_a_sandbox_opens_and_while_a_function_blocks():
-    loop = asyncio.get_running_loop()
+    loop, opened_with = asyncio.get_running_loop(), []
 
     def needs_the_loop() -> str:
         return asyncio.run_coroutine_threadsafe(asyncio.sleep(0, "it ran"), loop).result(30)
 
     class Packages(list):
         def __iter__(self):
-            yield from [] if needs_the_loop() else ["unreachable"]
+            opened_with.append(needs_the_loop())
+            return super().__iter__()
 
     async with AsyncSandbox(Packages(), functions={"wait_for_loop": needs_the_loop}) as box:
         assert (await box.run("wait_for_loop")).stdout == "it ran\n"
+    assert opened_with
 
 
 @pytest.mark.parametrize("busy", ["while :; do :; done", "sleep 600", "yes | sort | cat", "hang"])
@@ -173,6 +174,26 @@ async def test_forks_and_snapshots_are_async_sandboxes_too(tmp_path):
         assert await box.read("file") == b"one\n"
     async with AsyncSandbox.restore(tmp_path / "state.db") as restored:
         assert (await restored.run("echo $name; cat file")).stdout == "Ada\none\n"
+
+
+async def test_a_suspended_run_resumes_on_the_loop_and_replays(tmp_path):
+    journal, loops = tmp_path / "run.db", []
+
+    async def pay() -> str:
+        loops.append(asyncio.get_running_loop())
+        return "paid"
+
+    async def later(call):
+        raise Suspend
+
+    options = {"functions": {"pay": pay}, "rules": {"pay": Rule(approve=True)}}
+    async with AsyncSandbox(approve=later, **options) as box:
+        assert (await box.run("receipt=$(pay); echo $receipt", record=journal)).suspended.target == "pay"
+    box, result = await AsyncSandbox.resume(journal, approve=lambda call: True, **options)
+    async with box:
+        assert (await box.run("echo $receipt")).stdout == result.stdout == "paid\n"
+    assert (await AsyncSandbox.replay(journal)).stdout == "paid\n"
+    assert loops == [asyncio.get_running_loop()]
 
 
 def test_a_prepared_description_is_not_planned_again(monkeypatch):

@@ -5,6 +5,7 @@ import sys
 from typing import Literal
 
 import pytest
+import witbox.mcp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters, types
@@ -12,8 +13,6 @@ from mcp.server import MCPServer, Server
 from mcp.server.mcpserver import Image
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import BaseModel
-
-import witbox.mcp
 from witbox import AsyncSandbox, Param, Rule, Sandbox, WitboxError
 from witbox._values import Signature
 from witbox._values.from_schema import SchemaFunction
@@ -93,7 +92,7 @@ def test_rules_hold_for_them_in_a_plain_sandbox(tracker):
 
 async def test_every_page_of_tools_is_read():
     async def list_tools(context, request):
-        page = int(request and request.cursor or 0)
+        page = int((request and request.cursor) or 0)
         tool = types.Tool(name=f"page/{page}", input_schema={"type": "object"})
         return types.ListToolsResult(tools=[tool], next_cursor=str(page + 1) if page < 2 else None)
 

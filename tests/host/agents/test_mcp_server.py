@@ -1,7 +1,9 @@
 """`witbox mcp` as its own process, with the official client."""
 
 import asyncio
+import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import asynccontextmanager, chdir
@@ -93,6 +95,26 @@ async def test_it_lists_its_tools_without_compiling(sandbox_file, tmp_path):
         assert all(tool.name.startswith("plain__") for tool in (await client.list_tools()).tools)
         assert (await client.call_tool("run", {"script": "true"})).is_error
     assert list(cache.rglob("*.cwasm")) == []
+
+
+def test_ctrl_c_ends_it_and_deletes_the_sandbox(sandbox_file, tmp_path):
+    client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "", "version": ""}}
+    write = {"name": "write_file", "arguments": {"path": "left-over", "content": ""}}
+    with subprocess.Popen(
+        [sys.executable, "-m", "witbox_cli", "mcp", "--sandbox", sandbox_file],
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        for method, params in (("initialize", client), ("tools/call", write)):
+            request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            server.stdout.readline()
+        [file] = tmp_path.rglob("left-over")
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == 130
+    assert not file.exists()
 
 
 @pytest.mark.parametrize(

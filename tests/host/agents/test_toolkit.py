@@ -6,7 +6,6 @@ import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from witbox import Limits, Param, Rule, Sandbox, ToolResult, WitboxError
 from witbox._agents import excerpts
 
@@ -95,6 +94,8 @@ def test_a_call_gives_text_and_data(shop, name, arguments, text, data):
         ("run", {"command": "ls"}, 'no parameter "command"'),
         ("run", {"script": "echo a; echo b >&2; exit 3"}, "a\n[stderr]\nb\n[exit code 3]"),
         ("run", {"script": "pay --amount 500 2> /dev/null; true"}, "[denied] pay was denied"),
+        ("read_file", {"path": "a\0b"}, "Cannot read"),
+        ("read_file", {"path": "/workspace"}, "Is a directory"),
         ("read_file", {"path": "missing"}, "No such file"),
         ("read_file", {"path": "/dev/null", "offset": -1}, "counted in bytes from 0"),
         ("write_file", {"path": "/usr/bin/x", "content": ""}, "Cannot write /usr/bin/x"),
