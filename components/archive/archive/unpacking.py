@@ -5,6 +5,7 @@ import stat
 import time
 from contextlib import suppress
 
+from unixkit.attempts import status_of
 from unixkit.errors import CommandError
 from unixkit.streams import Output
 
@@ -66,26 +67,38 @@ class Destination:
 
     def create_directory(self, path: str, mode: int | None, modified: int | None) -> None:
         """Its mode and time are set at the `finish`, since filling it would disturb them."""
-        if os.path.islink(path) or not os.path.isdir(path):
-            self.clear(path)
+        try:
             os.mkdir(path)
+        except FileExistsError:
+            if not _is_real_directory(path):
+                self.clear(path)
+                os.mkdir(path)
+        self._ready.add(path)
         self._directories.append((path, mode, modified))
 
     def clear(self, path: str) -> None:
         """Remove a file, a link or an empty directory that is in the way."""
         with suppress(FileNotFoundError):
             mode = os.lstat(path).st_mode
+            if stat.S_ISLNK(mode):
+                self.finish()  # while the paths through it still lead where they did
             (os.rmdir if stat.S_ISDIR(mode) else os.unlink)(path)
             if not stat.S_ISREG(mode):  # Any path may have led through it.
                 self._ready.clear()
 
     def finish(self) -> None:
-        for path, mode, modified in reversed(self._directories):
-            if os.path.isdir(path) and not os.path.islink(path):
+        while self._directories:
+            path, mode, modified = self._directories.pop()
+            if _is_real_directory(path):
                 if mode is not None:
                     os.chmod(path, mode)
                 if modified is not None:
                     set_time(path, modified)
+
+
+def _is_real_directory(path: str) -> bool:
+    status = status_of(path)
+    return status is not None and stat.S_ISDIR(status.st_mode)
 
 
 def set_time(path: str, modified: int) -> None:

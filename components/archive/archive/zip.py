@@ -24,12 +24,20 @@ from archive import zips
 _DAMAGED, _FAILED_TEST, _NOTHING_TO_DO, _UNREADABLE = 3, 8, 12, 18
 _COMPRESSED_SUFFIXES = ".Z:.zip:.zoo:.arc:.lzh:.arj"
 _TRIAL_SIZE = 4096
-_TWO_LETTER_OPTIONS = {"-FS": "--filesync", "-sf": "--show-files"}
+_TWO_LETTER_OPTIONS = {"FS": "--filesync", "sf": "--show-files"}
 
 
 def zip(argv: list[str]) -> int:
-    argv = [_TWO_LETTER_OPTIONS.get(word, word) for word in argv]
+    argv = [part for word in argv for part in _spelled_out(word)]
     return _zip(zips.spread_lists(argv, "-x", "--exclude", "-i", "--include"))
+
+
+def _spelled_out(word: str) -> list[str]:
+    """Take an option of two letters out of a cluster such as `-FSr`."""
+    for letters, option in _TWO_LETTER_OPTIONS.items():
+        if word[:1] == "-" and word[1:].isalnum() and letters in word:
+            return [option] if word[1:] == letters else [option, word.replace(letters, "")]
+    return [word]
 
 
 @command(failure=15, usage=16)

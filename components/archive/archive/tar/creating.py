@@ -32,7 +32,8 @@ _FORMATS: dict[str, Literal[0, 1, 2]] = {
 }
 _TYPES = {stat.S_IFREG: tarfile.REGTYPE, stat.S_IFDIR: tarfile.DIRTYPE, stat.S_IFLNK: tarfile.SYMTYPE}
 _UNSAFE_PREFIX = re.compile(r"(?:(?:.*/)?\.\.(?:/|$))?/*", re.DOTALL)
-_NOBODY = 65534
+# The ids that these names have on most systems. Any other name gets 0.
+_USUAL_IDS = {"daemon": 1, "bin": 2, "sys": 3, "nobody": 65534, "nogroup": 65534}
 
 
 class Packer:
@@ -155,7 +156,7 @@ def _owner(text: str) -> tuple[str, int]:
     name, _, number = ("", "", text.lstrip("+")) if text.lstrip("+").isdecimal() else text.partition(":")
     if number and not number.isdecimal():
         raise CommandError(f"{text}: Invalid owner or group ID")
-    identifier = int(number) if number else _NOBODY if name in ("nobody", "nogroup") else 0
+    identifier = int(number) if number else _USUAL_IDS.get(name, 0)
     return name or ("" if identifier else OWNER), identifier
 
 

@@ -99,7 +99,9 @@ class Listing:
         self.quoted = _quoting(args)
         self.time_field = _time_field(args)
         self.time_formats = _time_formats(args)
-        self.color = "--color" in args and args.choice("--color", _WHEN, "always") in _ALWAYS
+        self.color = (
+            "--color" in args and args.choice("--color", _WHEN, "always") in _ALWAYS and _has_colors()
+        )
         self.color_reset = "\x1b[0m"  # written once, before the first color
         self.size, self.space = (chosen_scale(args, unit, "LS_BLOCK_SIZE") for unit in (1, 1024))
         columns = os.environ.get("COLUMNS", "")
@@ -212,6 +214,11 @@ class Listing:
         while self.tab_size and end // self.tab_size > (start + 1) // self.tab_size:
             padding, start = padding + "\t", start + self.tab_size - start % self.tab_size
         return padding + " " * (end - start)
+
+
+def _has_colors() -> bool:
+    terminal = os.environ.get("LS_COLORS") or os.environ.get("COLORTERM") or os.environ.get("TERM")
+    return terminal not in (None, "", "dumb")
 
 
 def _visible_width(field: str) -> int:

@@ -79,7 +79,7 @@ def ls(args: Arguments) -> int:
       --file-type                the same, without *
       -p                         mark directories with /
       --indicator-style=WORD     none, slash, file-type or classify
-      --color[=WHEN]             color names: always, auto or never
+      --color[=WHEN]             color names, if $TERM is set: always, auto or never
       -b, --escape               write odd characters as C escapes
       -q, --hide-control-chars   write control characters as ?
       --show-control-chars       write them as they are
