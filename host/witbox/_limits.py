@@ -18,7 +18,7 @@ class Limits:
     disk: int = 1 << 30
     """Bytes of private files, plus what writable mounts have grown by."""
     transfer: int = 256 << 20
-    """Bytes of the HTTP bodies that one run sends and receives."""
+    """Bytes that one run uploads and downloads over HTTP."""
     processes: int = 64
     """Processes at once, the shell among them."""
     files: int = 256

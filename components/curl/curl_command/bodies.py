@@ -12,9 +12,16 @@ from curl_command.failures import CANNOT_READ, file_errors_as
 
 _DATA_OPTIONS = ("-d", "--data-ascii", "--data-binary", "--data-raw", "--data-urlencode", "--json")
 _TYPES = {
-    ".gif": "image/gif", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".png": "image/png",
-    ".svg": "image/svg+xml", ".txt": "text/plain", ".htm": "text/html", ".html": "text/html",
-    ".pdf": "application/pdf", ".xml": "application/xml",
+    ".gif": "image/gif",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain",
+    ".htm": "text/html",
+    ".html": "text/html",
+    ".pdf": "application/pdf",
+    ".xml": "application/xml",
 }
 
 

@@ -29,6 +29,7 @@ _BY_CODE = {
         60,
         "SSL certificate problem: the sandbox does not trust the certificate of {host}, with or without -k",
     ),
+    "HttpResponseHeaderSectionSize": (100, "The reply's headers are too large"),
     "HttpResponseContentCoding": (BAD_ENCODING, "Unrecognized content encoding type"),
 }
 _BAD_ARGUMENT = 43

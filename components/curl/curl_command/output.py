@@ -4,7 +4,6 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -14,8 +13,6 @@ from witbox_guest._http import Reply
 
 from curl_command.failures import BAD_ENCODING, CANNOT_WRITE, Failed, file_errors_as
 from curl_command.request import Request
-
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 class Destination(NamedTuple):
@@ -78,10 +75,7 @@ class Outputs(ExitStack):
             write_all(2, b"".join(encode(f"> {line}\r\n") for line in [*lines, ""]))
 
     def show_head(self, reply: Reply, sink: Sink) -> None:
-        """WASI passes on neither the server's phrase nor the case of names, so these are the usual ones."""
-        lines = [encode(f"HTTP/1.1 {reply.status} {_PHRASES.get(reply.status, '')}\r\n")]
-        lines += [b"%s: %s\r\n" % (encode(name.title()), value) for name, value in reply.headers]
-        lines.append(b"\r\n")
+        lines = [*reply.head(), b"\r\n"]
         if "-v" in self._args:
             write_all(2, b"".join(b"< " + line for line in lines))
         if self._dump:

@@ -5,6 +5,7 @@ import re
 from binascii import b2a_base64
 from collections.abc import Iterable
 from contextlib import ExitStack
+from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -19,6 +20,7 @@ from witbox_guest.http import Denied, Error, Timeout, Unreachable
 
 BLOCK = 256 << 10
 
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HOSTS_OWN_HEADERS = {
     *("connection", "content-length", "expect", "host", "http2-settings", "keep-alive", "proxy-authenticate"),
@@ -45,6 +47,7 @@ _CAUSES: dict[str, tuple[type[Error], str]] = {
     "HttpRequestUriInvalid": (Error, "this is not a valid http or https URL"),
     "HttpRequestUriTooLong": (Error, "the URL is too long"),
     "HttpRequestHeaderSectionSize": (Error, "the headers are too large"),
+    "HttpResponseHeaderSectionSize": (Error, "the reply's headers are too large"),
     "HeaderInvalid": (Error, "a header has a character that HTTP does not allow"),
 }
 
@@ -89,6 +92,11 @@ class Reply(io.RawIOBase):
     def header(self, name: str) -> str | None:
         """The first with this name, which must be in lower case."""
         return next((value.decode(errors="replace") for key, value in self.headers if key == name), None)
+
+    def head(self) -> list[bytes]:
+        """As lines of HTTP/1.1. WASI drops the server's phrase and the case of names, so we guess."""
+        lines = [f"HTTP/1.1 {self.status} {_PHRASES.get(self.status, '')}\r\n".encode()]
+        return lines + [b"%s: %s\r\n" % (name.title().encode(), value) for name, value in self.headers]
 
     def redirect(self, url: str) -> str | None:
         """Where this reply from `url` leads, if it is a redirect."""

@@ -8,13 +8,14 @@ from unixkit import sqlite_files
 from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
 from witbox_guest._runtime import exit_now
 
-from python_command import children, preload, threadless
+from python_command import children, network, preload, threadless
 from python_command.flags import UsageError, parse_flags
 from python_command.interpreter import interpret
 
 preload.import_usual_modules()
 children.install()
 threadless.install()
+network.install()
 vars(sqlite3).update(connect=sqlite_files.connect)
 vars(os).update(_exit=exit_now)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
 from witbox._http.link import Hangup, Link
-from witbox._http.messages import Failure, Head
+from witbox._http.messages import Failure, Head, size_of
 from witbox._http.permit import Permit
 from witbox._http.recording import Recording
 from witbox._kernel import watchdog
@@ -57,8 +57,8 @@ class Exchange:
 
     def cancel(self) -> None:
         """Any thread may call it, at any time. The link then closes, which wakes a guest that waits on it."""
+        watchdog.forget(self)
         if self._ended.acquire(blocking=False):
-            watchdog.forget(self)
             self._process.on_stop.remove(self.cancel)
             self._kernel.files.open_files.give_back(_FILES)
             with suppress(RuntimeError):
@@ -90,12 +90,15 @@ class Exchange:
     async def _serve(self) -> None:
         await self.link.accept()
         body = await self._take_body()
-        hangup = asyncio.create_task(self.link.hangup())
-        hangup.add_done_callback(lambda _: hangup.cancelled() or self.cancel())
+        watcher = asyncio.create_task(self._end_on_hangup())
         try:
             await self._relay(*await self._orders.get(), body)
         finally:
-            hangup.cancel()
+            watcher.cancel()
+
+    async def _end_on_hangup(self) -> None:
+        await self.link.hangup()
+        self.cancel()
 
     async def _take_body(self) -> bytes:
         body = bytearray()
@@ -120,6 +123,7 @@ class Exchange:
             async with aclosing(reply):
                 async for part in reply:
                     if isinstance(part, Head):
+                        self._run.transfer.take(size_of(part.headers))
                         self.outcome = part
                         await self.link.announce()
                     elif part:

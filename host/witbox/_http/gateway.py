@@ -49,7 +49,8 @@ def _known_to_host(setup: Setup, request: Request) -> dict[str, bytes]:
         for package in setup.plan.packages.values()
         for name, scopes in package.grants.secrets.items()
         if any(
-            HttpScope(scope.host).matches(request.method, request.host, request.port, "/") for scope in scopes
+            HttpScope(scope.host, scope.port).matches(request.method, request.host, request.port, "/")
+            for scope in scopes
         )
     }
     known = {}

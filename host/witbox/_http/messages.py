@@ -17,6 +17,11 @@ _AUTHORITY = (
 )
 
 
+def size_of(headers: Headers) -> int:
+    """As HTTP/2 counts it, so that the number of headers is bounded too."""
+    return sum(len(name) + len(value) + 32 for name, value in headers)
+
+
 class Failure(Exception):
     """Ends an exchange. It quotes nothing that a server said, since that may hold a secret."""
 
@@ -56,7 +61,7 @@ class Request:
             raise Failure("HTTP-request-method-invalid")
         if len(authority) + len(path) > MAX_URL:
             raise Failure("HTTP-request-URI-too-long")
-        if sum(len(name) + len(value) for name, value in headers) > MAX_HEADERS:
+        if size_of(headers) > MAX_HEADERS:
             raise Failure("HTTP-request-header-section-size")
         found, path = re.fullmatch(_AUTHORITY, authority.lower()), path.partition("#")[0]
         if not found or scheme not in _PORTS or not re.fullmatch(r"([/?][!-~]*)?", path):

@@ -15,7 +15,7 @@ import httpx
 from witbox_registry.errors import WitboxError
 
 from witbox._http.addresses import Address
-from witbox._http.messages import Failure, Head, Headers, Reply, Request
+from witbox._http.messages import MAX_HEADERS, Failure, Head, Headers, Reply, Request, size_of
 from witbox._http.waiting import first_of
 from witbox._runtime import threads
 
@@ -119,6 +119,8 @@ def _head(response: httpx.Response) -> Head:
     headers = [(name.decode().lower(), value) for name, value in response.headers.raw]
     if response.status_code == 101 or any(re.search(rb"[\0-\x08\n-\x1f\x7f]", value) for _, value in headers):
         raise Failure("HTTP-protocol-error")
+    if size_of(headers) > MAX_HEADERS:
+        raise Failure("HTTP-response-header-section-size")
     return Head(response.status_code, [entry for entry in headers if entry[0] not in _CONNECTION_HEADERS])
 
 

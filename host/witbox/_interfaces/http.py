@@ -11,6 +11,7 @@ from witbox_registry.wit import types as wit
 from witbox._http.messages import Failure, Head, Headers, Request, Timeouts
 from witbox._interfaces.types import record
 from witbox._kernel.process import Process
+from witbox._runtime.capi import WasmError
 from witbox._runtime.http_helper import (
     FIELDS,
     INCOMING_BODY,
@@ -33,6 +34,10 @@ _REQUEST, _OPTIONS, _FUTURE, _RESPONSE = _HOSTED = (
 )
 TYPES.resources = {name: handle(name).resource for name in _HOSTED}
 
+# These bound what a guest can make the host keep in its own memory.
+_MAX_SETTING = 64 << 10
+_MAX_UNSENT = 256
+
 _METHODS = ("get", "head", "post", "put", "delete", "connect", "options", "trace", "patch")
 _METHOD = wit.Variant((*((name, None) for name in _METHODS), ("other", wit.STRING)))
 _SCHEME = wit.Variant((("HTTP", None), ("HTTPS", None), ("other", wit.STRING)))
@@ -51,6 +56,7 @@ _DETAILED_CODES: dict[str, tuple[wit.Type, object]] = {
     ),
     "HTTP-request-body-size": (wit.Option(wit.U64), None),
     "HTTP-request-header-section-size": (wit.Option(wit.U32), None),
+    "HTTP-response-header-section-size": (wit.Option(wit.U32), None),
     "HTTP-response-content-coding": (wit.Option(wit.STRING), None),
 }
 """Each has its payload's type, and the value that gives no details."""
@@ -140,6 +146,8 @@ def _define_setting(resource: str, name: str, kind: wit.Type) -> None:
         return target.settings.get(name)
 
     def set_(process: Process, target: _Request | _Options, value: Any) -> dict[str, None]:
+        if len(str(value)) > _MAX_SETTING:
+            return {"err": None}
         target.settings[name] = value
         return {"ok": None}
 
@@ -171,6 +179,9 @@ def new_options(process: Process) -> _Options:
 
 @TYPES.define(f"[constructor]{_REQUEST}", FIELDS, result=handle(_REQUEST))
 def new_request(process: Process, fields: Held) -> _Request:
+    assert process.guest is not None
+    if sum(isinstance(held, _Request) for held in process.guest.store.proxies.values()) >= _MAX_UNSENT:
+        raise WasmError(f"it holds over {_MAX_UNSENT} HTTP requests that it has not sent")
     return _Request(_helper(process).take_fields(fields))
 
 
