@@ -64,10 +64,8 @@ def setting_up(args: argparse.Namespace, **options: Any) -> Callable[[Saved], Se
 @contextmanager
 def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> Iterator[Sandbox]:
     """Start from the file if it exists, and save to it afterwards."""
-    from witbox._snapshots.state import taking_turns
-    from witbox._snapshots.writer import require_writable
+    from witbox._snapshots.state import check_destination, taking_turns
 
-    require_writable(path)
     with taking_turns(path):
         box = (
             Sandbox._restore(path, setting_up(args, **options))
@@ -75,6 +73,7 @@ def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> Ite
             else open_sandbox(args, **options)
         )
         with box:
+            check_destination(box._kernel.setup, path)
             try:
                 yield box
             finally:  # Even an interrupted run has spent its budgets.

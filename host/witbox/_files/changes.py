@@ -75,7 +75,7 @@ class Review:
             return "it has also changed outside the sandbox"
         if wanted is None:
             return None
-        if stat.S_ISLNK(mode_in(wanted)) and _leads_out(path, _excerpt(self.copy.folder, path)):
+        if stat.S_ISLNK(mode_in(wanted)) and _leads_out(path, self._reviewed(path, wanted)):
             return "it is a link that could lead out of the folder"
         for parent in _parents(path):
             if self._now(parent) not in (None, DIRECTORY) and batch.get(parent) != DIRECTORY:
@@ -98,10 +98,7 @@ class Review:
             with suppress(FileNotFoundError, NotADirectoryError), _opened(self.copy.folder, path) as found:
                 create(fd, name, mode, found[1])
             if _fingerprint(drafts, f"/{number}", ours=True) != wanted:
-                raise Conflict(
-                    f"Nothing was applied: {self._start}{path} has changed in the sandbox since it was "
-                    "reviewed. Call changes() again."
-                )
+                raise self._stale(path)
         return fd
 
     def commit(self, batch: Mapping[str, str | None], drafts: int) -> None:
@@ -124,7 +121,7 @@ class Review:
 
     def _describe(self, path: str, batch: Mapping[str, str | None]) -> Change:
         now, after = self._now(path), batch[path]
-        old, new = _excerpt(self.copy.source, path, ours=False), _excerpt(self.copy.folder, path)
+        old, new = _excerpt(self.copy.source, path, ours=False), self._reviewed(path, after)
         return Change(
             self._start + path,
             "deleted" if after is None else "modified" if path in self.copy.original else "added",
@@ -134,6 +131,17 @@ class Review:
             path,
             after,
         )
+
+    def _reviewed(self, path: str, wanted: str | None) -> bytes:
+        """Its content in the copy. A running job must not get one thing shown, and another applied."""
+        data = _excerpt(self.copy.folder, path) if wanted else b""
+        if wanted and len(data) <= MAX_DIFFED and fingerprint(mode_in(wanted), [data]) != wanted:
+            raise self._stale(path)
+        return data
+
+    def _stale(self, path: str) -> Conflict:
+        name = _quoted(self._start + path)
+        return Conflict(f"{name} has changed in the sandbox since it was reviewed. Call changes() again.")
 
     def _now(self, path: str) -> str | None:
         return _fingerprint(self.copy.source, path, ours=False)
@@ -179,18 +187,12 @@ def apply(changes: Sequence[Change], copies: Collection[Copy]) -> None:
         conflicts = [
             f"\n  {_quoted(change.path)}: {reason}"
             for change in changes
-            # A link is judged by the target that was reviewed, so a conflict found then still stands.
             if (reason := change._review.conflict(change._within, batches[change._review]))
-            or (reason := change.conflict if _is_link(change._after) else None)
         ]
         if conflicts:
             raise Conflict(f"Nothing was applied. Settle these, or leave them out:{''.join(conflicts[:20])}")
         for review, batch in batches.items():
             review.commit(batch, drafts[review])
-
-
-def _is_link(found: str | None) -> bool:
-    return found is not None and stat.S_ISLNK(mode_in(found))
 
 
 def _parents(path: str) -> list[str]:

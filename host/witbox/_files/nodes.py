@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import cached_property
 from typing import NamedTuple
 
 from witbox._files import scratch
@@ -99,8 +100,13 @@ class _Builder:
         self._open_folders: list[Node] = []
         # A first name may lie deeper than any path can reach, so each such file gets a short one too.
         self._spare_names: dict[Hashable, str] = {}
-        self._spares = scratch.make_folder()
-        cleanup.callback(scratch.remove_folder, self._spares)
+        self._cleanup = cleanup
+
+    @cached_property
+    def _spares(self) -> str:
+        folder = scratch.make_folder()
+        self._cleanup.callback(scratch.remove_folder, folder)
+        return folder
 
     def climb_to(self, depth: int) -> None:
         while len(self._open_folders) > depth:

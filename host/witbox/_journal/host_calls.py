@@ -27,21 +27,21 @@ def _perform(
     process: Process, track: Track, name: str, handler: Callable[..., Any], arguments: tuple[Any, ...]
 ) -> Any:
     work = partial(handler, process, *arguments)
-    match name, *arguments:
-        case "spawn" | "run", *_:  # Only their start is a step.
+    match name, arguments:
+        case "spawn" | "run", _:  # Only their start is a step.
             return work()
-        case "read", fd, limit if limit:
+        case "read", [fd, limit] if limit:
             return track.read(process.stream(fd), min(limit, CHUNK))
-        case "read-until", fd, delimiter, limit if limit:
+        case "read-until", [fd, delimiter, limit] if limit:
             return track.read(process.stream(fd), min(limit, CHUNK), delimiter)
-        case "write", fd, data:
+        case "write", [fd, data]:
             return track.write(process.stream(fd), data)
-        case "readable", fd, _ if process.stream(fd).is_outside:
+        case "readable", [fd, _] if process.stream(fd).is_outside:
             return track.observe("look for input", work)
-        case "readable", fd, seconds:
+        case "readable", [fd, seconds]:
             has_input = partial(handler, process, fd)
             return track.wait_at_most(seconds, "look for input", partial(has_input, 0), has_input)
-        case "wait", children, seconds:
+        case "wait", [children, seconds]:
             has_news = partial(spawning.has_news, process, children)
             has_news(0)  # A stranger among them is an error before any step.
             collect = partial(handler, process, children, 0)
@@ -55,11 +55,11 @@ def _perform(
 
 
 def _changed_file(process: Process, name: str, arguments: tuple[Any, ...], result: Any) -> Status | None:
-    match name, *arguments:
-        case "write" | "truncate", fd, _:
+    match name, arguments:
+        case "write" | "truncate", [fd, _]:
             return process.stream(fd).status()
-        case "open", _, how, _ if "create" in how or "truncate" in how:
+        case "open", [_, how, _] if "create" in how or "truncate" in how:
             return process.stream(result).status()
-        case ("make-directory", path, _) | ("symlink", _, path):
+        case ("make-directory", [path, _]) | ("symlink", [_, path]):
             return process.files.stat(path, follow=False)
     return None

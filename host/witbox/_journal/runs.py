@@ -26,8 +26,8 @@ from witbox._result import Result
 from witbox._rules import Budgets, Call
 from witbox._setup import Options, Setup
 from witbox._snapshots.reader import reading
-from witbox._snapshots.state import Saved, save, taking_turns, write_state
-from witbox._snapshots.writer import Writer, drafting, require_writable, writing
+from witbox._snapshots.state import Saved, check_destination, save, taking_turns, write_state
+from witbox._snapshots.writer import Writer, drafting, writing
 from witbox._streams.base import Stream, Waiter
 from witbox._streams.devices import Null
 from witbox._streams.edges import BytesInput
@@ -40,11 +40,11 @@ def record(
     kernel: Kernel, path: Path, script: bytes, stdin: Stream, timeout: float | None, listeners: Listeners
 ) -> Result:
     work = script_work(kernel, script, stdin, *listeners)
+    check_destination(kernel.setup, path)
     kernel.retire_residents()
     chance = kernel.chance or Chance(None)
     recorder = Recorder(chance.next_key(), chance.clock)
     given = None if stdin.is_outside else stdin.data if isinstance(stdin, BytesInput) else b""
-    require_writable(path)
     # It is put together in a temporary database, since `path` may lie in a mount, where guests would see it.
     with writing(path), closing(sqlite3.connect("", isolation_level=None)) as database:
         write_state(Writer(database), kernel, all_mounts=True)
@@ -91,6 +91,7 @@ def resume(
             journal, saved = file.read_journal(reader), Saved(reader)
             _suspended_call(path, journal)
             setup = set_up(saved)
+            check_destination(setup, path)
             written = _written_mounts(journal, saved, setup)
             kernel = Kernel(setup, _start(saved, journal))
         copies: dict[bytes, Copy] = {}

@@ -23,6 +23,11 @@ class Authority:
     def grants(self) -> list[Needs]:
         return [holder.grants for holder in self.holders]
 
+    @property
+    def is_unlimited(self) -> bool:
+        """Whether it may start and call all that the script may."""
+        return all(_is_unlimited(package.grants) for package in self.lineage)
+
     def refuser(self, route: Route, names: Collection[str]) -> Planned | None:
         """The first package that may not reach what has these names."""
         for package in self.lineage:

@@ -145,9 +145,11 @@ class Process(Waiter):
         engine.tick()
 
     def lineage(self) -> Iterator[Process]:
-        """Itself, and the unbroken line of its ancestors that are instances of the same package."""
+        """Itself, and the unbroken line of its ancestors whose children it may signal."""
         process: Process | None = self
-        while process and process.package is self.package:
+        while (
+            process and process.package and (process.package is self.package or self.authority.is_unlimited)
+        ):
             yield process
             process = process.parent
 

@@ -66,7 +66,7 @@ def has_news(parent: Process, pids: Sequence[int], seconds: float | None) -> boo
 
 
 def kill(sender: Process, pid: int, signal: int) -> None:
-    """A process reaches what it started, and so do other instances of its package that it started."""
+    """A process reaches its own package's part of the tree, or with the script's whole authority, all."""
     *_, eldest = sender.lineage()
     family = [eldest]
     for process in family:

@@ -21,17 +21,30 @@ from witbox._files.nodes import at_most, read_tree, without
 from witbox._kernel.kernel import Kernel, State
 from witbox._limits import Exceeded
 from witbox._rules import Budgets
-from witbox._setup import Options, plan_arguments
+from witbox._setup import Options, Setup, plan_arguments
 from witbox._snapshots.reader import OUR_KEYS, Reader
-from witbox._snapshots.writer import Writer, drafting, put
+from witbox._snapshots.writer import Writer, drafting, put, require_writable
 
 FORMAT = 1
 KEY = f"{OUR_KEYS}state"
 
 
 def save(kernel: Kernel, path: Path, *, all_mounts: bool = False) -> None:
+    check_destination(kernel.setup, path)
     with drafting(path) as database:
         write_state(Writer(database), kernel, all_mounts=all_mounts)
+
+
+def check_destination(setup: Setup, path: Path) -> None:
+    """Refuse a file that we couldn't write, or that a guest could rewrite or swap for a link."""
+    way = [Path(os.path.realpath(part)) for part in (path, *Path(os.path.abspath(path)).parents)]
+    for start, mount in setup.mounts.items():
+        if mount.write and any(part.is_relative_to(mount.path) for part in way):
+            raise WitboxError(
+                f"Cannot keep {path} where a guest could rewrite it, through the mount at {start}. "
+                "Put it outside that folder."
+            )
+    require_writable(path)
 
 
 @contextmanager

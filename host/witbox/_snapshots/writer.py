@@ -52,10 +52,10 @@ class Writer:
         for name in path.split(b"/")[1:]:
             parent, query = inode, "SELECT ino, mode FROM fs_dentry JOIN fs_inode USING (ino)"
             found = self.database.execute(f"{query} WHERE parent_ino = ? AND name = ?", (parent, _text(name)))
-            inode, mode = found.fetchone() or (None, stat.S_IFDIR)
+            inode, mode = found.fetchone() or (0, stat.S_IFDIR)
             if not stat.S_ISDIR(mode):
                 raise WitboxError(f"A file is in the way of the mount at {os.fsdecode(path)}. Remove it.")
-            if inode is None:
+            if not inode:
                 inode = self._add_inode(_new_folder())
                 self._add_name(parent, name, inode)
         return inode
@@ -97,7 +97,6 @@ def put(database: sqlite3.Connection, key: str, value: object) -> None:
 @contextmanager
 def drafting(path: Path) -> Iterator[sqlite3.Connection]:
     """An empty database that becomes `path` if the block succeeds. A new file is for its owner alone."""
-    require_writable(path)
     with writing(path), replacing(path, None if path.exists() else 0o600) as draft:
         with closing(sqlite3.connect(draft, isolation_level=None)) as database:
             # Nobody sees the draft until it is whole, and `replacing` syncs it.

@@ -74,6 +74,16 @@ def test_no_link_is_followed(box, file, folder):
     assert sorted(path.name for path in folder.iterdir()) == ["notes.txt", "src"]
 
 
+def test_a_guest_cannot_redirect_a_snapshot_or_a_journal(folder, file):
+    file.write_text("precious")
+    with Sandbox(mounts={"/data": {"path": folder, "write": True}}) as box:
+        box.run(f"ln -s {file} /data/state.db")
+        for write in box.snapshot, lambda path: box.run(":", record=path):
+            with pytest.raises(WitboxError, match="where a guest could rewrite it"):
+                write(folder / "state.db")
+    assert file.read_text() == "precious"
+
+
 def test_it_holds_no_authority_and_no_secret(functions, file, folder):
     secrets, mounts = {"TOKEN": "hunter2-hunter2"}, {"/data": folder}
     with Sandbox(functions=functions, secrets=secrets, mounts=mounts, env={"A": "old", "B": "kept"}) as box:
