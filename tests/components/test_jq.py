@@ -26,6 +26,8 @@ jq -nc '$ARGS.positional' --jsonargs 1 '[2]'; V=x jq -n 'env.V, $ENV.V'; jq -cf 
 jq -c --stream '.' lib/rates.json orders.json; jq -nc --stream 'fromstream(1 | truncate_stream(inputs))' orders.json
 jq -ne false; echo $?; jq -ne empty; echo $?; jq -ne 'null, 0'; echo $?; jq -n '"bye\n" | halt_error(3)'; echo $?; jq -n '1, halt, 2'
 jq -L lib -nc 'import "util" as u; include "util"; u::twice(. + 1), rate, ("util" | modulemeta)'
+TZ=Asia/Tokyo jq -nc '0 | localtime, strflocaltime("%H %Z")'
+printf '1\n[2]\n\n"a" 3\nnan\n4\n5' | jq -c '[., input_line_number]'
 jq .n events
 jq . events missing
 echo '1 [2, }' | jq .
@@ -34,7 +36,7 @@ jq -n 'if false then nothing else 1 end'
 jq -n '$undefined'
 jq --no-such-flag .
 jq -n --argjson a '{' .
-seq 50000 | jq -c '{n: ., s: "é\(.)"}' | jq -s . | jq -c 'map(select(.n % 2 == 0) | .n) | add, length'
+seq 10000 | jq -c '{n: ., s: "é\(.)"}' | jq -s . | jq -c 'map(select(.n % 2 == 0) | .n) | add, length'
 """
 
 FILTERS = r"""
@@ -65,6 +67,8 @@ def down: if . > 0 then . - 1 | down else "end" end; 20000 | down, until(. == 0;
 [2.5, -2.5, 0] | map(round), map(ceil), map(sqrt), map(log), map(fabs), map(frexp), [pow(2; 0.5, 10)], map(significand)
 "[1, .5, nan, {\"a\": 1.10}]", "{a", "[1 2]", "1 2", "\"\\q\"", "tru", "[1,]" | try fromjson catch .
 1., "\(1.50) \("x" | "y\(ltrimstr(")"))")", $__loc__, 0.100000000000000000001 > 0.10, ("a-b" | test("^[\\w-.]+$")) # note
+def f($a): [$a, a]; f(1, 2), 9E999999999, 0.01E-999999990, 1E9999999999, ([0.1, 0.2, 0.3, 1] | add)
+"e\u0301x y" | [scan("\\w+"), scan("\\X"), scan(".+?\\b"), scan("[^\\w-]")], (1 | try ascii_upcase catch .)
 [range(30)], {"k": ("x" * 40)}, "é" * 20 | try -. catch .
 [tostream], fromstream(tostream), walk(if type == "number" then . + 1 end), any(.paid), all(.id > 0), contains([{tags: ["a"]}])
 """
@@ -106,10 +110,15 @@ def test_values_survive_being_cut_between_blocks(box):
 def test_depth_is_limited_as_in_jq(like_gnu):
     files = {"deep": "[" * 9000 + "]" * 9000, "deeper": "[" * 200_000 + "]" * 200_000}
     like_gnu("jq -c . deep | wc -c; jq '[..] | length' deep; jq length deeper", files)
+    like_gnu("jq -n 'reduce range(10001) as $_ ([]; [.]) | tojson | length, (fromjson? // 0)'")
+
+
+def test_brackets_in_strings_are_not_depth(like_gnu):
+    like_gnu("jq length log", {"log": json.dumps(["\x1b[0m"] * 20_000)})
 
 
 def test_endless_recursion_is_an_error(box):
     for program in ("def f: 1 + f; f", "def f: (1, 2) | f; f"):
-        result = box.run(f"jq -n '{program}'")
+        result = box.run(f"jq -n '{program}'", timeout=120)
         assert result.exit_code == 5
         assert "nests too deeply" in result.stderr

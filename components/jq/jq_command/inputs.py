@@ -7,7 +7,8 @@ from unixkit.errors import CommandError, reason
 from unixkit.main import report
 from unixkit.streams import Input
 
-from jq_command.data.decoding import Incomplete, JsonError, after_space, decode_value
+from jq_command.data.decoding import Incomplete, JsonError, after_space, decode_lines, decode_value
+from jq_command.data.depth import may_be_too_deep
 from jq_command.data.values import Value
 
 _BLOCK = 1 << 20
@@ -69,11 +70,15 @@ class Inputs:
                 yield from self._buffered_values(final)
 
     def _buffered_values(self, final: bool) -> Iterator[Value]:
-        text = self._text
+        text, deep = self._text, may_be_too_deep(self._text)
         try:
             while (start := after_space(text, self._position)) < len(text):
-                value, self._position = decode_value(text, start, final=final)
+                value, self._position = decode_value(text, start, final=final, deep=deep)
                 yield value
+                if not deep and text.startswith("\n", self._position):
+                    for value, end in decode_lines(text, self._position + 1):
+                        self._position = end
+                        yield value
         except Incomplete:
             return
         except JsonError as error:

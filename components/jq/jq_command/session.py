@@ -18,9 +18,10 @@ from jq_command.inputs import Inputs
 from jq_command.library.table import BUILTINS, Stream
 
 _DEBUG_WITH_MESSAGE = parse("def debug(message): (message | debug | empty), .;").body
+_DEFINED_LATER = ("builtins/0", "debug/1", "halt_error/1", "get_search_list/0", "modulemeta/0")
 _LAST_WAS_FALSE, _UNREADABLE_FILE, _NO_OUTPUT, _PROGRAM_FAILED = 1, 2, 4, 5
-# Freeing a very long chain of frames would itself overflow the stack.
-_never_freed: list[Exception] = []
+# Freeing a large document takes time, and freeing a very long chain of frames would overflow the stack.
+_never_freed: list[object] = []
 
 
 class Session:
@@ -38,11 +39,12 @@ class Session:
             "halt/0": Unary(lambda _: _halt(None, 0)),
             "halt_error/0": Unary(lambda value: _halt(value, _PROGRAM_FAILED)),
         }
+        listed = (*BUILTINS, *actions, *_DEFINED_LATER)
         scope = Scope(BUILTINS).extended(
             {
                 **{name: (lambda _depth, action=action: action) for name, action in actions.items()},
                 "halt_error/1": lambda _depth, status: Binary(_halt, Identity(), status),
-                "builtins/0": constant([name for name in (*BUILTINS, *actions) if name[0].isalpha()]),
+                "builtins/0": constant([name for name in listed if name[0].isalpha()]),
                 "$ENV": constant(dict(os.environ)),
                 **{f"${name}": constant(value) for name, value in named.items()},
                 "$ARGS": constant({"positional": positional, "named": named}),
@@ -64,7 +66,7 @@ class Session:
 
     def run(self, program: Filter, *, null_input: bool, judge_output: bool) -> int:
         """As in jq, only a failure on the last input shows in the status."""
-        failed, last_was_true = False, None
+        failed, last_was_true, value = False, None, None
         for value in (None,) if null_input else self._values:
             failed = True
             try:
@@ -82,6 +84,7 @@ class Session:
                 if halt.payload is not None:
                     _tell(None, halt.payload if type(halt.payload) is str else to_json(halt.payload) + "\n")
                 return int(halt.code) & 0xFF
+        _never_freed.append(value)
         if has_failed() or failed:
             return _UNREADABLE_FILE if has_failed() else _PROGRAM_FAILED
         if judge_output and not last_was_true:

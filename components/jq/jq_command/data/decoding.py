@@ -5,13 +5,15 @@ That one accepts what jq accepts besides, such as `nan` and `.5`, and words its 
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import Any
 
-from jq_command.data.encoding import MAX_DEPTH
+from jq_command.data.depth import MAX_DEPTH, may_be_too_deep
 from jq_command.data.numbers import parse_fraction, parse_number
 
-_decode_in_c = json.JSONDecoder(parse_float=parse_fraction).raw_decode
+_decoder: Any = json.JSONDecoder(parse_float=parse_fraction)
 _skip_space = re.compile(r"[ \t\r\n]*").match
 _TOKEN = re.compile(r'[ \t\r\n]*(?:([][{},:])|("(?:[^"\\]|\\.)*+")|([^][{},:" \t\r\n]+)|(")|\Z)', re.DOTALL)
 NUMBER = re.compile(
@@ -39,10 +41,15 @@ class JsonError(Exception):
         return f"{self.problem} at line {lines_before + before.count(chr(10)) + 1}, column {column}"
 
 
-def decode_value(text: str, start: int, *, final: bool) -> tuple[Any, int]:
-    """The value that begins at `start`, and where it ends. `final` says that no more text will come."""
+def decode_value(text: str, start: int, *, final: bool, deep: bool) -> tuple[Any, int]:
+    """The value that begins at `start`, and where it ends.
+
+    `final` says that no more text will come, and `deep` that it may nest too deeply for the C decoder.
+    """
+    if deep:
+        return _Parser(text, start, final).parse()
     try:
-        value, end = _decode_in_c(text, start)
+        value, end = _decoder.raw_decode(text, start)
         if text[start] in '{["' or text[end : end + 1] in _AFTER_WORD:
             return value, end
     except json.JSONDecodeError as error:
@@ -54,10 +61,19 @@ def decode_value(text: str, start: int, *, final: bool) -> tuple[Any, int]:
     return _Parser(text, start, final).parse()
 
 
+def decode_lines(text: str, start: int) -> Iterator[tuple[Any, int]]:
+    """Like `decode_value` again and again, and quicker, for as long as each value ends its line."""
+    scan = _decoder.scan_once
+    with suppress(StopIteration, IndexError, ValueError, RecursionError):
+        while text[(found := scan(text, start))[1]] == "\n":
+            yield found
+            start = found[1] + 1
+
+
 def decode_all(text: str) -> list[Any]:
-    values, position = [], 0
+    values, position, deep = [], 0, may_be_too_deep(text)
     while (position := after_space(text, position)) < len(text):
-        value, position = decode_value(text, position, final=True)
+        value, position = decode_value(text, position, final=True, deep=deep)
         values.append(value)
     return values
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from purejq import JqError
 
-from jq_command.data.encoding import MAX_DEPTH
+from jq_command.data.depth import MAX_DEPTH
 from jq_command.data.values import NUMBERS, Value, cannot_index, index, kind, span
 
 MAX_INDEX = 2**29 - 1

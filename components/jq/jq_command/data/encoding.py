@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from json.encoder import encode_basestring, encode_basestring_ascii
 from typing import Any
 
+from jq_command.data.depth import MAX_DEPTH, may_be_too_deep
 from jq_command.data.numbers import Literal, number_text
 
-MAX_DEPTH = 10_000
 # For null, false, true, numbers, strings, arrays, objects and keys.
 DEFAULT_COLORS = ("0;90", "0;39", "0;39", "0;39", "0;32", "1;39", "1;39", "1;34")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -46,14 +46,14 @@ class Encoder:
         return text.replace("\x7f", "\\u007f")
 
     def _try_in_c(self, value: Any) -> str | None:
-        """The C encoder is ten times faster, and differs only on unusual numbers."""
+        """The C encoder is ten times faster, and differs only on unusual numbers and depths."""
         if self._colored or Literal.in_use:
             return None
         try:
             text = self._encode_in_c(value)
         except (ValueError, RecursionError):
             return None
-        return None if "e+" in text else text
+        return None if "e+" in text or may_be_too_deep(text) else text
 
     def _write(self, value: Any, put: Callable[[str], None], margin: str, depth: int) -> None:
         kind, paints = type(value), self._paints

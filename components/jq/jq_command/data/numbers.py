@@ -12,6 +12,7 @@ Number = int | float
 
 MAX_EXACT = 2**53
 _MAX_PADDING = 15
+_MAX_EXPONENT = 999_999_999
 
 
 class Literal(float):
@@ -38,7 +39,15 @@ def parse_fraction(text: str) -> float:
     try:
         return Literal.of(str(Decimal(text)))
     except InvalidOperation:
-        return normal(number)
+        return _with_huge_exponent(text)
+
+
+def _with_huge_exponent(text: str) -> float:
+    """jq keeps exponents that are beyond `Decimal` on a 32-bit machine."""
+    mantissa, _, exponent = text.upper().partition("E")
+    digits, _, shift = f"{Decimal(mantissa):E}".partition("E")
+    power = float(exponent) + int(shift)
+    return Literal.of(f"{digits}E{power:+.0f}") if abs(power) <= _MAX_EXPONENT else normal(float(text))
 
 
 def parse_number(text: str) -> Number:
@@ -73,7 +82,10 @@ def negated(number: Number) -> Number:
 
 
 def exact(number: Number) -> Decimal:
-    return Decimal(number.text if type(number) is Literal else repr(number))
+    try:
+        return Decimal(number.text if type(number) is Literal else repr(number))
+    except InvalidOperation:
+        return Decimal(float(number))
 
 
 def number_text(number: Number) -> str:

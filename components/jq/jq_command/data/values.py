@@ -73,6 +73,8 @@ def equal(left: Value, right: Value) -> bool:
 
 def _ordering(relation: Callable[[Any, Any], bool]) -> Callable[[Value, Value], bool]:
     def compare(left: Value, right: Value) -> bool:
+        if type(left) is type(right) and (type(left) is int or type(left) is str):
+            return relation(left, right)
         if type(left) in NUMBERS and type(right) in NUMBERS:
             if left != left:
                 return relation(0, 1)  # NaN is below everything, even itself.

@@ -137,14 +137,14 @@ class Function:
 
 
 class Call(Filter):
-    """The body sees the environment of its definition, then its `$` arguments, then its filter arguments."""
+    """The body sees the environment of its definition, its `$` arguments, then each argument as a filter."""
 
     def __init__(self, function: Function, steps: int | None, arguments: Sequence[Filter]) -> None:
         self.function: Any = function
         self.steps = steps
-        pairs = list(zip(function.parameters, arguments, strict=True))
+        pairs = zip(function.parameters, arguments, strict=True)
         self.eager = [argument for name, argument in pairs if name.startswith("$")]
-        self.lazy = [argument for name, argument in pairs if not name.startswith("$")]
+        self.lazy = arguments
         self.has_one_binding = all(argument.single for argument in self.eager)
         self.single = self.has_one_binding and function.body is not None and function.body.single
 

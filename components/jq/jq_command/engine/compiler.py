@@ -26,10 +26,10 @@ class Scope(NamedTuple):
     def extended(self, names: Mapping[str, Meaning]) -> "Scope":
         return Scope(names, self.depth, self)
 
-    def pushed(self, refer: Callable[[int], Filter], *names: str) -> "Scope":
+    def pushed(self, refer: Callable[[int], Filter], name: str) -> "Scope":
         """With one more entry in the environment, which `refer` reaches given the steps out to it."""
         own = self.depth + 1
-        return Scope(dict.fromkeys(names, lambda depth: refer(depth - own)), own, self)
+        return Scope({name: lambda depth: refer(depth - own)}, own, self)
 
     def resolve(self, name: str, *arguments: Filter) -> Filter:
         scope: Scope | None = self
@@ -48,9 +48,9 @@ def define(node: Node, scope: Scope) -> tuple[Node, Scope]:
         scope = scope.extended({f"{name}/{len(parameters)}": _calling(function, scope.depth)})
         inner = scope
         for eager in (parameter for parameter in parameters if parameter.startswith("$")):
-            inner = inner.pushed(binding.Variable, eager, f"{eager[1:]}/0")
-        for lazy in (parameter for parameter in parameters if not parameter.startswith("$")):
-            inner = inner.pushed(binding.Parameter, f"{lazy}/0")
+            inner = inner.pushed(binding.Variable, eager)
+        for parameter in parameters:
+            inner = inner.pushed(binding.Parameter, f"{parameter.removeprefix('$')}/0")
         function.body = compile_node(body, inner)
     return node, scope
 
@@ -127,7 +127,8 @@ class _Compiler:
         return filters.Comma([self.compile(part) for part in (left, *reversed(parts))])
 
     def _binop(self, operator: str, left: Node, right: Node) -> Filter:
-        return filters.Binary(OPERATORS[operator], self.compile(left), self.compile(right))
+        kind = filters.WithConstant if right[0] == "const" else filters.Binary
+        return kind(OPERATORS[operator], self.compile(left), self.compile(right))
 
     def _neg(self, operand: Node) -> Filter:
         return pipe(self.compile(operand), filters.Unary(negate))

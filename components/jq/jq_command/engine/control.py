@@ -7,7 +7,7 @@ from purejq.errors import JqBreak
 
 from jq_command.data.editing import Path
 from jq_command.data.values import Value, is_true
-from jq_command.engine.filters import Env, Filter, Located
+from jq_command.engine.filters import Env, Filter, Located, Pipe
 
 
 def outer(env: Env, steps: int) -> Env:
@@ -25,6 +25,21 @@ class Select(Filter):
             verdict = self.test.one(value, env)
             return () if verdict is False or verdict is None else (value,)
         return (value for verdict in self.test.each(value, env) if is_true(verdict))
+
+    def after(self, source: Filter) -> Filter:
+        return _Sieve(source, self) if self.test.single and not source.single else super().after(source)
+
+
+class _Sieve(Pipe):
+    """`source | select(test)`, with one call for each value."""
+
+    right: Select
+
+    def each(self, value: Value, env: Env) -> Iterable[Value]:
+        test = self.right.test.one
+        for item in self.left.each(value, env):
+            if (verdict := test(item, env)) is not False and verdict is not None:
+                yield item
 
 
 class Logical(Filter):

@@ -30,6 +30,10 @@ class Filter:
         for result in self.each(value, env):
             yield (path if result is value else None), result
 
+    def after(self, source: "Filter") -> "Filter":
+        """`source | self`. A subclass may know a faster way than a plain pipe."""
+        return Pipe(source, self)
+
 
 # A way to run a filter, for code that treats plain and located values alike.
 Mode = Callable[[Filter, Any, Env], Iterable[Any]]
@@ -128,6 +132,9 @@ class Field(Index):
 
     each = Filter.each
 
+    def after(self, source: Filter) -> Filter:
+        return super().after(source) if source.single else _FieldOfEach(source, self)
+
 
 class Iterate(Filter):
     def __init__(self, *, optional: bool = False) -> None:
@@ -164,13 +171,25 @@ class Pipe(Filter):
         for place, item in self.left.paths(path, value, env):
             yield from self.right.paths(place, item, env)
 
+    def after(self, source: Filter) -> Filter:
+        if source.single:
+            return Pipe(source, self)
+        return pipe(pipe(source, self.left), self.right)  # Each result then goes through fewer calls.
+
+
+class _FieldOfEach(Pipe):
+    right: Field
+
+    def each(self, value: Value, env: Env) -> Iterable[Value]:
+        name = self.right.name
+        for item in self.left.each(value, env):
+            yield item.get(name) if type(item) is dict else index(item, name)
+
 
 def pipe(left: Filter, right: Filter) -> Filter:
     if isinstance(left, Identity) or isinstance(right, Identity):
         return right if isinstance(left, Identity) else left
-    if isinstance(right, Pipe) and not left.single:  # Each result then goes through fewer calls.
-        return pipe(pipe(left, right.left), right.right)
-    return Pipe(left, right)
+    return right.after(left)
 
 
 class Comma(Filter):
@@ -237,6 +256,15 @@ class Binary(Apply):
     def one(self, value: Value, env: Env) -> Value:
         right = self.right.one(value, env)
         return self.function(self.left.one(value, env), right)
+
+
+class WithConstant(Binary):
+    """An operator whose right side is a constant, as in `.total > 100`."""
+
+    right: Constant
+
+    def one(self, value: Value, env: Env) -> Value:
+        return self.function(self.left.one(value, env), self.right.constant)
 
 
 class Object(Filter):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 
+from purejq import JqError
 from purejq.builtins import PY_BUILTINS
 from purejq.compiler import ValueClosure
 
@@ -11,7 +12,7 @@ from jq_command.engine.filters import Env, Filter
 from jq_command.library.table import builder, function, stream
 
 _FUNCTIONS = {
-    0: "ascii_downcase ascii_upcase env explode have_decnum have_literal_numbers implode infinite isinfinite "
+    0: "env have_decnum have_literal_numbers implode infinite isinfinite "
     "isnan keys keys_unsorted ltrim nan now rtrim toboolean trim utf8bytelength",
     1: "_strindices bsearch contains endswith ltrimstr rtrimstr split startswith",
 }
@@ -41,6 +42,18 @@ def to_events(value: Value) -> Iterable[Value]:
     return events
 
 
+def _on_strings(name: str) -> None:
+    compute = _as_function(name, 0)
+
+    @function(f"{name}/0")
+    def checked(value: Value) -> Value:
+        if type(value) is not str:
+            raise JqError("explode input must be a string")  # jq builds each of these on `explode`.
+        return compute(value)
+
+
+for _name in ("ascii_downcase", "ascii_upcase", "explode"):
+    _on_strings(_name)
 for _arity, _names in _FUNCTIONS.items():
     for _name in _names.split():
         function(f"{_name}/{_arity}")(_as_function(_name, _arity))

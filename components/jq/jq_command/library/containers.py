@@ -1,14 +1,15 @@
 """Builtins on arrays and objects."""
 
+import operator
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import reduce
 from itertools import chain, groupby
-from operator import itemgetter
 
 from purejq import JqError, ops
 
 from jq_command.data.encoding import to_json
-from jq_command.data.numbers import MAX_EXACT, negated
+from jq_command.data.numbers import MAX_EXACT, negated, normal
 from jq_command.data.values import (
     NUMBERS,
     OPERATORS,
@@ -27,7 +28,7 @@ from jq_command.engine.filters import Binary, Collect, Filter, Identity, Iterate
 from jq_command.library.table import builder, function
 
 _Keyed = list[tuple[Value, Value]]
-_first, _second = itemgetter(0), itemgetter(1)
+_first, _second = operator.itemgetter(0), operator.itemgetter(1)
 
 function("type/0")(kind)
 function("not/0")(lambda value: value is None or value is False)
@@ -59,6 +60,9 @@ def _sum(container: Value) -> Value:
     types = set(map(type, terms))
     if types == {int} and sum(map(abs, terms)) <= MAX_EXACT:
         return sum(terms)
+    if types <= NUMBERS and len(terms) > 1:
+        with suppress(OverflowError):
+            return normal(reduce(operator.add, map(float, terms)))  # `sum` would round otherwise.
     if types == {str}:
         return "".join(terms)
     if types == {list}:

@@ -10,10 +10,19 @@ _TOKEN = re.compile(
     r"""\\Q(?P<quoted>.*?)(?:\\E|\Z) | \\(?P<polarity>[pP])\{(?P<property>[^}]*)\}
       | \\x\{(?P<code>[0-9a-fA-F]+)\} | \\k<(?P<reference>\w+)>
       | \(\?(?:<(?P<name>\w+)>|'(?P<other_name>\w+)')
-      | \(\?(?P<flags>[imsx]*(?:-[imsx]+)?)\) | \[:(?P<class>\^?[a-z]+):\] | \[\^?\]? | \\[dDsSwW]- | \\. | .""",
+      | \(\?(?P<flags>[imsx]*(?:-[imsx]+)?)\) | \[:(?P<class>\^?[a-z]+):\]
+      | \[\^?\]? | \\[dDsSwW]- | \\. | .""",
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPES = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)", r"\R": r"(?:\r\n|[\n-\r\x85\u2028\u2029])", r"\N": r"[^\n]"}
+# In Oniguruma these take in combining marks. A set of all marks is slow to compile, so they get the text's.
+_WITH_MARKS = {
+    r"\X": r"(?>\r\n|(?s:.)(?:\u200d.|[\U0001f3fb-\U0001f3ff{marks}])*)",
+    r"\w": r"[\w{marks}]",
+    r"\W": r"[^\w{marks}]",
+    r"\b": r"(?:(?<=[\w{marks}])(?![\w{marks}])|(?<![\w{marks}])(?=[\w{marks}]))",
+    r"\B": r"(?:(?<=[\w{marks}])(?=[\w{marks}])|(?<![\w{marks}])(?![\w{marks}]))",
+}
 _KNOWN_LETTERS = "aAbBdDfnrsStuvwWx"
 # A name's Unicode categories, and the further characters that it takes in.
 _CLASSES = {
@@ -61,14 +70,22 @@ def _members(name: str, negated: bool) -> str:
     return "".join(f"{re.escape(chr(low))}-{re.escape(chr(high))}" for low, high in spans)
 
 
-def compile_pattern(pattern: str, flags: int) -> re.Pattern[str]:
+_MARK = re.compile(f"[{_members('M', False)}]")
+
+
+def marks_in(text: str) -> str:
+    """The combining marks that `text` has, each once."""
+    return "" if text.isascii() else "".join(sorted(set(_MARK.findall(text))))
+
+
+def compile_pattern(pattern: str, flags: int, marks: str) -> re.Pattern[str]:
     with warnings.catch_warnings(action="ignore"):  # `re` warns of sets such as `[[a]` and `[a&&b]`.
-        return re.compile(_Translation(bool(flags & re.VERBOSE)).of(pattern), flags)
+        return re.compile(_Translation(bool(flags & re.VERBOSE), marks).of(pattern), flags)
 
 
 class _Translation:
-    def __init__(self, verbose: bool) -> None:
-        self._verbose = verbose
+    def __init__(self, verbose: bool, marks: str) -> None:
+        self._verbose, self._marks = verbose, marks
         self._in_set = False
         # For each open group, how many `(?i)` in it have become `(?i:`, to be closed with it.
         self._scoped_flags = [0]
@@ -89,6 +106,10 @@ class _Translation:
             members = _members(name.lstrip("^"), name.startswith("^") != (token["polarity"] == "P"))
             return members if self._in_set else f"[{members}]"
         text = token[0]
+        if self._in_set and text.startswith(r"\w"):
+            return r"\w" + self._marks + r"\-" * text.endswith("-")
+        if not self._in_set and (text == r"\X" or (self._marks and text[:2] in _WITH_MARKS)):
+            return _WITH_MARKS[text[:2]].format(marks=self._marks) + text[2:]
         if text[0] == "\\" and len(text) == 2 and text[1].isalpha() and text[1] not in _KNOWN_LETTERS:
             return _ESCAPES.get(text, "\x1b" if text == r"\e" else text[1])
         if self._in_set and text[0] == "\\" and len(text) == 3:  # As in `[\w-.]`, which is no range.

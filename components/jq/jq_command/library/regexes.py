@@ -9,7 +9,7 @@ from purejq import JqError
 
 from jq_command.data.values import Value, add, describe, kind
 from jq_command.engine.filters import Constant, Env, Filter, combinations
-from jq_command.library.oniguruma import compile_pattern
+from jq_command.library.oniguruma import compile_pattern, marks_in
 from jq_command.library.table import builder, function, stream
 
 _FLAGS = {"i": re.IGNORECASE, "x": re.VERBOSE, "m": re.DOTALL, "p": re.DOTALL, **dict.fromkeys("gnsl", 0)}
@@ -40,11 +40,11 @@ class _Regex(NamedTuple):
 
 
 @lru_cache(256)
-def _compile(source: str, flags: str) -> _Regex:
+def _compile(source: str, flags: str, marks: str) -> _Regex:
     if not _FLAGS.keys() >= set(flags):
         raise JqError(f"{flags} is not a valid modifier string")
     try:
-        return _Regex(compile_pattern(source, sum({_FLAGS[flag] for flag in flags})), flags)
+        return _Regex(compile_pattern(source, sum({_FLAGS[flag] for flag in flags}), marks), flags)
     except (re.error, OverflowError) as error:
         raise JqError(f"Regex failure: {getattr(error, 'msg', error)}") from None
 
@@ -55,7 +55,7 @@ def _regex(text: Value, source: Value, flags: Value, more_flags: str = "") -> _R
     for argument in (source, "" if flags is None else flags):
         if type(argument) is not str:
             raise JqError(f"{describe(argument)} is not a string")
-    return _compile(source, (flags or "") + more_flags)
+    return _compile(source, (flags or "") + more_flags, marks_in(text))
 
 
 def _regex_from(text: Value, arguments: tuple[Value, ...]) -> _Regex:
