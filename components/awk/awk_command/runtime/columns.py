@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from awk_command.runtime.splitting import ByCharacter, Splitter
 from awk_command.runtime.values import to_number
@@ -10,6 +11,23 @@ from awk_command.runtime.values import to_number
 # For fewer records, compiling a pattern would cost more than it saves.
 _WORTH_A_PATTERN = 200
 _IN_A_NUMBER = b"0123456789.+-eE "
+
+
+class _Layout(NamedTuple):
+    """Patterns for the parts of a line.
+
+    `re` is quickest at skipping all but one character, so a `field` may run on past a newline. The line was
+    then too short, which shows in the number of matches.
+    """
+
+    margin: str
+    field: str
+    gap: str
+    last_field: str
+
+
+# The first is the faster, and takes only single spaces.
+_WITH_SPACES = (_Layout("", "[^ ]++", " ", "[^ \n]++"), _Layout(" *+", "[^ ]++", " ++", "[^ \n]*+"))
 
 
 def columns(lines: list[str], split: Splitter, indexes: tuple[int, ...]) -> Sequence[Sequence[str]]:
@@ -34,29 +52,23 @@ def numbers_in(column: Sequence[str]) -> tuple[list[float], bool]:
 def _matched_columns(lines: list[str], split: Splitter, indexes: tuple[int, ...]) -> Sequence[Sequence[str]]:
     """Nothing, unless one character separates the fields, and every line has enough of them."""
     text = "\n".join([*lines, "end"])
+    for layout in _layouts(split, text) if text.count("\n") == len(lines) else ():
+        *rows, _ = _line_pattern(layout, indexes).findall(text)
+        if len(rows) == len(lines):
+            return [rows] if len(indexes) == 1 else list(zip(*rows, strict=True))
+    return ()
+
+
+def _layouts(split: Splitter, text: str) -> Sequence[_Layout]:
     if isinstance(split, ByCharacter) and split.separator != "\n":
-        pattern = _line_pattern(split.separator, indexes)
-    elif split is str.split and "\t" not in text:
-        pattern = _line_pattern(" ", indexes)
-    else:
-        return ()
-    rows = pattern.findall(text)
-    if not len(rows) - 1 == len(lines) == text.count("\n"):
-        return ()
-    del rows[-1]
-    return [rows] if len(indexes) == 1 else list(zip(*rows, strict=True))
+        mark = re.escape(split.separator)
+        return [_Layout("", f"[^{mark}]*+", mark, f"[^{mark}\n]*+")]
+    return _WITH_SPACES if split is str.split and "\t" not in text else ()
 
 
 @lru_cache
-def _line_pattern(separator: str, indexes: tuple[int, ...]) -> re.Pattern[str]:
-    """It matches a line, or else the rest of the text.
-
-    `re` is quickest at skipping all but one character, so a field may run on past a newline. The line was
-    then too short, which shows in the number of matches.
-    """
-    mark = re.escape(separator)
-    start, field, gap = (" *+", "[^ ]++", " ++") if separator == " " else ("", f"[^{mark}]*+", mark)
-    leading = "".join(
-        f"({field}){gap}" if index in indexes else field + gap for index in range(1, indexes[-1])
-    )
-    return re.compile(f"{start}{leading}([^{mark}\n]*+).*+\n|(?s:.+)")
+def _line_pattern(layout: _Layout, indexes: tuple[int, ...]) -> re.Pattern[str]:
+    """It matches a line, or else the rest of the text."""
+    fields = [f"({layout.field})" if index in indexes else layout.field for index in range(1, indexes[-1])]
+    line = layout.margin + layout.gap.join([*fields, f"({layout.last_field})"])
+    return re.compile(f"{line}.*+\n|(?s:.+)")

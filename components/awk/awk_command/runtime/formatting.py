@@ -121,10 +121,9 @@ class Formatter:
             precision = "0" if precision == "" else precision
             directives.append(_Directive(literal, index, flags.replace("'", ""), width, precision, letter))
             literal = ""
-        converters = [self.to_text if each.letter == "s" else to_number for each in directives]
-        parsed = _Template(
-            directives, literal + template[end:], converters if _AS_IN_PYTHON(template) else []
-        )
+        parsed = _Template(directives, literal + template[end:], [])
+        if _AS_IN_PYTHON(template):
+            parsed.converters.extend(self.to_text if each.letter == "s" else to_number for each in directives)
         if len(self._templates) < _MAX_CACHED:
             self._templates[template] = parsed
         return parsed
