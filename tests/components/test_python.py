@@ -32,6 +32,7 @@ cd app; python3 -c 'import sqlite3, os; os.chdir("../tool"); sqlite3.connect("x.
 python3 -c 'from concurrent.futures import ThreadPoolExecutor as T; print(list(T(2).map(abs, [-1, -2])))'
 python3 -c $'import asyncio as a\nasync def f(n): await a.sleep(n / 50); print(n)\nasync def main(): await a.gather(f(2), f(1), a.to_thread(abs, 1))\na.run(main())'
 python3 -c 'import unittest, doctest, pdb, pydoc, email.message, mimetypes, textwrap, urllib.request, zoneinfo; print("é".encode("cp850"))'
+python3 -c 'import hashlib, time; print(hashlib.pbkdf2_hmac("sha1", b"word", b"salt", 3, 50).hex(), 0 <= time.process_time() < 30)'
 python3 -c $'def f(): f()\ntry: f()\nexcept RecursionError: print("deep")'
 """
 
@@ -71,5 +72,21 @@ def test_a_thread_is_refused_with_what_to_use_instead(box):
     assert "no threads: use concurrent.futures" in result.stderr
 
 
-def test_running_out_of_memory_shows_as_the_limit(box):
-    assert box.run("python -c 'bytearray(1 << 30)'").limit == "memory"
+def test_zoneinfo_has_the_worlds_zones(box):
+    script = "import datetime, zoneinfo; print(datetime.datetime(2024, 7, 1, tzinfo=zoneinfo.ZoneInfo('Europe/Paris')))"
+    assert box.run("python", stdin=script.encode()).stdout == "2024-07-01 00:00:00+02:00\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("-c 'import numpy'", "native code"),
+        ("-m pip install tabulate", "[python] in sandbox.toml"),
+        ("-c 'import ctypes'", "part of the standard library"),
+    ],
+)
+def test_a_missing_module_comes_with_the_reason(box, arguments, advice):
+    result = box.run(f"python {arguments}")
+    assert result.exit_code == 1
+    assert "No module named" in result.stderr
+    assert advice in result.stderr

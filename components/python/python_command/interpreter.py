@@ -16,13 +16,19 @@ import textwrap
 import traceback
 import warnings
 import zipfile
+from importlib.util import find_spec
 from types import ModuleType, TracebackType
 
-from python_command import preload
+from python_command import gaps, preload
 from python_command.flags import HELP, Flags
 
 SITE_PACKAGES = "/usr/lib/python3/site-packages"
 _FLUSH_FAILED = 120
+_NOT_IN_WASI = "WebAssembly's build of CPython does not have this part of the standard library."
+_HOW_TO_INSTALL = (
+    "This sandbox has no pip. Its owner can list pure-Python packages under [python] in sandbox.toml. "
+    "Those with native code, such as numpy, can't run here."
+)
 
 
 def interpret(flags: Flags) -> int:
@@ -53,6 +59,7 @@ def _set_up(flags: Flags) -> None:
         site.sethelper()
     # The snapshot holds the generator's state, which would otherwise be the same on every run.
     random.seed()
+    gaps.install()
     for name, has_value, value in (extra.partition("=") for extra in flags.extras):
         sys._xoptions[name] = value if has_value else True
     sys.warnoptions[:] = filter(None, [*variables.get("PYTHONWARNINGS", "").split(","), *flags.warnings])
@@ -80,6 +87,8 @@ def _run_and_report(flags: Flags) -> int:
         return 1
     except BaseException as error:
         error.__traceback__ = _without_our_frames(error.__traceback__)
+        if isinstance(error, ModuleNotFoundError) and error.name:
+            error.add_note(_NOT_IN_WASI if error.name in sys.stdlib_module_names else _HOW_TO_INSTALL)
         with contextlib.suppress(OSError, ValueError, AttributeError):
             sys.stdout.flush()
         hook = traceback.print_exception if sys.excepthook is sys.__excepthook__ else sys.excepthook
@@ -119,6 +128,8 @@ def _run(flags: Flags) -> None:
 
 
 def _run_module(name: str) -> None:
+    if name in ("pip", "ensurepip", "venv") and not find_spec(name):
+        raise SystemExit(f"python3: No module named {name}\n{_HOW_TO_INSTALL}")
     if not hasattr(sys.modules.get(name), "__path__"):
         sys.modules.pop(name, None)  # runpy warns about a module that is already imported.
     runpy._run_module_as_main(name)  # type: ignore[attr-defined]
