@@ -45,6 +45,9 @@ class HintedSignature(CallableSignature):
                 f"Cannot tell the parameters of {name} ({error}). Give a plain function."
             ) from None
         self._function = function
+        declared = self._declared.parameters.values()
+        self._positional = [(one.name, one.default) for one in declared if one.kind < one.VAR_POSITIONAL]
+        self._rest = next((one.name for one in declared if one.kind is one.VAR_POSITIONAL), None)
         source = _source(function)
         self._namespace: dict[str, Any] = getattr(source, "__globals__", {})
         self._hints = HintReader()
@@ -60,16 +63,9 @@ class HintedSignature(CallableSignature):
 
     def invoke(self, arguments: Mapping[str, Any]) -> Any:
         values = self.parameters.to_python(arguments)
-        named = {
-            field.name: values.pop(field.name) for field in self.parameters.fields if field.name in values
-        }
-        for parameter in self._declared.parameters.values():
-            if parameter.kind is parameter.VAR_KEYWORD:
-                named[parameter.name] = values
-        bound = self._declared.bind_partial()
-        bound.arguments.update(named)
-        bound.apply_defaults()
-        return self._function(*bound.args, **bound.kwargs)
+        by_place = [values.pop(name, default) for name, default in self._positional]
+        rest = values.pop(self._rest, ()) if self._rest else ()
+        return self._function(*by_place, *rest, **values)
 
     def _read_parameters(self, name: str, docs: Mapping[str, str]) -> Record:
         fields, extra = [], None

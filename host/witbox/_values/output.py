@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def to_plain(value: Any) -> Any:
     """With only what JSON has: bytes become base64, and NaN and the infinities become strings."""
@@ -23,7 +25,7 @@ def to_plain(value: Any) -> Any:
 
 def to_json(value: object) -> str:
     """One line of JSON, which can always be encoded as UTF-8."""
-    text = json.dumps(to_plain(value), ensure_ascii=False)
+    text = _encode(to_plain(value))
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
