@@ -1,6 +1,6 @@
 """POSIX basic and extended regular expressions, run by `re`.
 
-`re` differs from POSIX in two ways that show. It takes the first alternative that matches, not the longest,
+`re` differs from POSIX in two ways that show. It takes the first match that it finds, not the longest,
 and it finds an empty match right after another match. `Regex` corrects both, but only for the patterns where
 they can arise, so that most run at the full speed of `re`.
 
@@ -9,7 +9,7 @@ A `str` pattern matches characters, and a `bytes` pattern matches bytes.
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import combinations, groupby, islice
+from itertools import islice
 from typing import AnyStr, Generic
 
 from unixkit.regex_syntax import (
@@ -26,10 +26,9 @@ from unixkit.regex_syntax import (
     Syntax,
     parse,
 )
+from unixkit.regex_traits import can_be_empty, has_varying_empty_match, may_stop_short
 
-__all__ = ["Regex", "RegexError", "Syntax", "compile", "render", "required_literals", "translate"]
-
-_MAX_COMPARED_BRANCHES = 30
+__all__ = ["Regex", "RegexError", "Syntax", "compile", "render", "translate"]
 
 
 def compile(
@@ -76,7 +75,7 @@ class Regex(Generic[AnyStr]):
             branches = sorted(branches, key=len, reverse=True)
             self._ambiguous = False
         else:
-            self._ambiguous = _is_ambiguous(branches, ignore_case)
+            self._ambiguous = may_stop_short(branches, ignore_case=ignore_case, multiline=multiline)
         source = render(branches)
         if any(around):
             source = f"{around[0]}(?:{source}){around[1]}"
@@ -84,7 +83,7 @@ class Regex(Generic[AnyStr]):
         self._branches = branches
         self.pattern: re.Pattern[AnyStr] = self._compile(source)
         self.groups: int = self.pattern.groups
-        self.is_plain = not self._ambiguous and not _has_varying_empty_match(branches)
+        self.is_plain = not self._ambiguous and not has_varying_empty_match(branches)
 
     def search(self, text: AnyStr, position: int = 0) -> re.Match[AnyStr] | None:
         match = self.pattern.search(text, position)
@@ -109,7 +108,8 @@ class Regex(Generic[AnyStr]):
             pieces.append(text[copied : match.start()])
             pieces.append(replacement(match) if callable(replacement) else match.expand(replacement))
             copied = match.end()
-        return text[:0].join([*pieces, text[copied:]]), len(pieces) // 2
+        pieces.append(text[copied:])
+        return text[:0].join(pieces), len(pieces) // 2
 
     def sub(
         self, replacement: AnyStr | Callable[[re.Match[AnyStr]], AnyStr], text: AnyStr, count: int = 0
@@ -118,14 +118,16 @@ class Regex(Generic[AnyStr]):
 
     def split(self, text: AnyStr) -> list[AnyStr]:
         """The text between the matches that aren't empty. Groups add nothing to it."""
-        if self.is_plain and not self.groups and not _can_be_empty(self._branches):
+        if self.is_plain and not self.groups and not can_be_empty(self._branches):
             return self.pattern.split(text)
-        pieces, copied = [], 0
+        pieces: list[AnyStr] = []
+        copied = 0
         for match in self.finditer(text):
             if match.end() > match.start():
                 pieces.append(text[copied : match.start()])
                 copied = match.end()
-        return [*pieces, text[copied:]]
+        pieces.append(text[copied:])
+        return pieces
 
     def _each_match(self, text: AnyStr) -> Iterator[re.Match[AnyStr]]:
         position, previous_end = 0, -1
@@ -164,7 +166,8 @@ class Regex(Generic[AnyStr]):
             return set(range(min(starts, default=len(text)), len(text) + 1))
         if isinstance(node, Repeat):
             for _ in range(node.least):
-                starts = self._step(node.item, text, starts)
+                if not (starts := self._step(node.item, text, starts)):
+                    break
             reached, turns = set(starts), node.least
             while starts and turns != node.most:
                 starts = self._step(node.item, text, starts) - reached
@@ -202,86 +205,5 @@ def _render_node(node: Node) -> str:
     return node.source
 
 
-def required_literals(branches: Branches) -> list[str]:
-    """Strings of which every match holds at least one, or none if that can't be said.
-
-    Looking for these first is many times faster than letting `re` try each position.
-    """
-    literals: list[str] = []
-    for branch in branches:
-        choices: list[list[str]] = []
-        for is_char, nodes in groupby(branch, lambda node: isinstance(node, Char)):
-            if is_char:
-                choices.append(["".join([node.text for node in nodes if isinstance(node, Char)])])
-                continue
-            for node in nodes:
-                while isinstance(node, Repeat) and node.least:
-                    node = node.item
-                if isinstance(node, Group) and (inner := required_literals(node.branches)):
-                    choices.append(inner)
-        if not choices:
-            return []
-        literals += max(choices, key=lambda choice: min(map(len, choice)) - len(choice) / 2)
-    return literals
-
-
 def _to_bytes(source: str) -> bytes:
     return source.encode("latin-1", "surrogateescape")
-
-
-def _is_ambiguous(branches: Branches, ignore_case: bool) -> bool:
-    """Whether two alternatives, at any depth, might both match at one place."""
-    if len(branches) > _MAX_COMPARED_BRANCHES:
-        return True
-    if not all(_diverge(first, second, ignore_case) for first, second in combinations(branches, 2)):
-        return True
-    for branch in branches:
-        for node in branch:
-            while isinstance(node, Repeat):
-                node = node.item
-            if isinstance(node, Group) and _is_ambiguous(node.branches, ignore_case):
-                return True
-    return False
-
-
-def _diverge(first: list[Node], second: list[Node], ignore_case: bool) -> bool:
-    flags = re.DOTALL | (re.IGNORECASE if ignore_case else 0)
-    for one, other in zip(_opening(first), _opening(second), strict=False):
-        if isinstance(one, CharSet):
-            one, other = other, one
-        if isinstance(one, Char) and isinstance(other, Char):
-            if one.text.lower() != other.text.lower() if ignore_case else one != other:
-                return True
-        elif isinstance(one, Char) and not re.match(_render_node(other), one.text, flags):
-            return True
-    return False
-
-
-def _opening(branch: list[Node]) -> Iterator[Char | CharSet]:
-    """What the first characters of every match must be, for as far as that is certain."""
-    for node in branch:
-        if isinstance(node, Char | CharSet):
-            yield node
-        elif not isinstance(node, Anchor):
-            if isinstance(node, Repeat) and node.least and isinstance(node.item, Char | CharSet):
-                yield node.item
-            return
-
-
-def _can_be_empty(branches: Branches) -> bool:
-    return any(all(map(_node_can_be_empty, branch)) for branch in branches)
-
-
-def _node_can_be_empty(node: Node) -> bool:
-    if isinstance(node, Repeat):
-        return not node.least or _node_can_be_empty(node.item)
-    if isinstance(node, Group):
-        return _can_be_empty(node.branches)
-    return isinstance(node, Anchor | Backreference)
-
-
-def _has_varying_empty_match(branches: Branches) -> bool:
-    """Whether an empty match could touch another match."""
-    if len(branches) == 1 and all(isinstance(node, Anchor) for node in branches[0]):
-        return False
-    return _can_be_empty([branch for branch in branches if len(branches) > 1 or branch[:1] != [Anchor("^")]])

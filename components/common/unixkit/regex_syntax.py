@@ -81,7 +81,7 @@ _WIDE_CLASSES = {
 _WORD_ANCHORS = {"b": r"\b", "B": r"(?!\b)", "<": r"\b(?=\w)", ">": r"\b(?<=\w)"}
 _CONTROLS = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _SED_CODE = re.compile(
-    r"x(?P<hex>[0-9A-Fa-f]{1,2})|o(?P<octal>[0-7]{1,3})|d(?P<decimal>[0-9]{1,3})|c(?P<key>.)"
+    r"x(?P<hex>[0-9A-Fa-f]{1,2})|o(?P<octal>[0-7]{1,3})|d(?P<decimal>[0-9]{1,3})|c(?P<key>[ -~])"
 )
 _AWK_CODE = re.compile(r"x(?P<hex>[0-9A-Fa-f]{1,2})|(?P<octal>[0-7]{1,3})")
 _BOUNDS = re.compile(r"([0-9]{0,9})(?:(,)([0-9]{0,9}))?")
@@ -111,7 +111,7 @@ def read_escape(text: str, position: int, *, awk: bool = False) -> tuple[str, in
     if not match or not match.lastgroup:
         return None
     if match.lastgroup == "key":
-        return chr(ord(match["key"].upper()[0]) ^ 64), match.end()
+        return chr(ord(match["key"].upper()) ^ 64), match.end()
     code = int(match[match.lastgroup], {"hex": 16, "octal": 8, "decimal": 10}[match.lastgroup]) & 0xFF
     return chr(code if code < 0x80 else 0xDC00 + code), match.end()
 

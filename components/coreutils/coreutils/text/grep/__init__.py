@@ -73,6 +73,7 @@ def grep(args: Arguments) -> int:
       -I                           treat binary files as having no match
           --binary-files=TYPE      binary, text or without-match
       -U, --binary                 has no effect
+      -V, --version                print the version
 
     The status is 0 if a line was chosen, 1 if none was, and 2 after an error.
     """

@@ -7,8 +7,9 @@ from itertools import compress, groupby, repeat
 from operator import contains
 from typing import Any
 
-from unixkit.regex import Regex, required_literals
-from unixkit.regex_syntax import Branches, CharSet, Dialect, RegexError, parse
+from unixkit.regex import Regex
+from unixkit.regex_syntax import Branches, Char, CharSet, Dialect, RegexError, parse
+from unixkit.regex_traits import required_literals
 
 from coreutils.text.grep import perl
 
@@ -46,16 +47,10 @@ class Matcher:
         )
         self._literal = syntax != "-P" and all(map(_OPERATORS[syntax].isdisjoint, patterns))
         self._regexes: dict[tuple[bool, bool], list[Regex[str]]] = {}
-        # Every matching line holds one of the clues.
         if syntax == "-P":
             self._perl = perl.compile(patterns, self._before, self._after, ignore_case)
-            clues = perl.required_literals(patterns)
-        else:
-            clues = patterns if self._literal else required_literals(self._parse(patterns, wide=False))
-        if ignore_case:
-            clues = [clue.lower() for clue in clues] if all(map(str.isascii, clues)) else []
-        self._clues = clues if len(clues) <= _MAX_CLUES and all(clues) and end not in "".join(clues) else []
-        self._clues_suffice = self._literal and bool(self._clues) and not self._before
+        self._clues = self._find_clues()
+        self._clues_suffice = bool(self._clues) and all(self._clues.values())
         self._may_scan = (
             end == "\n"
             and syntax != "-P"
@@ -66,7 +61,8 @@ class Matcher:
 
     def count(self, block: str) -> int:
         if self._clues_suffice and len(self._clues) == 1:
-            after_each = self._fold(block).split(self._clues[0])[1:]
+            (clue,) = self._clues
+            after_each = self._fold(block).split(clue)[1:]
             return sum(map(contains, after_each, repeat(self._end)))
         return len(self.select(block))
 
@@ -77,7 +73,7 @@ class Matcher:
             if len(folded) == len(block) and self._is_sparse(folded):
                 lines = self._lines_with_clues(block, folded)
                 return lines if self._clues_suffice or not lines else self._filter(lines, block)
-        if self._may_scan and len(block) > _SAMPLE_SIZE:
+        elif self._may_scan and len(block) > _SAMPLE_SIZE:
             lines = self._scan(block)
             self._may_scan = 2 * len(lines) < block.count(self._end)
             return lines
@@ -88,12 +84,10 @@ class Matcher:
 
     def test(self, lines: list[str], block: str) -> Iterable[object]:
         """For each of these lines of the block, something true if it matches."""
-        if self._clues_suffice and len(self._clues) == 1:
-            return map(
-                contains, map(str.lower, lines) if self._ignore_case else lines, repeat(self._clues[0])
-            )
         if self._literal and self._whole_lines:
             return map(self._line_set.__contains__, map(str.lower, lines) if self._ignore_case else lines)
+        if self._clues:
+            return self._test_by_clues(lines, block)
         if not self._patterns:
             return repeat(False, len(lines))
         return map(self._searcher(wide=not block.isascii()), lines)
@@ -107,6 +101,42 @@ class Matcher:
             return (match.span() for match in regexes[0].finditer(line) if match[0])
         return _leftmost_longest(regexes, line)
 
+    def _find_clues(self) -> dict[str, bool]:
+        """Strings of which every matching line holds one, each with whether that is proof of a match."""
+        proofs: list[str] = []
+        if self._syntax == "-P":
+            clues = perl.required_literals(self._patterns)
+        elif self._literal:
+            clues = proofs = self._patterns
+        else:
+            branches = self._parse(self._patterns, wide=False)
+            clues = required_literals(branches)
+            proofs = required_literals([each for each in branches if set(map(type, each)) == {Char}])
+        joined = "".join(clues)
+        if len(clues) > _MAX_CLUES or not all(clues) or self._end in joined:
+            return {}
+        if self._ignore_case and not joined.isascii():
+            return {}
+        found = dict.fromkeys(map(self._fold, proofs), not self._before) if clues else {}
+        return found | {clue: False for clue in map(self._fold, clues) if clue not in found}
+
+    def _test_by_clues(self, lines: list[str], block: str) -> Iterable[object]:
+        """Looking for a string in a line costs a fraction of what a call of `re` does."""
+        folded = list(map(str.lower, lines)) if self._ignore_case else lines
+        verdicts: list[object] = []
+        for clue, is_proof in self._clues.items():
+            if is_proof and not verdicts:
+                verdicts = [clue in text for text in folded]
+            elif is_proof:
+                verdicts = [known or clue in text for known, text in zip(verdicts, folded, strict=True)]
+            else:
+                search = self._searcher(wide=not block.isascii())
+                rows = zip(verdicts or repeat(False), folded, lines, strict=False)
+                verdicts = [known or (clue in text and search(line)) for known, text, line in rows]
+            if all(verdicts):
+                break
+        return verdicts
+
     def _filter(self, lines: list[str], block: str) -> list[str]:
         return list(compress(lines, self.test(lines, block)))
 
@@ -115,10 +145,7 @@ class Matcher:
 
     def _is_sparse(self, block: str) -> bool:
         hits = sum([block.count(clue, 0, _SAMPLE_SIZE) for clue in self._clues])
-        is_cheap_to_test = self._clues_suffice and len(self._clues) == 1
-        if not is_cheap_to_test and len(block) < _SAMPLE_SIZE:
-            return True  # This may spare us from compiling anything.
-        return hits * (_SPARSE_RATIO if is_cheap_to_test else 2) < block.count(self._end, 0, _SAMPLE_SIZE)
+        return hits * _SPARSE_RATIO < block.count(self._end, 0, _SAMPLE_SIZE)
 
     def _lines_with_clues(self, block: str, folded: str) -> list[str]:
         end, find, rfind = self._end, folded.find, folded.rfind

@@ -23,6 +23,8 @@ _SET_TOKEN = re.compile(
     r"\[:(?P<name>\w+):]|\\x\{(?P<code>[0-9a-fA-F]{1,5})\}|\\x[0-9a-fA-F]{2}|\\p\{\w+\}|\\."
 )
 _LITERAL_START = re.compile(r"(?:\^|\\b|\(\?<=)?([\w =:\"/,<>@-]+)(?![?*{])")
+_PLAIN = r"(?:\\.|\[\^?]?(?:\\.|[^]\\])*+]|[^\\[()|])"
+_LOOK_BEHIND = re.compile(rf"(?<!\\)\(\?<([=!])((?:{_PLAIN}*+\|)+{_PLAIN}*+)\)")
 _KEEP = "keep_"
 _SPELLINGS = {
     "(?<": "(?P<",
@@ -57,7 +59,7 @@ def compile(patterns: list[str], before: str, after: str, ignore_case: bool) -> 
         flags += token["flags"] or ""
         return "" if token["flags"] else _rewrite(token)
 
-    source = _TOKEN.sub(rewrite, patterns[0]) if patterns else "(?!)"
+    source = _TOKEN.sub(rewrite, _LOOK_BEHIND.sub(_split_look_behind, patterns[0])) if patterns else "(?!)"
     try:
         with warnings.catch_warnings(action="ignore"):
             return re.compile(f"(?a{flags}){before}(?:{source}){after}")
@@ -80,6 +82,12 @@ def spans(pattern: re.Pattern[str], line: str) -> Iterator[tuple[int, int]]:
         start = max(map(match.start, (0, *marks)))
         if start < match.end():
             yield start, match.end()
+
+
+def _split_look_behind(found: re.Match[str]) -> str:
+    """Perl lets the alternatives differ in length, but `re` needs a look-behind for each."""
+    each = [f"(?<{found[1]}{branch})" for branch in re.findall(rf"({_PLAIN}*+)\|", found[2] + "|")]
+    return f"(?:{('|' if found[1] == '=' else '').join(each)})"
 
 
 def _rewrite(token: re.Match[str]) -> str:

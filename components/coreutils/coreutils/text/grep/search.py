@@ -251,14 +251,9 @@ class Search:
 
     def _prefix(self, number: int, offset: int, mark: str) -> str:
         prefix = self._name(mark)
-        if self._settings.line_numbers:
-            prefix += self._paint(str(number).rjust(self._number_width), _NUMBER) + self._paint(
-                mark, _SEPARATOR
-            )
-        if self._settings.offsets:
-            prefix += self._paint(str(offset).rjust(self._number_width), _NUMBER) + self._paint(
-                mark, _SEPARATOR
-            )
+        for value in compress((number, offset), (self._settings.line_numbers, self._settings.offsets)):
+            prefix += self._paint(str(value).rjust(self._number_width), _NUMBER)
+            prefix += self._paint(mark, _SEPARATOR)
         return prefix + "\t" if prefix and self._settings.tab else prefix
 
     def _name(self, mark: str) -> str:
