@@ -11,6 +11,7 @@ A test module gets the fixture with `from support.gnu import like_gnu`.
 """
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -19,8 +20,9 @@ ENVIRONMENT = {"LC_ALL": "C.UTF-8", "TZ": "UTC"}
 
 
 def scripts(table):
-    """A script for each line of the table that isn't blank or a comment."""
-    return [line for line in map(str.strip, table.splitlines()) if line and not line.startswith("#")]
+    """A script for each line of the table that isn't blank or a comment. A backslash continues one."""
+    lines = re.sub(r" \\\n *", " ", table).splitlines()
+    return [line for line in map(str.strip, lines) if line and not line.startswith("#")]
 
 
 def run_real(bash, script, files, folder):

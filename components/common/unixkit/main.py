@@ -62,9 +62,9 @@ def command(
         def body(words: list[str]) -> int | None:
             args = parser.parse(modernize(words))
             if "--help" in args:
-                return stdout.print(help_text)
+                return _answer(help_text)
             if "--version" in args:
-                return stdout.print(f"{_running.name} (witbox)")
+                return _answer(f"{_running.name} (witbox)")
             return function(args)
 
         return lambda argv: _run(body, argv, failure, usage or failure)
@@ -82,7 +82,7 @@ def raw_command(*, failure: int = 1) -> Callable[[Callable[[list[str]], int | No
         help_text = inspect.cleandoc(function.__doc__ or "")
 
         def body(words: list[str]) -> int | None:
-            return stdout.print(help_text) if words == ["--help"] else function(words)
+            return _answer(help_text) if words == ["--help"] else function(words)
 
         return lambda argv: _run(body, argv, failure, failure)
 
@@ -136,6 +136,11 @@ def for_each_input(
             report(error)
         finally:
             source.close()
+
+
+def _answer(text: str) -> int:
+    stdout.print(text)
+    return 0
 
 
 def _short_name(program: str) -> str:

@@ -1,4 +1,5 @@
 import pytest
+from support.gnu import like_gnu  # noqa: F401
 
 FILES = {
     "words": "pear\nApple\napple\nfig\n\npear\n  plum\nFig\néclair\n",
@@ -17,7 +18,8 @@ FILES = {
         "A sandbox runs what an agent wrote, and nothing else.  It has files (of its own), commands, and\n"
         "limits. Dr. Who asked: is that all?  No! There is a journal\ntoo.\n\n"
         "  An indented paragraph follows the first one, and is long enough to need several breaks.\n"
-        "  It goes on.\n    Deeper   still, with   gaps.\n# a comment that is rather long and wordy\n# and more\n"
+        "  It goes on.\n    Deeper   still, with   gaps.\n"
+        "# a comment that is rather long and wordy\n# and more\n"
     ),
     "tree/a.py": "import os\nprint(os.name)\n",
     "tree/b.txt": "import tax\n",

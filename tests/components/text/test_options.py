@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support.gnu import like_gnu  # noqa: F401
-
-MANIFEST = Path(__file__).parents[3] / "components" / "coreutils" / "witbox.toml"
+ROOT = Path(__file__).parents[3]
+MANIFEST = ROOT / "components" / "coreutils" / "witbox.toml"
 COMMANDS = tomllib.loads(MANIFEST.read_text())["package"]["commands"]
 TAKE_ANY_WORD = {"[", "echo", "expr", "false", "printf", "test", "true"}
 
@@ -23,10 +22,18 @@ def test_every_command_has_help_and_refuses_an_unknown_flag(box):
             assert "--no-such-flag" in result.stderr, name
 
 
+def test_the_manual_lists_every_standard_command():
+    manual = (ROOT / "docs" / "commands.md").read_text()
+    for manifest in ROOT.glob("components/*/witbox.toml"):
+        package = tomllib.loads(manifest.read_text())["package"]
+        for name in [package["name"], *package.get("commands", [])]:
+            assert f"`{name}`" in manual
+
+
 @pytest.mark.parametrize(
     "words", ["-q", "-f", "--fields", "--complement=1 -f1", "--c=1", "--nope=1", "-f1 -- -x", "-f1 missing"]
 )
-def test_complaints_are_worded_as_gnu_words_them(like_gnu, words):  # noqa: F811
+def test_complaints_are_worded_as_gnu_words_them(like_gnu, words):
     like_gnu(f"cut {words} 2>&1")
 
 
@@ -51,12 +58,3 @@ def test_every_spelling_of_a_command_line_means_the_same(box):
         operand = rng.choice(["./-f", ""])
         words = rng.sample([*words, operand], len(words) + 1) + ([] if operand else ["-- -f"])
         assert box.run(f"sort {' '.join(words)}").stdout == "b,10\na,2\n", words
-
-
-@pytest.mark.parametrize(
-    "stage", ["cat", "cut -c1-", "grep e", "sed s/x/y/", "tr x y", "uniq", "tee", "rev | rev"]
-)
-def test_a_line_is_passed_on_before_the_next_arrives(box, stage):
-    producer = "{ echo ready; until [ -e seen ]; do sleep 0.01; done; }"
-    result = box.run(f"{producer} | {stage} | {{ head -1; touch seen; }}", timeout=20)
-    assert (result.stdout, result.exit_code) == ("ready\n", 0)

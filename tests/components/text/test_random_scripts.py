@@ -5,8 +5,6 @@ import shlex
 
 import pytest
 
-from support.gnu import like_gnu  # noqa: F401
-
 SUBJECTS = ["", "a", "ab", "abc", "aab", "b a", "abab c", "cab-ba", "bbb", "a.b", " ac", "ccabc"]
 
 
@@ -69,7 +67,7 @@ def random_files(rng):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("make_command", [regex_command, sed_command, sort_command])
-def test_random_commands_agree_with_gnu(like_gnu, make_command, seed):  # noqa: F811
+def test_random_commands_agree_with_gnu(like_gnu, make_command, seed):
     rng = random.Random(seed)
     commands = [make_command(rng) for _ in range(40)]
     like_gnu("\n".join(f"echo {shlex.quote(command)}; {command}" for command in commands), random_files(rng))

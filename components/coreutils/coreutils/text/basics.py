@@ -4,6 +4,7 @@ import re
 
 from unixkit import escapes
 from unixkit.conditions import ConditionError, Conditions
+from unixkit.display import quote_if_needed
 from unixkit.errors import CommandError, UsageError
 from unixkit.main import raw_command, warn
 from unixkit.printf import printf as apply_format
@@ -36,18 +37,23 @@ def echo(words: list[str]) -> None:
 def printf(words: list[str]) -> int:
     """Usage: printf FORMAT [ARGUMENT]...
     Print the arguments as FORMAT says, using it again until they run out.
+
+    Text: %s, %c, %b with escapes, and %q quoted for a shell. Numbers: %d %i %u %o %x %X %e %f %g %a.
+    Each may have flags, a width and a precision, as in C.
     """
     words = words[1:] if words[:1] == ["--"] else words
     if not words:
         raise UsageError("missing operand")
     template = _ESCAPE.sub(lambda escape: _STOP + escape[1] if escape[1] else escape[0], words[0])
-    printed = apply_format(template, words[1:], quote=escapes.quote_if_needed)
+    printed = apply_format(template, words[1:], quote=quote_if_needed)
     text, _, stopped_by = printed.text.partition(_STOP)
     stdout.print(text, end="")
     if stopped_by[:1] not in "c":
         raise CommandError("missing hexadecimal number in escape")
     for complaint in printed.complaints:
         warn(complaint)
+    if words[1:] and "%" not in template.replace("%%", "") and not stopped_by:
+        warn(f"warning: ignoring excess arguments, starting with '{words[1]}'")
     return int(printed.failed)
 
 

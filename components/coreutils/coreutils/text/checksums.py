@@ -47,8 +47,8 @@ _COMMON_OPTIONS = """
 
 
 def digest_command(name: str, algorithm: str) -> Command:
-    def run(args: Arguments) -> int | None:
-        return _print_or_check(args, algorithm, tagged="--tag" in args)
+    def run(args: Arguments) -> None:
+        _print_or_check(args, algorithm, tagged="--tag" in args)
 
     run.__doc__ = f"""Usage: {name} [OPTION]... [FILE]...
     Print or check each file's {algorithm} sum.
@@ -56,12 +56,13 @@ def digest_command(name: str, algorithm: str) -> Command:
     return command()(run)
 
 
-def _cksum(args: Arguments) -> int | None:
+def _cksum(args: Arguments) -> None:
     tags = {tag.lower(): tag for tag in _ALGORITHMS}
     algorithm = args.choice("-a", ("crc", "bsd", "sysv", *tags), "crc")
     if algorithm in tags or "-c" in args:
-        return _print_or_check(args, tags.get(algorithm, ""), tagged="--untagged" not in args)
-    return _print_simple_sums(args, {"crc": _crc, "bsd": _bsd_sum, "sysv": _system_v_sum}[algorithm])
+        _print_or_check(args, tags.get(algorithm, ""), tagged="--untagged" not in args)
+    else:
+        _print_simple_sums(args, {"crc": _crc, "bsd": _bsd_sum, "sysv": _system_v_sum}[algorithm])
 
 
 _cksum.__doc__ = f"""Usage: cksum [OPTION]... [FILE]...

@@ -118,7 +118,7 @@ def comm(args: Arguments) -> None:
         totals[column] += 1
         check.has_unpaired |= column != 2
         if shown[column]:
-            stdout.write(b"%b%b%b" % (indents[column], right if column else left, end))
+            stdout.write(b"%b%b%b" % (indents[column], (right if column else left) or b"", end))
         if column != 1:
             left = next(first, None)
         if column != 0:

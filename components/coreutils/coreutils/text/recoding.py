@@ -3,22 +3,6 @@
 import base64
 import binascii
 import codecs
-import encodings.cp437
-import encodings.cp850
-import encodings.cp1250
-import encodings.cp1251
-import encodings.cp1252
-import encodings.iso8859_2
-import encodings.iso8859_15
-import encodings.koi8_r
-import encodings.latin_1
-import encodings.mac_roman
-import encodings.utf_16
-import encodings.utf_16_be
-import encodings.utf_16_le
-import encodings.utf_32
-import encodings.utf_32_be
-import encodings.utf_32_le  # noqa: F401  (a component has only the modules that it imported when built)
 import string
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -123,8 +107,7 @@ def iconv(args: Arguments) -> None:
       -o, --output=FILE     write to FILE
       -s, --silent          has no effect
 
-    The encodings are ASCII, UTF-8, UTF-16 and UTF-32 (also with LE or BE), ISO-8859-1, -2 and -15,
-    CP437, CP850, CP1250, CP1251, CP1252, KOI8-R and MACINTOSH.
+    The encodings are Python's, such as ASCII, UTF-16LE, ISO-8859-1, CP1252, KOI8-R and SHIFT_JIS.
     """
     target, *suffixes = args.get("-t", "UTF-8").upper().split("//")
     errors = "ignore" if "-c" in args or "IGNORE" in suffixes else "strict"

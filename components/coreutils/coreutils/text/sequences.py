@@ -11,7 +11,7 @@ from itertools import count, islice
 
 from unixkit.errors import CommandError, UsageError
 from unixkit.main import command, report
-from unixkit.options import Arguments
+from unixkit.options import Arguments, parse_integer
 from unixkit.streams import BLOCK_SIZE, Input, Output, decode, encode, read_file, split_lines, stdout
 
 from coreutils.text.common import line_end
@@ -144,7 +144,7 @@ def shuf(args: Arguments) -> None:
     else:
         lines = list(map(encode, args.operands)) if "-e" in args else _read_lines(args)
         numbers = range(len(lines))
-    limit = args.integer("-n", 0, "line count") if "-n" in args else None
+    limit = min((parse_integer(text, "line count") for text in args.all("-n")), default=None)
     picks = _draw(numbers, limit, _generator(args), repeats="-r" in args)
     chosen = map(b"%d".__mod__ if "-i" in args else lines.__getitem__, picks)
     target = args.get("-o")

@@ -43,7 +43,8 @@ class _TabStops:
 
     def respace(self, line: bytes, fill: Callable[[bytes, int, int], bytes], *, only_leading: bool) -> bytes:
         """Replace each run of blanks with what `fill` makes of it and of the columns that it spans."""
-        pieces, column = [], 0
+        pieces: list[bytes] = []
+        column = 0
         for match in _BLANKS_OR_OTHER.finditer(line):
             piece, start = match[0], column
             if piece[0] in b" \t":
@@ -141,14 +142,12 @@ def _last_fitting(line: bytes, start: int, width: int) -> int:
     for index in range(start, len(line)):
         if line[index] == _TAB:
             column += 8 - column % 8
+        elif line[index] == _RETURN:
+            column = 0
+        elif line[index] == _BACKSPACE:
+            column = max(0, column - 1)
         else:
-            column = (
-                0
-                if line[index] == _RETURN
-                else max(0, column - 1)
-                if line[index] == _BACKSPACE
-                else column + 1
-            )
+            column += 1
         if column > width and index > start:
             return index
     return len(line)

@@ -3,19 +3,35 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain, compress, count, pairwise, repeat
-from operator import itemgetter, ne, sub
+from operator import eq, itemgetter, ne
 
 from unixkit.errors import UsageError
 from unixkit.main import command
 from unixkit.options import Arguments
-from unixkit.streams import Input, Output, stdout
+from unixkit.streams import Input, Output, split_lines, stdout
 
 from coreutils.text.common import line_end
 
 _Keys = Callable[[list[bytes]], list[bytes]]
+_Runs = tuple[list[bytes], list[int]]
+"""The first line and the length of each."""
+
+_OLD_SKIP = re.compile(r"\+[0-9]+")
+_RUN = re.compile(rb"(.*+\n)\1*+")
+_SAMPLE_SIZE = 2048
+_LONG_RUN = 6
 
 
-@command()
+def _modernize(words: list[str]) -> list[str]:
+    """`+N` is the old way to write `-s N`."""
+    options = words.index("--") if "--" in words else len(words)
+    return [
+        f"-s{word[1:]}" if _OLD_SKIP.fullmatch(word) and previous not in ("-f", "-s", "-w") else word
+        for previous, word in pairwise(["", *words[:options]])
+    ] + words[options:]
+
+
+@command(modernize=_modernize)
 def uniq(args: Arguments) -> None:
     """Usage: uniq [OPTION]... [INPUT [OUTPUT]]
     Print the first of each run of equal lines.
@@ -39,21 +55,21 @@ def uniq(args: Arguments) -> None:
         raise UsageError("--group is mutually exclusive with -c/-d/-D/-u")
     if whole_runs and "-c" in args:
         raise UsageError("printing all duplicated lines and repeat counts is meaningless")
-    keys = _key_maker(args)
+    keys, end = _key_maker(args), line_end(args)
     with Input(args.files[0]) as source:
         output = Output.create(operands[1]) if operands[1:] not in ([], ["-"]) else stdout
-        blocks = source.line_lists(line_end(args))
         if whole_runs or "--group" in args:
-            _print_whole_runs(blocks, keys, output, args)
+            _print_whole_runs(source.line_lists(end), keys, output, args)
         elif "-c" in args or "-d" in args or "-u" in args:
-            _print_counted(blocks, keys, output, args)
+            _print_counted(_count_runs(source.line_blocks(end, terminate=True), keys, end), output, args)
         else:
-            for lines, starts in _mark_runs(blocks, keys):
-                output.write_lines(list(compress(lines, starts)), line_end(args))
+            for lines, starts in _mark_runs(source.line_lists(end), keys):
+                output.write_lines(list(compress(lines, starts)), end)
         output.flush()
 
 
-def _key_maker(args: Arguments) -> _Keys:
+def _key_maker(args: Arguments) -> _Keys | None:
+    """What to compare in place of the lines themselves, if anything."""
     fields = args.integer(args.last_of("-f", "-NUM") or "-f", 0, "number of fields to skip")
     start = args.integer("-s", 0, "number of bytes to skip")
     stop = start + args.integer("-w", 0, "number of bytes to compare") if "-w" in args else None
@@ -66,37 +82,68 @@ def _key_maker(args: Arguments) -> _Keys:
             lines = list(map(itemgetter(slice(start, stop)), lines))
         return list(map(bytes.upper, lines)) if "-i" in args else lines
 
-    return keys
+    return keys if skip or start or stop is not None or "-i" in args else None
 
 
-def _mark_runs(blocks: Iterator[list[bytes]], keys: _Keys) -> Iterator[tuple[list[bytes], Iterator[bool]]]:
+def _mark_runs(
+    blocks: Iterator[list[bytes]], keys: _Keys | None
+) -> Iterator[tuple[list[bytes], Iterator[bool]]]:
     """Each block of lines, and for each line whether it starts a run."""
     previous = None
     for lines in blocks:
-        compared = keys(lines)
+        compared = keys(lines) if keys else lines
         yield lines, map(ne, compared, chain([previous], compared))
         previous = compared[-1]
 
 
-def _count_runs(blocks: Iterator[list[bytes]], keys: _Keys) -> Iterator[tuple[list[bytes], list[int]]]:
-    """The first lines and the lengths of the runs that each block finishes."""
+def _count_runs(blocks: Iterator[bytes], keys: _Keys | None, end: bytes) -> Iterator[_Runs]:
+    """The runs that each block finishes."""
     open_line: list[bytes] = []
-    open_start: list[int] = []
-    seen = 0
-    for lines, marks in _mark_runs(blocks, keys):
-        flags = list(marks)
-        firsts = [*open_line, *compress(lines, flags)]
-        starts = [*open_start, *compress(count(seen), flags)]
-        seen += len(lines)
-        open_line, open_start = firsts[-1:], starts[-1:]
-        yield firsts[:-1], list(map(sub, starts[1:], starts))
-    yield open_line, [seen - start for start in open_start]
+    open_length: list[int] = []
+    for block in blocks:
+        if not keys and end == b"\n" and _has_long_runs(block):
+            lines, lengths = _long_runs(block)
+        else:
+            lines, lengths = _short_runs(split_lines(block, end), keys)
+        first = lines[:1]
+        if keys(open_line) == keys(first) if keys else open_line == first:
+            lines[0] = open_line[0]
+            lengths[0] += open_length[0]
+        else:
+            yield open_line, open_length
+        open_line, open_length = [lines.pop()], [lengths.pop()]
+        yield lines, lengths
+    yield open_line, open_length
 
 
-def _print_counted(blocks: Iterator[list[bytes]], keys: _Keys, output: Output, args: Arguments) -> None:
+def _has_long_runs(block: bytes) -> bool:
+    sample = block[:_SAMPLE_SIZE].split(b"\n")
+    return len(block) > _SAMPLE_SIZE and _LONG_RUN * sum(map(ne, sample, sample[1:])) < len(sample)
+
+
+def _long_runs(block: bytes) -> _Runs:
+    """Takes a step for each run, and makes no object of a line that repeats."""
+    runs = list(_RUN.finditer(block))
+    return [run[1][:-1] for run in runs], [len(run[0]) // len(run[1]) for run in runs]
+
+
+def _short_runs(lines: list[bytes], keys: _Keys | None) -> _Runs:
+    """Takes a step for each line that repeats."""
+    compared = keys(lines) if keys else lines
+    lengths = [1] * len(lines)
+    repeats = list(compress(count(1), map(eq, compared, compared[1:])))
+    if not repeats:
+        return lines, lengths
+    for index in reversed(repeats):
+        lengths[index - 1] += lengths[index]
+        lengths[index] = 0
+    return list(compress(lines, lengths)), list(filter(None, lengths))
+
+
+def _print_counted(runs: Iterator[_Runs], output: Output, args: Arguments) -> None:
     end = line_end(args)
     singles, repeats = "-d" not in args, "-u" not in args
-    for lines, lengths in _count_runs(blocks, keys):
+    for lines, lengths in runs:
         if not (singles and repeats):
             wanted = [repeats if length > 1 else singles for length in lengths]
             lines, lengths = list(compress(lines, wanted)), list(compress(lengths, wanted))
@@ -109,7 +156,7 @@ def _print_counted(blocks: Iterator[list[bytes]], keys: _Keys, output: Output, a
             output.write_lines(lines, end)
 
 
-def _whole_runs(blocks: Iterator[list[bytes]], keys: _Keys) -> Iterator[list[bytes]]:
+def _whole_runs(blocks: Iterator[list[bytes]], keys: _Keys | None) -> Iterator[list[bytes]]:
     run: list[bytes] = []
     for lines, marks in _mark_runs(blocks, keys):
         cuts = [*compress(count(), marks), len(lines)]
@@ -122,7 +169,9 @@ def _whole_runs(blocks: Iterator[list[bytes]], keys: _Keys) -> Iterator[list[byt
         yield run
 
 
-def _print_whole_runs(blocks: Iterator[list[bytes]], keys: _Keys, output: Output, args: Arguments) -> None:
+def _print_whole_runs(
+    blocks: Iterator[list[bytes]], keys: _Keys | None, output: Output, args: Arguments
+) -> None:
     end = line_end(args)
     if "--group" in args:
         method = args.choice("--group", ("separate", "prepend", "append", "both"), "separate")

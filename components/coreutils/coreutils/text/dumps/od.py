@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from unixkit.errors import CommandError
-from unixkit.main import command
+from unixkit.main import command, warn
 from unixkit.options import Arguments, parse_integer
 from unixkit.streams import stdout
 
@@ -22,18 +22,24 @@ from coreutils.text.dumps.rows import (
 )
 
 _TYPE = re.compile(r"(?:([ac])|([doux])([1248CSIL]?)|(f)([48FD]?))(z?)")
+_OLD_OFFSET = re.compile(r"\+(?:(?P<decimal>[0-9]{1,20})\.|(?P<octal>[0-7]{1,22}))(?P<blocks>b?)")
+_PRINTABLE = bytes(range(32, 127))
 _SIZES = {"C": 1, "S": 2, "I": 4, "L": 8, "F": 4, "D": 8, "1": 1, "2": 2, "4": 4, "8": 8}
 _SHORTHANDS = {
     "-a": "a",
     "-b": "o1",
     "-c": "c",
     "-d": "u2",
+    "-D": "u4",
+    "-e": "fD",
     "-f": "fF",
     "-i": "dI",
     "-l": "dL",
     "-o": "o2",
+    "-O": "o4",
     "-s": "d2",
     "-x": "x2",
+    "-X": "x4",
 }
 _ADDRESSES = {"d": "{:07d}", "o": "{:07o}", "x": "{:06x}", "n": ""}
 _NAMES = [*CONTROL_NAMES, "sp", *map(chr, range(33, 127)), "del"] * 2
@@ -59,40 +65,80 @@ def od(args: Arguments) -> None:
       -j, --skip-bytes=BYTES     skip this many first
       -N, --read-bytes=BYTES     show only this many
       -w, --width[=BYTES]        how many to a line, if not 16
+      -S BYTES                   show only the strings that end with NUL and are at least this long
+          --strings[=BYTES]      the same, by default with 3
       -v, --output-duplicates    don't print * for lines that repeat
           --endian=ORDER         big or little
       -a                         the same as -t a
       -b                         -t o1
       -c                         -t c
       -d                         -t u2
+      -D                         -t u4
+      -e, -F                     -t f8
       -f                         -t f4
       -i                         -t d4
-      -l                         -t d8
-      -o                         -t o2
+      -l, -I, -L                 -t d8
+      -o, -B                     -t o2
+      -O                         -t o4
       -s                         -t d2
       -x, -h                     -t x2
+      -X, -H                     -t x4
+
+    A last operand +OFFSET is the same as -j, in octal unless it ends with a dot.
     """
-    specs = [
-        _SHORTHANDS.get(name, value) for name, value in args.given if name == "-t" or name in _SHORTHANDS
-    ]
-    types = [kind for spec in specs or ["o2"] for kind in _parse_types(spec)]
     address = _ADDRESSES.get(args.get("-A", "o")[:1])
     if address is None:
         raise CommandError(
             f"invalid output address radix '{args.get('-A')}'; it must be one character from [doxn]"
         )
+    offset = _take_old_offset(args) or parse_offset(args.get("-j", "0"), "-j argument")
+    limit = parse_offset(args.get("-N", ""), "-N argument") if "-N" in args else None
+    window = Window(args.files, offset, limit)
+    if "-S" in args or "--strings" in args:
+        least = parse_offset(args.get("-S") or args.get("--strings") or "3", "-S argument")
+        _print_strings(window, least, offset, address)
+    else:
+        _print_rows(window, offset, address, args)
+    if window.unskipped:
+        raise CommandError("cannot skip past end of combined input")
+
+
+def _take_old_offset(args: Arguments) -> int:
+    old = _OLD_OFFSET.fullmatch(args.operands[-1]) if 0 < len(args.operands) <= 2 else None
+    if not old or any(name not in _SHORTHANDS for name, _ in args.given):
+        return 0
+    args.operands.pop()
+    return int(old["decimal"] or int(old["octal"], 8)) * (512 if old["blocks"] else 1)
+
+
+def _print_strings(window: Window, least: int, offset: int, address: str) -> None:
+    label, held = address and f"{address} ", b""
+    for block in window:
+        *finished, unfinished = (held + block).split(b"\0")
+        for piece in finished:
+            text = piece[len(piece.rstrip(_PRINTABLE)) :]
+            if len(text) >= least:
+                stdout.print(label.format(offset + len(piece) - len(text)) + text.decode())
+            offset += len(piece) + 1
+        passed = len(unfinished.rstrip(_PRINTABLE))
+        held, offset = unfinished[passed:], offset + passed
+
+
+def _print_rows(window: Window, offset: int, address: str, args: Arguments) -> None:
+    specs = [
+        _SHORTHANDS.get(name, value) for name, value in args.given if name == "-t" or name in _SHORTHANDS
+    ]
+    types = [kind for spec in specs or ["o2"] for kind in _parse_types(spec)]
     unit = max(kind.size for kind in types)
     size = parse_integer(args.get("-w") or "32", "-w argument", minimum=1) if "-w" in args else 16
-    size = unit if size % unit else size
+    if size % unit:
+        warn(f"warning: invalid width {size}; using {unit} instead")
+        size = unit
     order = ">" if args.choice("--endian", ("big", "little")) == "big" else "<"
     printers = [
         _row_printer(kind, size, max(size // kind.size * (kind.width + 1) for kind in types), order)
         for kind in types
     ]
-    offset = parse_offset(args.get("-j", "0"), "-j argument")
-    window = Window(
-        args.files, offset, parse_offset(args.get("-N", ""), "-N argument") if "-N" in args else None
-    )
     previous, starred, verbose = None, False, "-v" in args
     for row in rows(window, size):
         if row != previous or verbose:
@@ -103,9 +149,7 @@ def od(args: Arguments) -> None:
         elif not starred:
             stdout.print("*")
         previous, starred, offset = row, row == previous, offset + len(row)
-    if window.unskipped:
-        raise CommandError("cannot skip past end of combined input")
-    if address and window.has_opened:
+    if address and window.has_opened and not window.unskipped:
         stdout.print(address.format(offset))
 
 

@@ -12,26 +12,9 @@ from coreutils.text.common import regular_size
 
 PRINTABLE_OR_DOT = bytes(byte if 32 <= byte < 127 else ord(".") for byte in range(256))
 CONTROL_NAMES = (
-    *("nul", "soh", "stx", "etx", "eot", "enq", "ack", "bel", "bs", "ht", "nl", "vt", "ff", "cr", "so", "si"),
-    *(
-        "dle",
-        "dc1",
-        "dc2",
-        "dc3",
-        "dc4",
-        "nak",
-        "syn",
-        "etb",
-        "can",
-        "em",
-        "sub",
-        "esc",
-        "fs",
-        "gs",
-        "rs",
-        "us",
-    ),
-)
+    "nul", "soh", "stx", "etx", "eot", "enq", "ack", "bel", "bs", "ht", "nl", "vt", "ff", "cr", "so", "si",
+    "dle", "dc1", "dc2", "dc3", "dc4", "nak", "syn", "etb", "can", "em", "sub", "esc", "fs", "gs", "rs", "us",
+)  # fmt: skip
 _ESCAPES = dict(zip(b"\0\a\b\t\n\v\f\r", "0abtnvfr", strict=True))
 C_CHARACTERS = [
     "\\" + _ESCAPES[byte] if byte in _ESCAPES else chr(byte) if 32 <= byte < 127 else f"{byte:03o}"

@@ -26,7 +26,9 @@ def _guarded(command: Command, machine: Machine) -> Operation:
     if command.name == "r" and command.first == Line(0) and command.last is None:
         return lambda: machine.copy_file(command.text) if machine.reader.number == 1 else None
     span = Range(command.first, command.last, machine) if command.first and command.last else None
-    test: Test | None = span.test if span else command.first and address_test(command.first, machine)
+    test: Test | None = None
+    if command.first:
+        test = span.test if span else address_test(command.first, machine)
     action = _substitute(command, machine) if command.name == "s" else _action(command, machine, span)
     otherwise = command.target if command.name == "{" else None
     if test is None:

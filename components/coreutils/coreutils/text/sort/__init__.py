@@ -65,6 +65,7 @@ def sort(args: Arguments) -> int:
       -T, --temporary-directory=DIR  has no effect
           --parallel=N               has no effect
           --batch-size=N             has no effect
+          --compress-program=NAME    has no effect
     """
     end = line_end(args).decode()
     order = Order.from_arguments(args, end)

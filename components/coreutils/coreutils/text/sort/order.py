@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -25,7 +26,10 @@ _SORT_WORDS = {
     "version": "V",
 }
 _POSITION = re.compile(rf"([0-9]{{1,9}})(?:\.([0-9]{{1,9}}))?([{_MODIFIERS}]*)")
+_LEADING_NUMBER = re.compile(r"[ \t\n]*[-.0-9]*(.?)", re.DOTALL)
 _SAMPLE_SIZE = 2048
+_LINES_PER_GROUP = 32  # With fewer, finding a group's end costs more than reading each line's number.
+_AFTER_ANY_BYTE = chr(256)
 _MAX_UNROLLED = 12  # `re` runs a sequence faster than a repeated group.
 _MAX_FIELD = 1 << 16
 
@@ -49,6 +53,11 @@ class _Key:
     def values(self, lines: list[str]) -> list[Any]:
         """For each line, something that Python orders as this key should."""
         return values.comparable(self._texts(lines), self.modifiers, self.seed)
+
+    @property
+    def is_leading_number(self) -> bool:
+        ends_early = self.stop is not None and (self.stop.byte or self.separator)
+        return self.modifiers - {"r"} == {"n"} and self.start == _Position(1, 1, False) and not ends_early
 
     def _texts(self, lines: list[str]) -> list[str]:
         start, stop = self.start, self.stop
@@ -137,6 +146,10 @@ class Order:
             return lines
         # Sorting is stable, so sort by what matters least first.
         if self.compares_whole_lines:
+            if len(self.keys) == 1 and self.keys[0].is_leading_number:
+                lines.sort()
+                if groups := _group_by_leading_number(lines):
+                    return self._sorted_groups(groups)
             lines.sort(reverse=self.reverse)
         for key in reversed(self.keys):
             lines.sort(key=partial(next, iter(key.values(lines))), reverse="r" in key.modifiers)
@@ -144,6 +157,30 @@ class Order:
             return lines
         compared = list(zip(*(key.values(lines) for key in self.keys), strict=True)) if self.keys else lines
         return list(compress(lines, map(ne, compared, chain([None], compared))))
+
+    def _sorted_groups(self, groups: list[list[str]]) -> list[str]:
+        """Each group holds lines with one value of the only key, and all are in the order of their text."""
+        if self.reverse:
+            groups = [group[::-1] for group in reversed(groups)]
+        (key,) = self.keys
+        numbers = key.values([group[0] for group in groups])
+        groups.sort(key=partial(next, iter(numbers)), reverse="r" in key.modifiers)
+        return list(chain.from_iterable(groups))
+
+
+def _group_by_leading_number(lines: list[str]) -> list[list[str]] | None:
+    """Cut sorted lines where the number that starts them changes, if that is seldom, as after `uniq -c`."""
+    groups: list[list[str]] = []
+    start = 0
+    while start < len(lines):
+        if len(groups) >= len(lines) // _LINES_PER_GROUP:
+            return None
+        head = _LEADING_NUMBER.match(lines[start])
+        assert head
+        stop = bisect_right(lines, head[0] + _AFTER_ANY_BYTE if head[1] else head[0], start)
+        groups.append(lines[start:stop])
+        start = stop
+    return groups
 
 
 def _has_many_repeats(lines: list[str]) -> bool:
