@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.gnu import run_real, scripts
-from witbox import Rule, Sandbox
+from witbox import Limits, Rule, Sandbox
 from witbox_cli import main
 
 PACKAGE = Path(__file__).parents[2] / "components" / "js"
@@ -25,6 +25,8 @@ printf 'a\r\nb\n' | js -e 'require("readline").createInterface({input: process.s
 seq 3 | js -e 'let text = ""; process.stdin.on("data", (data) => text += data).on("end", () => process.stdout.write(text))'
 js -e 'let n = 0; const id = setInterval(() => ++n > 1 && clearInterval(id), 1); setTimeout(() => console.log(n), 200); Promise.resolve().then(() => console.log("first"))'
 js -e 'process.exit(7)'; echo $?; js -e 'process.exitCode = 3'; echo $?; js -e 'throw 1'; echo $?; js -e '(async () => null.x)()'; echo $?; js -e 'if ('; echo $?; js missing.js
+js -e 'console.group("g"); console.table([{a: 1}, {b: "x"}]); console.groupEnd(); console.count()' | tr -d ' '
+js -e 'process.on("exit", (status) => console.log(status)); import("fs").then((fs) => process.exit(fs.existsSync("app") + 2))'
 js -e 'for (let n = 0; n < 1e4; n++) console.log(n)' 2>/dev/null | head -n 2
 """
 
@@ -48,6 +50,7 @@ def js_box(js_home):
         grants={"contrib:js": {"files": "write", "calls": ["*"]}},
         functions={"digest": digest},
         rules={"digest": Rule(max_calls=1)},
+        limits=Limits(memory=128 << 20),
     ) as box:
         yield box
 
@@ -77,6 +80,11 @@ def test_an_error_shows_only_the_scripts_frames(js_box):
     assert js_box.run("js fail.js").stderr == (
         "RangeError: no\n    at fail /workspace/fail.js:2:9\n    at /workspace/fail.js:4:1\n"
     )
+
+
+@pytest.mark.parametrize("script", ["new Uint8Array(1e9)", "setTimeout(() => new Uint8Array(1e9))"])
+def test_running_out_of_memory_shows_as_the_limit(js_box, script):
+    assert js_box.run(f"js -e '{script}'").limit == "memory"
 
 
 def test_a_promise_that_never_settles_ends_the_script(js_box):

@@ -20,6 +20,8 @@ Globals: console, process, require, fs, Buffer, and tools, as in \`await tools.N
 const [FAILED, WRONG_USAGE, NEVER_FINISHED] = [1, 2, 13];
 // This file and the engine's glue are all that have these names in a stack.
 const OUR_FRAME = /@(main\.js|.*\/initializer\.js)[: ]/;
+// The engine throws this bare string.
+const OUT_OF_MEMORY = "out of memory";
 
 function refuse(problem) {
   console.error(`js: ${problem}\nTry 'js --help' for more information.`);
@@ -41,11 +43,26 @@ function chooseScript([first = "-", ...rest]) {
   return { source: fs.readFileSync(name, "utf8"), name, operands: [name, ...rest] };
 }
 
+/** Trap with the memory grown to its cap, which is how a host knows that its limit was the cause. */
+function giveUpForMemory() {
+  const held = [];
+  for (let size = 2 ** 30; size >= 2 ** 22; ) {
+    try {
+      held.push(new ArrayBuffer(size));
+    } catch {
+      size /= 2;
+    }
+  }
+  // JavaScript has no `abort`, but this engine traps when asked to load a module at run time.
+  globalThis.eval("import('')");
+}
+
 function fail(error) {
+  if (error === OUT_OF_MEMORY) giveUpForMemory();
   if (error instanceof Error) {
     const frames = (error.stack ?? "").split("\n").filter((frame) => frame && !OUR_FRAME.test(frame));
     const places = error instanceof SyntaxError && !frames.length ? [`line ${error.lineNumber}`] : frames;
-    const lines = places.slice(0, 10).map((frame) => `    at ${frame.replace(/^@/, "").replace("@", " ")}`);
+    const lines = places.slice(0, 10).map((frame) => `    at ${decodeURI(frame.replace(/^@/, "").replace("@", " "))}`);
     console.error("%s", [`${error.name}: ${error.message}`, ...lines].join("\n"));
   } else {
     console.error("Uncaught %s", inspect(error));

@@ -20,12 +20,13 @@ const BUILT_IN = {
   util,
 };
 const IMPORT = /^[ \t]*import\s+(?:([\w$]+)\s*,?\s*)?(?:\*\s*as\s+([\w$]+)|(\{[^}]*\}))?\s*from\s*(["'][^"'\n]+["'])/gm;
+const DYNAMIC_IMPORT = /(?<![\w$.])import(?=\(["'][^"'\n]+["']\))|(?<=\bawait )import(?=\()/g;
 const evaluate = globalThis.eval;
 const loaded = new Map();
 
 /** The engine can't load modules at run time, so an `import` becomes a `require` on as many lines. */
 function withoutImports(source) {
-  return source.replace(IMPORT, (statement, first, all, some, specifier) => {
+  return source.replace(DYNAMIC_IMPORT, "require.later").replace(IMPORT, (statement, first, all, some, specifier) => {
     const targets = [first, all, some?.replace(/\s+as\s+/g, ": ").replaceAll("\n", " ")].filter(Boolean);
     const bindings = targets.map((target) => `${target} = require(${specifier})`);
     return `const ${bindings.join(", ")};${statement.replace(/[^\n]/g, "")}`;
@@ -40,6 +41,7 @@ function scopeOf(filename) {
   const module = { exports: {}, filename };
   const folder = path.dirname(filename);
   const require = (specifier) => load(specifier, folder);
+  require.later = async (specifier) => ({ default: require(specifier), ...require(specifier) });
   return { module, exports: module.exports, require, __filename: filename, __dirname: folder };
 }
 

@@ -55,7 +55,15 @@ function input() {
 
 let directory = "/";
 
-export const process = {
+function exit(status = process.exitCode ?? 0) {
+  const listeners = process.listeners("exit");
+  process.removeAllListeners("exit"); // One of them may itself call `exit`.
+  process.exitCode = status;
+  for (const listener of listeners) listener(status);
+  exitWithCode(process.exitCode & 0xff);
+}
+
+export const process = Object.assign(new EventEmitter(), {
   argv: [],
   env: {},
   exitCode: undefined,
@@ -64,9 +72,9 @@ export const process = {
   stdout: output(1),
   stderr: output(2),
   cwd: () => directory,
-  exit: (status = process.exitCode ?? 0) => exitWithCode(status & 0xff),
+  exit,
   nextTick: (callback, ...values) => queueMicrotask(() => callback(...values)),
-};
+});
 
 export const absolute = (...names) => path.resolve(directory, ...names);
 
