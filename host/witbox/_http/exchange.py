@@ -51,14 +51,19 @@ class Exchange:
 
     def abandon(self) -> None:
         """The guest no longer wants a reply. A journal must hear of that before the run can end."""
+        recording = self._recording
+        if recording and not self._ended.locked():
+            recording.begun.wait(_JOURNAL_SECONDS)
         self.cancel()
-        if self._recording and self._recording.entry:
-            self._recording.entry.wait(_JOURNAL_SECONDS)
+        if recording and recording.entry:
+            recording.entry.wait(_JOURNAL_SECONDS)
 
     def cancel(self) -> None:
         """Any thread may call it, at any time. The link then closes, which wakes a guest that waits on it."""
         watchdog.forget(self)
         if self._ended.acquire(blocking=False):
+            if self._recording:
+                self._recording.begun.set()
             self._process.on_stop.remove(self.cancel)
             self._kernel.files.open_files.give_back(_FILES)
             with suppress(RuntimeError):

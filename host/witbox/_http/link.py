@@ -13,6 +13,7 @@ from contextlib import suppress
 import h11
 
 _BLOCK = 256 << 10
+_GREETING_SECONDS = 5
 
 
 class Hangup(Exception):
@@ -29,11 +30,11 @@ class Link:
         """Any local program can connect, so the guest's store shows this token."""
 
     async def accept(self) -> None:
-        loop, greeting = asyncio.get_running_loop(), f"POST {self.path} ".encode()
+        greeting = f"POST {self.path} ".encode()
         while True:
-            self._socket, _ = await loop.sock_accept(self._listener)
+            self._socket = await self._next_caller()
             with suppress(Hangup, TimeoutError):
-                async with asyncio.timeout(5):
+                async with asyncio.timeout(_GREETING_SECONDS):
                     first = await self._read()
                 if secrets.compare_digest(first[: len(greeting)], greeting):
                     break
@@ -68,6 +69,21 @@ class Link:
     def close(self) -> None:
         self._listener.close()
         self._socket.close()
+
+    async def _next_caller(self) -> socket.socket:
+        """`loop.sock_accept` loses the connection and logs an error if it is cancelled just as one comes."""
+        loop, knock = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(self._listener, knock.set)
+        try:
+            while True:
+                await knock.wait()
+                knock.clear()
+                with suppress(BlockingIOError, ConnectionError):
+                    caller, _ = self._listener.accept()
+                    caller.setblocking(False)
+                    return caller
+        finally:
+            loop.remove_reader(self._listener)
 
     async def _read(self) -> bytes:
         with suppress(ConnectionError):

@@ -1,6 +1,7 @@
 """An exchange in a run that is recorded or replayed. The journal takes and gives a reply whole."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from contextlib import aclosing
 from typing import Any
@@ -18,6 +19,8 @@ class Recording:
         """`hold` is told of the bytes that are kept in memory."""
         self._journal, self._hold = journal, hold
         self.entry: threads.Task[dict[str, Any]] | None = None
+        self.begun = threading.Event()
+        """Set once there is an entry, or once there can't be."""
 
     async def reply(self, request: Request, body: bytes, live: Reply) -> Reply:
         """`live` is started only if the journal asks for it."""
@@ -29,6 +32,7 @@ class Recording:
             return fetched.result()
 
         self.entry = threads.submit(lambda: self._journal(f"{request.method} {request.url}", body, send))
+        self.begun.set()
         collected: dict[str, Any] = _ABANDONED
         try:
             await first_of(asked, self.entry)

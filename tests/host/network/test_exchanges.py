@@ -1,7 +1,6 @@
 """How exchanges stream, and how they end."""
 
 import asyncio
-import os
 import random
 import shlex
 import socket
@@ -9,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support.web import PATIENCE
@@ -174,7 +174,13 @@ def test_a_limit_ends_the_run_and_not_the_sandbox(online, limit, amount, script)
 
 @pytest.mark.parametrize(
     ("arguments", "status"),
-    [("$URL/cut", 18), ("far.test", 6), ("other.example.test:$OTHER", 126), ("-m 0.3 $URL/stall", 28)],
+    [
+        ("$URL/cut", 18),
+        ("far.test", 6),
+        ("other.example.test:$OTHER", 126),
+        ("-m 0.3 $URL/stall", 28),
+        ("-m 0.001 $URL/stall", 28),
+    ],
 )
 def test_a_failure_replays(online, server, other, lookups, tmp_path, arguments, status):
     box = online(["*.test", server.host], env={"OTHER": str(other.port)})
@@ -194,10 +200,13 @@ def test_an_idle_sandbox_holds_no_thread_or_socket(online, server):
     def ours():
         return [thread for thread in threading.enumerate() if thread.name.startswith("witbox")]
 
+    def sockets():
+        return sum(path.is_socket() for path in Path("/dev/fd").iterdir())
+
     box = online()
     box.run("curl $URL")
     assert eventually(lambda: not ours())
-    descriptors = len(os.listdir("/dev/fd"))
+    before = sockets()
     box.run("curl $URL; curl -m 0.1 $URL/stall; curl $URL/endless | head -1")
     box.run(with_bindings("left = outcome(handler.handle(request('/stall?after=a'), None)); os._exit(0)"))
-    assert eventually(lambda: not ours() and len(os.listdir("/dev/fd")) <= descriptors)
+    assert eventually(lambda: not ours() and sockets() <= before)

@@ -1,10 +1,13 @@
 import json
 import random
-from base64 import b64encode
+import re
+import sqlite3
+from base64 import b64decode, b64encode
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
-from witbox import Sandbox, WitboxError
+from witbox import WitboxError
 from witbox._http.credentials import Redactor
 
 VALUE = 's3cr3t/"v+lue'
@@ -133,6 +136,10 @@ def test_it_is_in_no_log_journal_or_snapshot(keeper, server, tmp_path):
     box.snapshot(tmp_path / "snapshot")
     assert server.seen[0].headers["x-key"] == VALUE
     assert '"secrets": ["TOKEN"]' in (tmp_path / "audit").read_text()
-    assert PLACEHOLDER in Sandbox.replay(tmp_path / "journal").stdout
-    for name in ("audit", "journal", "snapshot"):
-        assert b"s3cr3t" not in (tmp_path / name).read_bytes()
+    kept = [(tmp_path / name).read_bytes() for name in ("audit", "snapshot")]
+    with closing(sqlite3.connect(tmp_path / "journal")) as journal:
+        dump = "\n".join(journal.iterdump())
+    pieces = re.findall(r'"((?:[A-Za-z0-9+/=]{4})+)"', dump)
+    kept.append(b"".join([dump.encode(), *map(b64decode, pieces)]))
+    assert [b'"X-Key": "witbox-secret' in content for content in kept] == [False, True, True]
+    assert not any(b"s3cr3t" in content for content in kept)
