@@ -31,6 +31,7 @@ FIELDS = r"""
 awk '{ $2 = ""; print; print NF }' people; awk '{ $6 = "x"; print }' OFS=- people; awk '{ NF = 2 } 1' people
 awk '{ $1 = $1; OFS = ":"; print; $0 = "p q r s"; print NF, $3; NF--; print }' people
 echo 'a 10' | awk '{ $1 = "10"; print ($1 < 9), ($2 < 9); $2 = 1/3; print $2 * 3; $3++; print }'
+awk '{ print $1 } END { print $2 }' people FS=D /dev/null
 awk -F, '{ print NF ":" $2 }' table.csv; echo 'a.b|c' | awk -F. '{ print $2 }'; echo 'a|b' | awk -F'|' '{ print $2 }'
 echo 'a1b22c' | awk -F'[0-9]+' '{ print $3, NF }'; echo ' a  b' | awk -F'[ ]' '{ print NF }'; echo abc | awk -F '' '{ print $2 }'
 printf 'a:b\nc:d\n' | awk '{ FS = ":"; print $1 }'
@@ -133,6 +134,8 @@ COLUMN_PROGRAMS = r"""
 { print $4 "|" $1 }
 $1 == 7 { print NR; next } NR == 450 { exit } { by[$3] += $1 } END { print length(by), $2, $0 }
 NR == 300 { FS = "0" } { print $2 }
+{ sub(/[0-9]/, "& "); print $2 }
+function strip() { gsub(/[.]/, "") } { strip(); print $2 }
 """
 
 

@@ -152,6 +152,8 @@ def _writes(node: Node) -> list[tuple[Expression, Expression]]:
             return [(target, _ANYTHING)]
         case tree.ForIn(variable):
             return [(variable, _ANYTHING)]
+        case tree.BuiltinCall("sub" | "gsub", [_, _]):
+            return [(tree.Field(tree.Number(0)), _ANYTHING)]
         case tree.BuiltinCall():
             return [(target, _ANYTHING) for target in _in_role(node, "AT")]
     return []

@@ -42,7 +42,6 @@ def translate(program: tree.Program, assigned_outside: set[str]) -> Translation:
 
 def _column_loop_head(columns: list[Column]) -> Iterator[str]:
     sources = {"record.line": "lines"}
-    yield "lines = list(batch)"
     if columns:
         yield f"texts = columns(lines, record.split_input, {tuple(column.index for column in columns)})"
     for position, column in enumerate(columns):
@@ -113,6 +112,7 @@ class _ProgramCompiler(ExpressionCompiler):
     def _loop_over_columns(self, rules: list[tree.Rule]) -> None:
         """The loop's head comes last, since only its body shows which columns are needed."""
         self.columns = {}
+        self._line("if not (lines := list(batch)): return")
         with self._suite("try"):
             head, margin = len(self.lines), " " * self._depth
             self._depth += 1
