@@ -1,4 +1,4 @@
-"""What `std:sh` exports: `witbox:shell/session` for the host, and the commands `sh` and `bash`."""
+"""What `std:sh` exports: `witbox:shell/session` for the host, and the commands `sh`, `bash` and `kill`."""
 
 from functools import cache
 

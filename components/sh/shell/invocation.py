@@ -1,17 +1,17 @@
-"""The `sh` and `bash` commands."""
+"""The `sh` and `bash` commands, and `kill` for what can't run a builtin, such as `xargs`."""
 
 import os
-from contextlib import suppress
 
 from unixkit.escapes import to_text
 
 from shell import startup
+from shell.builtins import signalling
 from shell.builtins.arguments import USAGE_STATUS
 from shell.builtins.flow import source
 from shell.builtins.settings import set_option
 from shell.execution import children, programs
 from shell.execution.interpreter import Interpreter
-from shell.execution.traps import run_to_end
+from shell.execution.simple import run_builtin
 from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.options import LETTERS
@@ -38,7 +38,9 @@ def main(argv: list[str]) -> int:
         return children.resume_subshell(int(argv[2]))
     sh = startup.new_shell(os.environ)
     sh.name = sh.last_argument = argv[0]
-    sh.descriptors = startup.inherit_descriptors(_open_descriptors())
+    sh.descriptors = startup.inherit_descriptors(map(int, os.listdir("/dev/fd")))
+    if os.path.basename(sh.name) == "kill":
+        return children.run_as_process(sh, lambda sh: _kill(sh, argv[1:]))
     for name in os.environ.get("SHELLOPTS", "").split(":"):
         sh.options.switch(name, True)
     for name in os.environ.get("BASHOPTS", "").split(":"):
@@ -54,24 +56,18 @@ def main(argv: list[str]) -> int:
         _source_environment_file(sh)
         return script(sh)
 
-    status = run_to_end(sh, run)
-    children.finish(sh)
-    return status
+    return children.run_as_process(sh, run)
+
+
+def _kill(sh: Shell, arguments: list[str]) -> int:
+    sh.name = "bash"
+    return run_builtin(sh, signalling.kill, ["kill", *arguments])
 
 
 def _source_environment_file(sh: Interpreter) -> None:
     path = sh.expand_text(sh.text_of("BASH_ENV") or "")
     if path and os.path.isfile(path):
         source(sh, [os.path.abspath(path)])
-
-
-def _open_descriptors() -> list[int]:
-    numbers = []
-    for number in map(int, os.listdir("/dev/fd")):
-        with suppress(OSError):
-            os.fstat(number)
-            numbers.append(number)
-    return numbers
 
 
 def _prepare(sh: Interpreter, words: list[str]) -> Action:

@@ -73,12 +73,31 @@ def local(sh: Shell, arguments: list[str]) -> int:
     """Make variables that belong to the current function and those that it calls."""
     if not sh.variables.function_level:
         raise ShellError("can only be used in a function")
+    if _declare_plain_locals(sh, arguments):
+        return 0
     if "-" in arguments:
         sh.saved_options = sh.saved_options or sh.options.copy()
         arguments = [argument for argument in arguments if argument != "-"]
         if not arguments:
             return 0
     return declare(sh, arguments, "local")
+
+
+def _declare_plain_locals(sh: Shell, arguments: list[str]) -> bool:
+    """The usual `local a b=1`, which hides nothing with attributes. Otherwise do nothing, and say so."""
+    variables, level = sh.variables, sh.variables.function_level
+    operands = [argument.partition("=") for argument in arguments if type(argument) is str]
+    if not arguments or len(operands) < len(arguments) or sh.options.allexport or sh.shopt.localvar_inherit:
+        return False
+    for name, _, _ in operands:
+        outer = variables.table.get(name)
+        if not is_name(name) or (outer is not None and (outer.flags or outer.level >= level)):
+            return False
+    for name, equals, text in operands:
+        variable = variables.writable(name, level)
+        if equals:
+            variable.text = text
+    return True
 
 
 def export(sh: Shell, arguments: list[str]) -> int:

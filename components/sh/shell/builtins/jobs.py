@@ -90,7 +90,8 @@ def jobs_(sh: Shell, arguments: list[str]) -> int:
     options, specs = parse_options(arguments, "lnprs")
     while children.reap(sh.jobs):
         pass
-    listed = [job for job in sh.jobs or sh.parent_jobs if job.number]
+    # Only its parent can drop a job that has ended, and `while [ "$(jobs -p)" ]` must not wait for that.
+    listed = [job for job in sh.jobs or filter(_is_running, sh.parent_jobs) if job.number]
     for job in [required_job(sh, spec) for spec in specs] or listed:
         running = _is_running(job)
         if "s" in options or ("r" in options and not running):

@@ -3,6 +3,7 @@
 import codecs
 import re
 import time
+from functools import lru_cache
 
 from unixkit.escapes import single_quote, to_bytes, to_text
 
@@ -72,16 +73,23 @@ def _delimiter(options: dict[str, str]) -> bytes:
     return to_bytes(options["d"])[:1] or b"\0" if "d" in options else b"\n"
 
 
+@lru_cache(maxsize=16)
+def _read_options(*arguments: str) -> tuple[dict[str, str], list[str]]:
+    """A loop gives the same ones for each line."""
+    options, names = parse_options(list(arguments), "ersa:d:i:n:N:p:t:u:")
+    if names and not access.parse_reference(names[0]):
+        raise ShellError(f"`{names[0]}': not a valid identifier")
+    return options, names
+
+
 def read(sh: Shell, arguments: list[str]) -> int:
     """Read a line, and split it among variables."""
-    options, names = parse_options(arguments, "ersa:d:i:n:N:p:t:u:")
+    options, names = _read_options(*arguments)
     stream, timeout = _input(sh, options), options.get("t")
     if timeout is not None and not _SECONDS.fullmatch(timeout):
         raise ShellError(f"{timeout}: invalid timeout specification")
     if timeout and not float(timeout):
         return 0 if stream.is_ready(0) else 1
-    if names and not access.parse_reference(names[0]):
-        raise ShellError(f"`{names[0]}': not a valid identifier")
     delimiter = b"" if "N" in options else _delimiter(options)
     line = _Line(stream, delimiter, "r" in options, float(timeout) if timeout else None)
     count = options.get("N", options.get("n"))

@@ -69,21 +69,22 @@ def compile_bindings(nodes: list[Assignment]) -> Callable[[Shell], Bindings]:
     """The assignments before a command. Each sees those before it, and the redirections see none."""
     steps = [(node, compile_text(_scalar_value(node).parts, IN_ASSIGNMENT)) for node in nodes]
 
+    def sole_binding(sh: Shell) -> Bindings:
+        [(node, expand)] = steps
+        return _binding(sh, node, expand(sh))
+
     def bindings(sh: Shell) -> Bindings:
         values: Bindings = {}
         sh.variables.push_scope()
         try:
             for node, expand in steps:
-                value = expand(sh)
-                if binding := _binding(sh, node, value):
-                    values[binding[0]] = binding[1]
-                    if node is not nodes[-1]:
-                        sh.variables.bind_temporarily(values)
+                values |= _binding(sh, node, expand(sh))
+                sh.variables.bind_temporarily(values)
         finally:
             sh.variables.pop_scope()
         return values
 
-    return bindings
+    return sole_binding if len(steps) == 1 else bindings
 
 
 def _scalar_value(node: Assignment) -> Word:
@@ -92,15 +93,17 @@ def _scalar_value(node: Assignment) -> Word:
     return parse_word(node.source.removeprefix(_target(node)), WHOLE_TEXT)
 
 
-def _binding(sh: Shell, node: Assignment, value: str) -> tuple[str, str] | None:
+def _binding(sh: Shell, node: Assignment, value: str) -> Bindings:
     if node.subscript is not None:
         sh.complain(f"`{node.name}[{node.subscript}]': not a valid identifier")
-        return None
-    name = (access.resolve(sh, node.name) or node).name
-    variable = sh.variables.table.get(name)
+        return {}
+    name, variable = node.name, sh.variables.table.get(node.name)
+    if variable and variable.target is not None:
+        name = (access.resolve(sh, name) or node).name
+        variable = sh.variables.table.get(name)
     if variable and variable.flags & READONLY:
         sh.complain(f"{name}: readonly variable")
-        return None
+        return {}
     if variable and node.append:
         previous = variable.scalar() or ""
         value = (
@@ -108,7 +111,7 @@ def _binding(sh: Shell, node: Assignment, value: str) -> tuple[str, str] | None:
         )
     if sh.options.xtrace:
         trace_assignment(sh, name + "=", value)
-    return name, value
+    return {name: value}
 
 
 def run_with_bindings(sh: Shell, bindings: Bindings, body: Action, *, lasting: bool = False) -> int:

@@ -78,7 +78,8 @@ def spawn_subshell(child: Shell, code: Code) -> int:
     try:
         numbers = list(descriptors.streams)
         # Only the line is sent of the current command, whose tree may be large.
-        child.descriptors, child.current = Descriptors(), nodes.Command(child.current.line)
+        child.current, child.sole_command = nodes.Command(child.current.line), None
+        child.descriptors = Descriptors()
         channel = descriptors.free_number()
         descriptors.bind(channel, Prepared(pickle.dumps((child, code, numbers))))
         return process.spawn_self(
@@ -98,10 +99,16 @@ def resume_subshell(channel: int) -> int:
     os.close(channel)
     os.umask(sh.umask)
     sh.descriptors = Descriptors({number: Stream(number) for number in numbers})
-    sh.own_pid, sh.pending_signals = os.getpid(), []
+    sh.own_pid, sh.pending_signals, sh.sole_command = os.getpid(), [], code.tree
     catch_signals(sh)
-    status = run_to_end(sh, code.run)
-    finish(sh)
+    return run_as_process(sh, code.run)
+
+
+def run_as_process(sh: Shell, action: Action) -> int:
+    """Run all that this instance is for. Without jobs, closing the descriptors is left to the host."""
+    status = run_to_end(sh, action)
+    if sh.jobs:
+        finish(sh)
     return status
 
 

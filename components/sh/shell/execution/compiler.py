@@ -142,7 +142,7 @@ def _compile_redirected(node: nodes.Redirected) -> Action:
     def run(sh: Shell) -> int:
         sh.current = node
         try:
-            return run_redirected(sh, redirections, body)
+            return run_redirected(sh, redirections, body, keep=node is sh.sole_command)
         except RedirectionFailed:
             return conclude(sh, 1)
 

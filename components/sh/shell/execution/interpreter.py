@@ -9,7 +9,7 @@ from shell.execution import children
 from shell.execution.compiler import compile_command
 from shell.execution.redirects import RedirectionFailed, compile_redirect, run_redirected
 from shell.expansion import arithmetic, words
-from shell.state.errors import EvaluationError, FatalError, ShellError, UnwindingError
+from shell.state.errors import EvaluationError, FatalError, ShellError, UnwindingError, drop_traceback
 from shell.state.shell import Action, Code, Job, Shell
 from shell.state.streams import Capture
 from shell.syntax import nodes
@@ -17,6 +17,7 @@ from shell.syntax.parser import Parser, parse
 from shell.syntax.scanner import ArrayError, ParseError
 
 SYNTAX_ERROR_STATUS = 2
+_LONGEST_REMEMBERED = 500
 
 
 class Interpreter(Shell):
@@ -24,6 +25,11 @@ class Interpreter(Shell):
         return compile_command(command)
 
     def run_text(self, text: str, first_line: int, origin: str = "") -> int:
+        is_one_line = len(text) < _LONGEST_REMEMBERED and "\n" not in text
+        if is_one_line and not (self.aliases or self.options.verbose or self.options.noexec):
+            action = _compile_line(text, first_line, self.shopt.extglob)
+            if action is not None:
+                return self._run_line(action)
         return self.run_script(Parser(text, first_line), origin)
 
     def run_script(self, parser: Parser, origin: str = "") -> int:
@@ -58,6 +64,7 @@ class Interpreter(Shell):
         except OSError as error:
             self.complain(describe(error))
         except ShellError as error:
+            drop_traceback(error)
             self.report(error)
             if not self._survives(error):
                 raise
@@ -139,6 +146,18 @@ class Interpreter(Shell):
 
     def expand_text(self, text: str) -> str:
         return words.compile_document(text, self.current.line)(self)
+
+
+@lru_cache(maxsize=32)
+def _compile_line(text: str, line: int, extended_globs: bool) -> Action | None:
+    """Traps, and `eval` in a loop, run the same text again and again. None if there is anything to report."""
+    parser = Parser(text, line)
+    parser.extended_globs = extended_globs
+    try:
+        command = parser.next_command()
+    except ParseError:
+        return None
+    return None if command is None or parser.warnings else compile_command(command)
 
 
 @lru_cache(maxsize=64)

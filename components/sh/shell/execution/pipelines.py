@@ -57,9 +57,8 @@ def _run_after_first(sh: Shell, tasks: list[Task]) -> list[int]:
 
 
 def _run_together(sh: Shell, tasks: list[Task], source: Stream | None) -> list[int]:
-    """Start every stage but the last one that is shell code, and then run that one in this instance."""
-    in_shell = [task for task in tasks if not task.is_program(sh)]
-    local = in_shell[-1] if in_shell else None
+    """Start all stages but one, and then run that one from here: the last that is shell code, if any is."""
+    local = next((task for task in reversed(tasks) if not task.is_program(sh)), tasks[-1])
     job, local_ends, ends = Job(0, "", []), Descriptors(), Descriptors({0: source} if source else {})
     try:
         for task in tasks:
@@ -72,12 +71,13 @@ def _run_together(sh: Shell, tasks: list[Task], source: Stream | None) -> list[i
                 local_ends = own
             else:
                 task.start(sh, _stage_shell(sh, task, own), job)
-        if local is None:
-            return wait_for(job)
         if local is tasks[-1] and sh.shopt.lastpipe:
             status = _run_last_here(sh, local, local_ends)
         else:
-            status = run_subshell(sh, _stage_shell(sh, local, local_ends), local.code.run)
+            child = _stage_shell(sh, local, local_ends)
+            if local.is_program(sh):
+                child.traps = {}
+            status = run_subshell(sh, child, local.code.run)
     finally:
         local_ends.close()
         ends.close()
@@ -96,8 +96,8 @@ def _run_last_here(sh: Shell, task: Task, ends: Descriptors) -> int:
         previous.close()
 
 
-def _start_job(sh: Shell, task: Task, child: Shell) -> int:
-    job = Job(max([job.number for job in sh.jobs], default=0) + 1, printer.command_source(task.node), [])
+def _start_job(sh: Shell, task: Task, child: Shell, source: str) -> int:
+    job = Job(max([job.number for job in sh.jobs], default=0) + 1, source, [])
     child.loop_depth = 0
     task.start(sh, child, job)
     sh.jobs.append(job)
@@ -106,17 +106,27 @@ def _start_job(sh: Shell, task: Task, child: Shell) -> int:
     return job.pids[-1]
 
 
+def _without_parentheses(command: nodes.Command) -> nodes.Command:
+    """A job is a subshell already, and only the outermost one can catch signals."""
+    match command:
+        case nodes.Subshell(_, body):
+            return body
+        case nodes.Redirected(line, nodes.Subshell(_, body), redirects):
+            return nodes.Redirected(line, body, redirects)
+    return command
+
+
 def compile_background(node: nodes.Background) -> Action:
-    task = Task(node.body.body if isinstance(node.body, nodes.Subshell) else node.body)
+    task, source = Task(_without_parentheses(node.body)), printer.command_source(node.body)
 
     def run(sh: Shell) -> int:
         sh.current = node.body
         if isinstance(node.body, nodes.Simple):
             run_trap(sh, "DEBUG")
-        child, source = sh.fork(), sh.descriptors.streams.get(0)
-        if source is not None and source.is_inherited:
+        child, stdin = sh.fork(), sh.descriptors.streams.get(0)
+        if stdin is not None and stdin.is_inherited:
             child.descriptors.bind(0, sh.descriptors.open(os.devnull, os.O_RDONLY))
-        _start_job(sh, task, child)
+        _start_job(sh, task, child, source)
         return 0
 
     return run
@@ -128,7 +138,8 @@ def compile_coprocess(node: nodes.Coprocess) -> Action:
     def run(sh: Shell) -> int:
         sh.current = node
         (its_input, our_output), (our_input, its_output) = open_pipe(), open_pipe()
-        pid = _start_job(sh, task, _stage_shell(sh, task, Descriptors({0: its_input, 1: its_output})))
+        child = _stage_shell(sh, task, Descriptors({0: its_input, 1: its_output}))
+        pid = _start_job(sh, task, child, printer.command_source(node))
         numbers = []
         for stream, highest in ((our_input, 63), (our_output, 60)):
             numbers.append(sh.descriptors.free_number(highest, -1))

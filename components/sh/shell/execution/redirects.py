@@ -33,6 +33,7 @@ class RedirectionFailed(Exception):
 
 
 def run_redirected(sh: Shell, redirections: list[Redirection], body: Action, *, keep: bool = False) -> int:
+    """To `keep` them is to let go of the old streams at once, so that their readers see the end."""
     saved: Saved = []
     try:
         try:
@@ -40,16 +41,17 @@ def run_redirected(sh: Shell, redirections: list[Redirection], body: Action, *, 
                 redirection(sh, saved)
         except (OSError, VariableError) as error:
             sh.complain(describe(error) if isinstance(error, OSError) else str(error))
-            keep = False
             raise RedirectionFailed from None
+        while keep and saved:
+            if (stream := saved.pop()[1]) is not None:
+                stream.release()
         return body(sh)
     except ShellError as error:
         sh.report(error)
         raise
     finally:
         for number, stream in reversed(saved):
-            if not keep:
-                sh.descriptors.bind(number, stream)
+            sh.descriptors.bind(number, stream)
             if stream is not None:
                 stream.release()
 

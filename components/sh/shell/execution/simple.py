@@ -153,7 +153,9 @@ def _compile_general(node: nodes.Simple) -> Action:
         if sh.options.xtrace:
             trace_words(sh, argv)
         try:
-            keep = argv in _KEEP_REDIRECTIONS
+            if not redirections:
+                return _invoke_with(sh, bindings, argv)
+            keep = argv in _KEEP_REDIRECTIONS or node is sh.sole_command
             return run_redirected(sh, redirections, lambda sh: _invoke_with(sh, bindings, argv), keep=keep)
         except ShellError as error:
             if argv[0] in sh.functions or argv[0] in sh.builtins:

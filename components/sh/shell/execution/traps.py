@@ -7,7 +7,7 @@ from unixkit.errors import describe
 
 from shell.execution import signals
 from shell.execution.signals import RECEIVER
-from shell.state.errors import Exit, Jump, Return, ShellError, UnboundError
+from shell.state.errors import Exit, Jump, Return, ShellError, UnboundError, drop_traceback
 from shell.state.shell import Action, Shell
 
 _COMMANDS_BETWEEN_FETCHES = 100
@@ -114,12 +114,15 @@ def _contain(sh: Shell, action: Action) -> int:
     try:
         return action(sh)
     except Jump as jump:
+        drop_traceback(jump)
         return jump.status
     except ShellError as error:
+        drop_traceback(error)
         sh.report(error)
         return status_after(sh, error)
     except OSError as error:
         sh.complain(describe(error))
-    except RecursionError:
+    except RecursionError as error:
+        drop_traceback(error)
         sh.complain("the script is nested too deeply")
     return 1

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from unixkit.escapes import single_quote
 
@@ -15,6 +15,7 @@ from shell.syntax.arithmetic import ExpressionError, wrap
 Evaluator = Callable[[Shell], int]
 
 _MAX_RECURSION = 1024
+_LONGEST_NESTED_CHAIN = 8
 _SMALL = (1 << 30) - 1  # Python compares numbers up to this fastest.
 
 
@@ -90,8 +91,8 @@ def _compile(node: tree.Expression, text: str) -> Evaluator:
         return lambda sh: node
     if isinstance(node, tree.Name):
         return _compile_name(node.name, node.subscript)
-    if isinstance(node, tree.Binary):
-        return _compile_binary(node, text)
+    if isinstance(node, tree.Chain):
+        return _compile_chain(node, text)
     if isinstance(node, tree.Assign):
         return _compile_assignment(node, text)
     if isinstance(node, tree.Choice):
@@ -138,18 +139,34 @@ def _compile_name(name: str, subscript: str | None) -> Evaluator:
     return read_scalar
 
 
-def _failure(node: tree.Binary | tree.Assign, text: str, token: str) -> EvaluationError:
+def _failure(node: tree.Step | tree.Assign, text: str, token: str) -> EvaluationError:
     problem = "exponent less than 0" if node.operator == "**" else "division by 0"
     return EvaluationError(str(ExpressionError(text, problem, token)))
 
 
-def _compile_binary(node: tree.Binary, text: str) -> Evaluator:
-    left, right = _compile(node.left, text), _compile(node.right, text)
+def _compile_chain(node: tree.Chain, text: str) -> Evaluator:
+    first = _compile(node.first, text)
+    if len(node.steps) <= _LONGEST_NESTED_CHAIN:
+        return reduce(lambda left, step: _compile_step(left, step, text), node.steps, first)
+    value = 0  # Each step reads it before anything else can run, so recursion doesn't disturb it.
+    steps = [first, *[_compile_step(lambda sh: value, step, text) for step in node.steps]]
+
+    def calculate(sh: Shell) -> int:
+        nonlocal value
+        for step in steps:
+            value = step(sh)
+        return value
+
+    return calculate
+
+
+def _compile_step(left: Evaluator, node: tree.Step, text: str) -> Evaluator:
+    right = _compile(node.operand, text)
     if node.operator == "&&":
         return lambda sh: 1 if left(sh) and right(sh) else 0
     if node.operator == "||":
         return lambda sh: 1 if left(sh) or right(sh) else 0
-    constant = node.right if isinstance(node.right, int) else None
+    constant = node.operand if isinstance(node.operand, int) else None
     if compare := _COMPARISONS.get(node.operator):
         if constant is not None:
             return lambda sh: 1 if compare(left(sh), constant) else 0
@@ -160,7 +177,7 @@ def _compile_binary(node: tree.Binary, text: str) -> Evaluator:
         try:
             result = operation(left(sh), constant or right(sh))
         except ArithmeticError:
-            raise _failure(node, text, node.rest) from None
+            raise _failure(node, text, text[node.position :]) from None
         return result if 0 <= result <= _SMALL else wrap(result)
 
     return calculate

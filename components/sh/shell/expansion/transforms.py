@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable
 
 from unixkit import dates, escapes, zones
+from unixkit.errors import CommandError
 
 from shell.expansion import operators, parameters
 from shell.expansion.operators import Edit
 from shell.expansion.pieces import Expander, Expansion, Items
 from shell.state import access, listing
+from shell.state.errors import ShellError
 from shell.state.shell import Shell
 from shell.state.variables import Variable
 from shell.syntax.nodes import Parameter
@@ -44,8 +46,11 @@ _CASE_OPERATORS = {"U": "^^", "u": "^", "L": ",,"}
 
 
 def format_time(sh: Shell, template: str, seconds: float) -> str:
-    zone = zones.zone_named(sh.variables.environment().get("TZ", "UTC"))
-    return dates.format_time(template, int(seconds) * dates.SECOND, zone)
+    try:
+        zone = zones.zone_named(sh.variables.environment().get("TZ", "UTC"))
+        return dates.format_time(template, int(seconds) * dates.SECOND, zone)
+    except CommandError as error:
+        raise ShellError(str(error)) from None
 
 
 def expand_prompt(sh: Shell, prompt: str) -> str:

@@ -25,7 +25,7 @@ from shell.state.access import Element
 from shell.state.errors import ShellError
 from shell.state.shell import DEFAULT_IFS, Shell
 from shell.syntax import words as modes
-from shell.syntax.braces import TooManyWordsError, expand_braces
+from shell.syntax.braces import BraceError, expand_braces
 from shell.syntax.nodes import ArrayElement, DoubleQuoted, Literal, Parameter, Quoted, Word
 from shell.syntax.parser import parse_word
 from shell.syntax.scanner import ParseError
@@ -94,7 +94,7 @@ def compile_word(word: Word, *, declares: bool = False) -> FieldExpander:
 def _compile_braces(word: Word) -> FieldExpander | None:
     try:
         sources = expand_braces(word.source, word.brace_source or "")
-    except TooManyWordsError as error:
+    except BraceError as error:
         raise ShellError(str(error)) from None
     if sources == [word.source]:
         return None

@@ -52,3 +52,16 @@ class LeaveLoop(Jump):
         self.status = status
         self.levels = levels
         self.resume = resume
+
+
+def drop_traceback(error: BaseException) -> None:
+    """Free it from the far end. Python would recurse, and after deep calls overflow WebAssembly's stack."""
+    entries, entry = [], error.__traceback__
+    while entry is not None:
+        entries.append(entry)
+        entry = entry.tb_next
+    error.__traceback__ = None
+    while entries:
+        entries.pop()
+        if entries:
+            entries[-1].tb_next = None

@@ -131,6 +131,8 @@ class Shell(ABC):
 
         self.pid = self.own_pid = 1
         self.subshell_level = 0
+        self.sole_command: Command | None = None
+        """In a process that runs just this command, whose redirections then need no undoing."""
         self.exited = False
         self.jobs: list[Job] = []
         self.parent_jobs: list[Job] = []

@@ -23,12 +23,19 @@ class Unary:
 
 
 @dataclass(slots=True)
-class Binary:
+class Step:
     operator: str
-    left: Expression
-    right: Expression
-    rest: str = ""
-    """For an operator that can fail, the text from its right operand on."""
+    operand: Expression
+    position: int
+    """Of the operand in the text."""
+
+
+@dataclass(slots=True)
+class Chain:
+    """Binary operators, applied from left to right. It is flat, so that a long sum is no deep tree."""
+
+    first: Expression
+    steps: list[Step]
 
 
 @dataclass(slots=True)
@@ -47,7 +54,7 @@ class Assign:
     postfix: bool = False
 
 
-Expression = int | Name | Unary | Binary | Choice | Assign
+Expression = int | Name | Unary | Chain | Choice | Assign
 
 
 class ExpressionError(Exception):
@@ -127,8 +134,9 @@ class _ExpressionParser:
                 self.expect(":", "`:' expected for conditional expression")
                 left = Choice(left, if_true, self.expression(level))
             else:
-                rest = self.text[self.start :] if operator in ("/", "%", "**") else ""
-                left = Binary(operator, left, self.expression(level + (operator != "**")), rest)
+                position = self.start
+                left = left if isinstance(left, Chain) else Chain(left, [])
+                left.steps.append(Step(operator, self.expression(level + (operator != "**")), position))
         self.depth -= 1
         return left
 

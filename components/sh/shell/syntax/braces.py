@@ -2,6 +2,8 @@
 
 import re
 
+from shell.syntax.scanner import MAX_NESTING
+
 MAX_WORDS = 2_000_000
 
 _PUNCTUATION = re.compile(r"[{},]")
@@ -10,7 +12,7 @@ _SEQUENCE = re.compile(rf"(?:{_NUMBER}\.\.{_NUMBER}|([A-Za-z])\.\.([A-Za-z]))(?:
 _ZERO_PADDED = re.compile(r"-?0[0-9]")
 
 
-class TooManyWordsError(Exception):
+class BraceError(Exception):
     pass
 
 
@@ -35,6 +37,8 @@ def _choices(source: str, masked: str, start: int) -> tuple[list[str], int]:
     for mark in _PUNCTUATION.finditer(masked, start + 1):
         if mark[0] == "{":
             depth += 1
+            if depth > MAX_NESTING:
+                raise BraceError(f"brace expansion: nested more than {MAX_NESTING} levels deep")
         elif depth:
             depth -= mark[0] == "}"
         elif mark[0] == ",":
@@ -66,4 +70,4 @@ def _sequence(first: str, last: str, first_letter: str, last_letter: str, stride
 
 def _check_count(count: int) -> None:
     if count > MAX_WORDS:
-        raise TooManyWordsError(f"brace expansion: more than {MAX_WORDS} words")
+        raise BraceError(f"brace expansion: more than {MAX_WORDS} words")

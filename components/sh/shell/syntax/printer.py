@@ -1,6 +1,7 @@
 """Turning a tree back into source, laid out as bash's `declare -f` does."""
 
 from shell.syntax import nodes
+from shell.syntax.parser import KEYWORDS
 
 _INDENT = "    "
 
@@ -26,7 +27,9 @@ def heading(command: nodes.Command) -> str:
             return f"case {subject.source} in "
         case nodes.Simple(_, assignments, words, redirects):
             pieces = [assignment.source for assignment in assignments] + [word.source for word in words]
-            return " ".join(pieces + [_redirect(redirect) for redirect in redirects])
+            targets = [_redirect(redirect) for redirect in redirects]
+            # After a redirection, `if` is a command's name. At the start it would be a keyword.
+            return " ".join(targets + pieces if pieces and pieces[0] in KEYWORDS else pieces + targets)
     return command_source(command)
 
 

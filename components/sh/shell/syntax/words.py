@@ -48,7 +48,7 @@ _OFFSET = Mode(":}", opens="(?[", closes="):]", escapable=_IN_QUOTES)
 _LENGTH = Mode("}", escapable=_IN_QUOTES)
 
 _PLAIN_WORD = re.compile(r"[^ \t\n;&|()<>\\$`'\"{]+(?=[ \t\n;&|)]|\Z)")
-_BARE_PARAMETER = re.compile(NAME + r"|[0-9@*#?$!-]")
+_BARE_PARAMETER = re.compile(NAME + r"(?:\\\n[A-Za-z0-9_]+)*|[0-9@*#?$!-]")
 _BRACED_NAME = rf"{NAME}|[0-9]+|[@*#?!-]|\$(?![({{])"
 _PARAMETER_HEAD = re.compile(
     rf"(#(?={NAME}|[0-9]|[@*#?$!-]\}})|!(?={NAME}|[0-9@*#]|[?$!-]\}})|)({_BRACED_NAME})"
@@ -207,7 +207,7 @@ class WordParser(Scanner, ABC):
         while self.take("\\\n"):
             self.peek()
         if name := self.take_match(_BARE_PARAMETER):
-            return [nodes.Parameter(name[0])]
+            return [nodes.Parameter(name[0].replace("\\\n", ""))]
         if self.take("{"):
             return [self._braced_parameter(start, mode.escapable is not None)]
         if expression := self.double_parentheses():
