@@ -133,5 +133,6 @@ def brief(value: object, shown: int = _SHOWN) -> str:
     start = repr(value[:shown]).removeprefix("b")
     if len(value) <= shown:
         return start
+    start = start[: shown + 1]
     data = value.encode(errors="backslashreplace") if isinstance(value, str) else value
     return f"{start}… ({len(data):,} bytes, checksum {zlib.crc32(data):08x})"

@@ -2,33 +2,39 @@
 
 import os
 import time
-from functools import cache
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 from witbox_registry.wit import types as wit
 
 from witbox._interfaces import wasi
 from witbox._interfaces.types import record
+from witbox._journal import native
+from witbox._journal.native import TIMER
 from witbox._kernel.process import Process
 from witbox._runtime.capi import WasmError
-from witbox._runtime.code import from_text
-from witbox._runtime.engine import Engine
 from witbox._runtime.helper import POLLABLE
-from witbox._runtime.program import WASI, Imports, Program
+from witbox._runtime.program import WASI, Imports
 from witbox._runtime.resources import Held
-from witbox._runtime.store import Export
 
 MAX_RANDOM_BYTES = 16 << 20
 
-_WALL, _STEADY, _POLL, _RANDOM, _INSECURE, _SEED = STEERED = tuple(
+_WALL, _STEADY, _POLL, _RANDOM, _INSECURE, _SEED = _ALWAYS = tuple(
     Imports(f"wasi:{name}@{WASI}")
     for name in (
         *("clocks/wall-clock", "clocks/monotonic-clock", "io/poll"),
         *("random/random", "random/insecure", "random/insecure-seed"),
     )
 )
-_TIMER = wit.Handle(POLLABLE.resource, owned=True)
-_AFTER = Export(None, "after", wit.U64, result=_TIMER)
+_STREAMS = Imports(f"wasi:io/streams@{WASI}")
+_ENDED = -1
+
+
+def taken_over(world: wit.World, *, recorded: bool) -> tuple[Imports, ...]:
+    """Reads are slow through the host, so they go that way only where a reply's pieces become steps."""
+    imported = {name.partition("@")[0] for name in world.imports}
+    copies_replies = imported >= {"wasi:http/types", "witbox:process/streams"}
+    return (*_ALWAYS, _STREAMS) if recorded and copies_replies else _ALWAYS
 
 
 @_WALL.define("now", result=record(seconds=wit.U64, nanoseconds=wit.U32))
@@ -42,17 +48,15 @@ def steady_time(process: Process) -> int:
     return process.track.reading("steady") if process.track else time.monotonic_ns()
 
 
-@_STEADY.define("subscribe-duration", wit.U64, result=_TIMER)
+@_STEADY.define("subscribe-duration", wit.U64, result=TIMER)
 def timer_after(process: Process, duration: int) -> Held:
     assert process.guest is not None
     if process.track:
         process.track.timer = duration, time.monotonic_ns() + duration
-    store = process.guest.store
-    timer: Held = store.instance(_timers(store.engine)).call(_AFTER, duration)
-    return timer
+    return native.timer(process.guest.store, duration)
 
 
-@_STEADY.define("subscribe-instant", wit.U64, result=_TIMER)
+@_STEADY.define("subscribe-instant", wit.U64, result=TIMER)
 def timer_at(process: Process, instant: int) -> Held:
     return timer_after(process, max(0, instant - steady_time(process)))
 
@@ -98,6 +102,29 @@ def seed(process: Process) -> tuple[int, int]:
     return random_number(process), random_number(process)
 
 
-@cache
-def _timers(engine: Engine) -> Program:
-    return Program(from_text(engine, Path(__file__).with_name("timers.wat").read_text()))
+def _read(process: Process, stream: Held, limit: int, *, blocking: bool) -> dict[str, Any]:
+    """A race cuts a reply into pieces, and a guest that copies it takes a step for each."""
+    assert process.guest is not None
+    store, track = process.guest.store, process.track
+    size = track and track.director.recall(track, "read")
+    if size is None:
+        result = native.read(store, stream, limit, blocking)
+        if track:
+            track.director.note(track, "read", len(result["ok"]) if "ok" in result else _ENDED)
+        return result
+    if size == _ENDED:
+        return native.read(store, stream, limit, True)
+    data = b""
+    while len(data) < min(size, limit):
+        if "err" in (result := native.read(store, stream, min(size, limit) - len(data), True)):
+            return result
+        data += result["ok"]
+    return {"ok": data}
+
+
+_STREAMS.define("[method]input-stream.read", native.INPUT, wit.U64, result=native.READ_RESULT)(
+    partial(_read, blocking=False)
+)
+_STREAMS.define("[method]input-stream.blocking-read", native.INPUT, wit.U64, result=native.READ_RESULT)(
+    partial(_read, blocking=True)
+)

@@ -62,7 +62,7 @@ class Kernel:
         self.closed = False
         self._pid = os.getpid()
         self._shell: Shell | None = None
-        self._loaded: dict[tuple[str, bool], Loaded] = {}
+        self._loaded: dict[tuple[str, tuple[Imports, ...]], Loaded] = {}
         self._inherited = state._replace(files=None)
         self.files = FileSystem(setup.mounts, setup.limits, state.files)
         self.view = View(self.files, (), Special(self.catalog.names, {}))
@@ -92,13 +92,12 @@ class Kernel:
         )
 
     def load(self, package: Planned, run: Run) -> Loaded:
-        key = (package.key, run.director is not None)
-        if key not in self._loaded:
-            extra: tuple[Imports, ...] = ()
-            if run.director:
-                from witbox._journal.wasi import STEERED
+        extra: tuple[Imports, ...] = ()
+        if run.director:
+            from witbox._journal.wasi import taken_over
 
-                extra = STEERED
+            extra = taken_over(package.package.world, recorded=run.director.keeps_record)
+        if (key := (package.key, extra)) not in self._loaded:
             with run.paused():
                 self._loaded[key] = load(package.package, self.engine, self.setup.progress, extra)
         return self._loaded[key]

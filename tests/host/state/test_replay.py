@@ -48,6 +48,13 @@ def test_a_hundred_replays_are_identical(functions, paid, server, file):
     assert (paid, len(server.requests)) == ([5], 1)
 
 
+def test_a_large_reply_arrives_in_the_same_pieces(server, folder, file):
+    (folder / "big").write_bytes(os.urandom(600_000))
+    with Sandbox(grants=server.grants) as box:
+        recorded = box.run(f"curl -s {server.url}/big | wc -c", record=file)
+    assert [Sandbox.replay(file).stdout for _ in range(3)] == [recorded.stdout] * 3 == ["600000\n"] * 3
+
+
 def test_it_keeps_all_that_the_run_started_with(folder, tmp_path, file):
     mounts = {"/data": folder, "/data/out": {"path": tmp_path / "out", "write": True}}
     (tmp_path / "out").mkdir()
