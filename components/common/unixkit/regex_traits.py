@@ -54,18 +54,25 @@ def _is_ambiguous(branches: Branches, ignore_case: bool) -> bool:
                 item = item.item
             if isinstance(item, Group):
                 comes_again = isinstance(node, Repeat) and (node.most != 1 or node.item is not item)
-                rivals = [*repeated, *(_optional_leaves(item) if comes_again else ())]
-                if _is_ambiguous(item.branches, ignore_case) or _may_be_starved(item, rivals, ignore_case):
+                if _is_ambiguous(item.branches, ignore_case):
+                    return True
+                if _may_be_starved(item, repeated, comes_again, ignore_case):
                     return True
             repeated += _optional_leaves(node)
     return False
 
 
-def _may_be_starved(group: Group, repeated: list[Char | CharSet], ignore_case: bool) -> bool:
-    """Whether an earlier repeat might take what the group starts with, as in `a*(ab)?`."""
-    starts = [next(_opening(_ungrouped(branch)), CharSet(".")) for branch in group.branches]
+def _may_be_starved(
+    group: Group, repeated: list[Char | CharSet], comes_again: bool, ignore_case: bool
+) -> bool:
+    """Whether an earlier repeat might take what the group needs, as in `a*(ab)?`."""
+    branches = list(map(_ungrouped, group.branches))
+    needed = [next(_opening(branch), CharSet(".")) for branch in branches]
+    if comes_again:  # Then its own repeats come before its next turn.
+        repeated = [*repeated, *_optional_leaves(group)]
+        needed += [node for branch in branches for node in branch if isinstance(node, Char | CharSet)]
     return len(repeated) > _MAX_COMPARED or any(
-        _may_overlap(start, leaf, ignore_case) for start in starts for leaf in repeated
+        _may_overlap(need, leaf, ignore_case) for need in needed for leaf in repeated
     )
 
 

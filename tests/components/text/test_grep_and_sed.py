@@ -43,6 +43,7 @@ GREP = r"""
     grep -E 'fig|l.m|pe+a' words; grep -Ei 'FIG|P+L' words; grep -Ew 'fi|pear' words; grep -vE 'fig|e.r' words
     grep -Eo '[0-9]+(1a)?' <<< 11a; grep -Eo '(a.?a?)*' <<< aaca; \
         grep -oP '(?<=a|b[|b])\d|(?<!x|\(y)z' <<< 'a1 bb2 c3 xz z'
+    grep -Eo '([^a]a*.)*.' <<< baaccb
     grep '\(' words
     grep '[[:nope:]]' words
     grep '[:space:]' words
