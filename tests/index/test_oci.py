@@ -159,6 +159,15 @@ def test_a_named_key_outranks_whoever_claims_the_namespace(add, cli):
     assert cli("install", "acme:hello")[0] == 0
 
 
+def test_the_sandboxs_keys_outrank_the_users(add, cli):
+    publish(make_component())
+    add("--key", signing_key().principal.pem)
+    assert cli("install", "acme:hello")[0] == 0
+    file, successor = Path("sandbox.toml"), PrivateKey.generate().principal
+    file.write_text(file.read_text().replace(signing_key().principal.line, successor.line))
+    assert f"is not signed by {successor}" in cli("install")[2]
+
+
 def test_a_foreign_component_is_described_by_its_own_bytes(push, add, cli):
     def pinned(version, component):
         add("--pin", f"acme:hello@{version}={push(version, component)}")

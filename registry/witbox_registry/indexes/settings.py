@@ -77,11 +77,14 @@ def index_for(namespace: str) -> IndexSettings:
 
 
 def with_credentials(index: IndexSettings) -> IndexSettings:
-    """An index that a sandbox's files name, with the user's token, keys and pins for that very location."""
+    """An index that a sandbox's files name, with the user's token for that very location.
+
+    The user's keys and pins only fill gaps, so that a stale one never undoes a change that the team made.
+    """
     token_env, vouched = None, index.vouched
     for own in _read_added().values():
         if own.location == index.location:
-            token_env, vouched = token_env or own.token_env, vouched | own.vouched
+            token_env, vouched = token_env or own.token_env, own.vouched | vouched
     return replace(index, token_env=token_env, vouched=vouched)
 
 
