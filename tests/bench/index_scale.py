@@ -1,9 +1,10 @@
-"""How the cost of a publish, an install and a search grows with an index, and what a Python tool downloads.
+"""How the CPU time of a publish, an install and a search grows with an index, and what a tool downloads.
 
 Run it as `python tests/bench/index_scale.py [SIZE...]`.
 """
 
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -20,7 +21,10 @@ from support.indexes import fetch, make_index, other_home, served
 from support.static_server import static_server
 from witbox_index.repository import BIN_BITS
 from witbox_index.submission import sign_release
+from witbox_registry.atomic import write_atomically
+from witbox_registry.indexes.settings import save_index
 from witbox_registry.names import Name
+from witbox_registry.sandbox.install import Installer
 from witbox_registry.signing.keys import signing_key
 from witbox_registry.standard import standard_packages
 
@@ -52,12 +56,21 @@ class Bench:
         publish(make_component(f"acme:new{number}"))
 
     def install(self, number):
+        """Over HTTP, on a machine that has never seen the index. The server's work is counted too."""
+        sandbox = self.folder / f"project{number}/sandbox.toml"
+        write_atomically(sandbox, b"[sandbox]\nstandard = false\n")
         with other_home(self.folder / f"laptop{number}"):
-            fetch(f"acme:tool{number}", index=self.remote)
+            save_index(self.remote)
+            Installer(sandbox).install([f"acme:tool{number}"])
 
     def search(self, number):
         command = [sys.executable, "-m", "witbox_cli", "search", "--index", "corp", f"tool{number}"]
         assert f"acme:tool{number}" in subprocess.check_output(command, text=True)
+
+
+def cpu_seconds():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def compare(benches, work):
@@ -66,9 +79,9 @@ def compare(benches, work):
     for number in range(ROUNDS):
         for bench in benches:
             with bench.at_home():
-                started = time.perf_counter()
+                started = cpu_seconds()
                 work(bench, number)
-                times[bench].append(time.perf_counter() - started)
+                times[bench].append(cpu_seconds() - started)
     print(f"{work.__name__:8}", *(f"{statistics.median(times[bench]) * 1000:7.0f} ms" for bench in benches))
 
 

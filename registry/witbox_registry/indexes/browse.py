@@ -48,7 +48,7 @@ def search_indexes(
     for name in [index] if index else [*all_indexes(), STANDARD]:
         try:
             with open_index(readable_index(name)) as client:
-                listings = client.catalog()
+                listings = client.catalog(words)
         except WitboxError as error:
             failures.append(error)
             continue

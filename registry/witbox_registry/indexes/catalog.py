@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -123,12 +124,17 @@ def updated_shard(data: bytes | None, changes: Iterable[Listing]) -> bytes:
     return encode({"packages": [rows[name] for name in sorted(rows)]})
 
 
-def decode_shard(data: bytes) -> list[Listing]:
-    return [_read_listing(row) for row in decode(data, "catalog", "packages")["packages"].elements()]
+def decode_shard(data: bytes, words: Sequence[str] = ()) -> list[Listing]:
+    """Lines that plainly lack one of `words` are left out unread, to spare a search most of its work."""
+    rows = decode(data, "catalog", "packages")["packages"].elements()
+    # `repr` never escapes these characters, so it hides no match.
+    for word in re.findall(r"[a-z0-9]+", " ".join(words).casefold()):
+        rows = [row for row in rows if word in repr(row.value).casefold()]
+    return [_read_listing(row) for row in rows]
 
 
 def _read_listing(row: Entry) -> Listing:
-    # A search reads every line, and `Entry.fields` would take several times as long as this does.
+    # A search may read every line, and `Entry.fields` would take several times as long as this does.
     match row.value:
         case {
             "name": str(name),

@@ -127,8 +127,8 @@ class IndexClient(ABC):
     def details(self, release: Release) -> Details: ...
 
     @abstractmethod
-    def catalog(self) -> list[Listing]:
-        """Every package, as its `best_release` describes it."""
+    def catalog(self, words: Sequence[str] = ()) -> list[Listing]:
+        """Every package, as its `best_release` describes it. Those that lack a word may be left out."""
 
     @abstractmethod
     def close(self) -> None: ...

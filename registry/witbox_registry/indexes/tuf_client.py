@@ -69,9 +69,9 @@ class TufClient(IndexClient):
     def details(self, release: Release) -> Details:
         return records.decode_details(self._load(self._record(release).details))
 
-    def catalog(self) -> list[Listing]:
+    def catalog(self, words: Sequence[str] = ()) -> list[Listing]:
         shards = in_parallel(self._load, decode_shard_table(self._target(records.CATALOG)).values())
-        listings = [listing for shard in shards for listing in decode_shard(shard)]
+        listings = [listing for shard in shards for listing in decode_shard(shard, words)]
         return sorted(listings, key=lambda listing: (listing.name.namespace, listing.name.short))
 
     def close(self) -> None:

@@ -109,7 +109,7 @@ class OciClient(IndexClient):
         data, manifest = self._open(self._listed(release))
         return Details(manifest.readme, read_world(data, manifest.key))
 
-    def catalog(self) -> list[Listing]:
+    def catalog(self, words: Sequence[str] = ()) -> list[Listing]:
         """Only of the namespaces that are bound to this registry."""
         names = {name for name, _ in self.settings.vouched.pins}
         for namespace in filter(self.owners, self.settings.namespaces):
@@ -165,7 +165,7 @@ class OciClient(IndexClient):
         if image is None or layout.component_layer(image) is None:
             raise WitboxError(
                 f"{name}@{version} is pinned to {pin}, and {self.settings} has no such component. "
-                f"If its tag was moved on purpose, pin it anew with `witbox index add --pin`."
+                "If it was replaced on purpose, change the pin in sandbox.toml, or with `witbox index add`."
             )
         return image
 
