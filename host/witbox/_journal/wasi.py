@@ -106,7 +106,7 @@ def _read(process: Process, stream: Held, limit: int, *, blocking: bool) -> dict
     """A race cuts a reply into pieces, and a guest that copies it takes a step for each."""
     assert process.guest is not None
     store, track = process.guest.store, process.track
-    size = track and track.director.recall(track, "read")
+    size = track.director.recall(track, "read") if track else None
     if size is None:
         result = native.read(store, stream, limit, blocking)
         if track:
