@@ -6,7 +6,7 @@ from collections.abc import Callable
 from unixkit.escapes import single_quote
 
 from shell.execution.tracing import trace, trace_assignment
-from shell.expansion.parts import IN_ASSIGNMENT, compile_text
+from shell.expansion.parts import IN_ASSIGNMENT, compile_number, compile_text
 from shell.expansion.pieces import FieldExpander
 from shell.expansion.words import compile_elements, compile_word, compile_words, looks_like_assignment
 from shell.state import access
@@ -14,7 +14,7 @@ from shell.state.access import Element
 from shell.state.errors import VariableError
 from shell.state.shell import Action, Shell
 from shell.state.variables import INTEGER, READONLY
-from shell.syntax.nodes import Assignment, Literal, Word
+from shell.syntax.nodes import ArithmeticExpansion, Assignment, Literal, Word
 from shell.syntax.parser import parse_word
 from shell.syntax.words import WHOLE_TEXT
 
@@ -62,6 +62,10 @@ def compile_assignment(node: Assignment) -> Callable[[Shell], None]:
         else:
             access.assign(sh, name, value, subscript, append)
 
+    match node.value.parts:
+        case [ArithmeticExpansion(parts)] if is_plain:  # `i=$((i + 1))` keeps its number for the next turn.
+            number = compile_number(parts)
+            return lambda sh: assign(sh) if sh.options.xtrace else access.set_number(sh, name, number(sh))
     return assign
 
 

@@ -176,7 +176,9 @@ def set_number(sh: Shell, name: str, number: int) -> None:
         variable.number = number
         variable.text = variable.number_text = f"{number}"
     else:
-        set_text(sh, name, str(number))
+        set_text(sh, name, text := str(number))
+        if variable is not None and variable.text is text:
+            variable.number, variable.number_text = number, text
 
 
 def assign_reference(sh: Shell, reference: str, value: str) -> None:

@@ -143,7 +143,8 @@ def initial_variables(environment: Mapping[str, str], directory: str) -> Iterabl
     yield from ((name, Variable(text, EXPORTED)) for name, text in exported.items())
     yield from ((name, Variable(text)) for name, text in _FIXED.items())
     yield from ((name, Variable(None, DYNAMIC | _ATTRIBUTES.get(name, 0))) for name in _COMPUTED)
-    yield from ((name, Variable("0", INTEGER | READONLY)) for name in ("UID", "EUID", "PPID"))
+    yield from ((name, Variable("0", INTEGER | READONLY)) for name in ("UID", "EUID"))
+    yield "PPID", Variable("1", INTEGER | READONLY)
     yield (
         "PATH",
         Variable(environment.get("PATH", DEFAULT_PATH), DYNAMIC | EXPORTED * ("PATH" in environment)),
