@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 from support.components import publish
 
 from witbox import Sandbox
@@ -18,9 +17,7 @@ def probes(_private_folders):
 
     def names(*wanted):
         for name in sorted(set(wanted) - published):
-            (GUESTS / name / "dist").mkdir(exist_ok=True)
-            with FileLock(GUESTS / name / "dist" / ".test-lock"):
-                publish(build(GUESTS / name).read_bytes())
+            publish(build(GUESTS / name).read_bytes())
             published.add(name)
         return [f"probe:{name}" for name in wanted]
 

@@ -1,5 +1,9 @@
 """The steps that every build shares: skipping it, making the component, and labelling it."""
 
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,10 +28,30 @@ def output_path(package: PackageFile) -> Path:
 def build_package(folder: Path, progress: Progress) -> Path:
     package = read_package_file(folder)
     settings, output = read_settings(package), output_path(package)
-    digest, toolchain = source_digest(folder), _toolchain(settings)
-    if _is_current(output, digest, toolchain):
-        return output
-    manifest = package.manifest
+    toolchain = _toolchain(settings)
+    if not _is_current(output, source_digest(folder), toolchain):
+        with _turn_at(folder):
+            if not _is_current(output, digest := source_digest(folder), toolchain):
+                write_atomically(output, _labelled_component(package, settings, digest, toolchain, progress))
+    return output
+
+
+@contextmanager
+def _turn_at(folder: Path) -> Iterator[None]:
+    """A build's command writes into the folder, so two at once would spoil each other's work."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems can't lock a folder.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _labelled_component(
+    package: PackageFile, settings: Settings, digest: Digest, toolchain: bytes, progress: Progress
+) -> bytes:
+    manifest, folder = package.manifest, package.folder
     with progress.step(f"Building {manifest.name}"):
         component = _make(package, settings, progress)
     if settings.method == "sandbox":
@@ -39,8 +63,7 @@ def build_package(folder: Path, progress: Progress) -> Path:
     if settings.command:
         digest = source_digest(folder)  # What the command left in the folder is not a reason to run it again.
     component = with_custom_section(component, _TOOLCHAIN_SECTION, toolchain) if toolchain else component
-    write_atomically(output, replace(manifest, source_digest=digest).embed(component))
-    return output
+    return replace(manifest, source_digest=digest).embed(component)
 
 
 def _make(package: PackageFile, settings: Settings, progress: Progress) -> bytes:
