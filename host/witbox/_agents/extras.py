@@ -16,5 +16,5 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise MissingExtra(
-            f"This needs witbox's `{extra}` extra ({error}). Install it with: pip install 'witbox[{extra}]'"
+            f"This needs witbox's `{extra}` extra ({error}). In a clone, run: pip install '.[{extra}]'"
         ) from None

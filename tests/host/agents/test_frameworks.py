@@ -96,4 +96,4 @@ def test_an_async_sandbox_must_be_open_first():
 def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['mcp'] = None; from witbox_cli import main; sys.exit(main(['mcp']))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.returncode == 1 and done.stderr.endswith("pip install 'witbox[mcp]'\n")
+    assert done.returncode == 1 and done.stderr.endswith("pip install '.[mcp]'\n")
