@@ -47,8 +47,9 @@ def test_kill_is_also_a_command(box):
     assert box.run("sleep 20 & jobs -p | xargs kill; wait $!; echo $?").stdout == "143\n"
 
 
-def test_a_script_that_is_killed_cleans_up(box):
-    box.write("/workspace/slow", "trap 'echo cleaned' EXIT; >ready; while :; do sleep 0.1; done")
+@pytest.mark.parametrize("work", ["while :; do sleep 0.1; done", "(while :; do :; done)"])
+def test_a_script_that_is_killed_cleans_up(box, work):
+    box.write("/workspace/slow", f"trap 'echo cleaned' EXIT; >ready; {work}")
     result = box.run("bash slow & until [ -e ready ]; do sleep 0.01; done; kill $!; wait $!")
     assert (result.stdout, result.exit_code) == ("cleaned\n", 143)
 

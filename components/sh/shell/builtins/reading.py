@@ -8,6 +8,7 @@ from functools import lru_cache
 from unixkit.escapes import single_quote, to_bytes, to_text
 
 from shell.builtins.arguments import count_in, parse_options
+from shell.execution.traps import receive_signals
 from shell.expansion.pieces import WHITE_SPACE, delimiter_pattern
 from shell.state import access
 from shell.state.errors import ShellError
@@ -109,6 +110,8 @@ def read(sh: Shell, arguments: list[str]) -> int:
         fields = _split(text, visible, ifs, len(names))
         for name, value in zip(names, fields + [""] * len(names), strict=False):
             (access.set_text if is_name(name) else access.assign_reference)(sh, name, value)
+    if line.status:  # A signal may be what ended the writer.
+        receive_signals(sh)
     return line.status
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from unixkit.escapes import to_text
 
 from shell.execution.arithmetic import compile_clause
+from shell.execution.signals import RECEIVER
 from shell.execution.tracing import trace
-from shell.execution.traps import skips_command
+from shell.execution.traps import count_command, skips_command
 from shell.expansion.words import compile_words
 from shell.state import access
 from shell.state.errors import EvaluationError, LeaveLoop, VariableError
@@ -19,7 +20,19 @@ from shell.syntax.words import is_name
 _TRUE = nodes.Word([nodes.Literal("1")], "1")
 
 
+def _listening(body: Action) -> Action:
+    """A subshell has no traps of its own, but must end on a signal that the shell around it catches."""
+
+    def run(sh: Shell) -> int:
+        count_command(sh)
+        return body(sh)
+
+    return run
+
+
 def _repeat(sh: Shell, goes_on: Callable[[Shell], object], body: Action) -> int:
+    if RECEIVER.catching and not sh.traps:
+        body = _listening(body)
     status = 0
     sh.loop_depth += 1
     try:

@@ -25,9 +25,9 @@ def compile_pipeline(node: nodes.Pipeline) -> Action:
                     run_trap(sh, "DEBUG")
         sh.current = node.stages[-1]
         if first_name in _QUICK_BUILTINS and first_name not in sh.functions:
-            statuses = _run_after_first(sh, tasks)
+            statuses = _run_after_first(sh, node, tasks)
         else:
-            statuses = _run_together(sh, tasks, None)
+            statuses = _run_together(sh, node, tasks, None)
         failures = [status for status in statuses if status] if sh.options.pipefail else None
         sh.status = status = (failures or statuses)[-1]
         sh.pipe_statuses = statuses
@@ -49,14 +49,14 @@ def _stage_shell(sh: Shell, task: Task, ends: Descriptors) -> Shell:
     return child
 
 
-def _run_after_first(sh: Shell, tasks: list[Task]) -> list[int]:
+def _run_after_first(sh: Shell, node: nodes.Pipeline, tasks: list[Task]) -> list[int]:
     """`echo` and `printf` end by themselves, so they can run first, into memory."""
     output = Capture()
     status = run_subshell(sh, _stage_shell(sh, tasks[0], Descriptors({1: output})), tasks[0].code.run)
-    return [status, *_run_together(sh, tasks[1:], Prepared(output.collect()))]
+    return [status, *_run_together(sh, node, tasks[1:], Prepared(output.collect()))]
 
 
-def _run_together(sh: Shell, tasks: list[Task], source: Stream | None) -> list[int]:
+def _run_together(sh: Shell, node: nodes.Pipeline, tasks: list[Task], source: Stream | None) -> list[int]:
     """Start all stages but one, and then run that one from here: the last that is shell code, if any is."""
     local = next((task for task in reversed(tasks) if not task.is_program(sh)), tasks[-1])
     job, local_ends, ends = Job(0, "", []), Descriptors(), Descriptors({0: source} if source else {})
@@ -77,6 +77,9 @@ def _run_together(sh: Shell, tasks: list[Task], source: Stream | None) -> list[i
             child = _stage_shell(sh, local, local_ends)
             if local.is_program(sh):
                 child.traps = {}
+            if node is sh.sole_command:  # As a job, it must hold open only what its stages do.
+                child.sole_command = local.node
+                sh.descriptors.close()
             status = run_subshell(sh, child, local.code.run)
     finally:
         local_ends.close()

@@ -29,9 +29,7 @@ def run_trap(sh: Shell, name: str) -> int:
 
 def skips_command(sh: Shell) -> bool:
     """Run the traps that are due before a command. Under `extdebug`, a failure of DEBUG skips it."""
-    RECEIVER.commands_since_fetch += 1
-    if RECEIVER.commands_since_fetch > _COMMANDS_BETWEEN_FETCHES:
-        receive_signals(sh)
+    count_command(sh)
     status = run_trap(sh, "DEBUG") if "DEBUG" in sh.traps else 0
     if status == 2 and sh.shopt.extdebug and sh.variables.function_level:
         raise Return(status)
@@ -82,6 +80,13 @@ def receive_signals(sh: Shell) -> None:
         targets = {os.getpid(), sh.own_pid} if name in signals.ENDING else {os.getpid()}
         sh.pending_signals += [(pid, name) for pid in targets]
     deliver_signals(sh)
+
+
+def count_command(sh: Shell) -> None:
+    """Asking for signals costs more than a builtin does, so ask only now and then."""
+    RECEIVER.commands_since_fetch += 1
+    if RECEIVER.commands_since_fetch > _COMMANDS_BETWEEN_FETCHES:
+        receive_signals(sh)
 
 
 def deliver_signals(sh: Shell) -> None:
