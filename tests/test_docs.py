@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from support import pages
 
 ROOT = Path(__file__).parent.parent

@@ -7,9 +7,8 @@ import sys
 from collections.abc import Container, Sequence
 from importlib import import_module
 
-from witbox_registry.errors import WitboxError
-
 from witbox_cli.terminal import complain
+from witbox_registry.errors import WitboxError
 
 COMMANDS = {
     "new": "start a package in a new folder",

@@ -15,10 +15,9 @@ from witbox._limits import Limits
 from witbox._result import Result
 from witbox._sandbox import Sandbox
 from witbox._setup import Options, Setup
-from witbox_registry.sandbox.plan import Plan
-
 from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, load_plan
 from witbox_cli.terminal import TerminalProgress, complain, confirm
+from witbox_registry.sandbox.plan import Plan
 
 if TYPE_CHECKING:
     from witbox._snapshots.state import Saved

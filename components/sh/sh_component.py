@@ -9,6 +9,7 @@ from shell.session import LiveShell
 from shell.syntax.parser import is_incomplete
 from unixkit.escapes import to_bytes, to_text
 from wit_world.exports.session import Outcome
+
 from witbox_guest import command
 
 

@@ -4,8 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from witbox_registry.errors import WitboxError
-
     from witbox._agents.toolkit import ToolResult
     from witbox._async import AsyncSandbox
     from witbox._errors import Conflict, Denied, Diverged, FileError, LimitExceeded, Suspend, ToolError
@@ -16,6 +14,7 @@ if TYPE_CHECKING:
     from witbox._rules import Call, Param, Rule
     from witbox._sandbox import Sandbox
     from witbox._values import ArgumentError
+    from witbox_registry.errors import WitboxError
 
 __all__ = [
     "ArgumentError",

@@ -7,14 +7,13 @@ from collections.abc import Callable, Coroutine, Generator, Sequence
 from functools import partial, wraps
 from typing import IO, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
-from witbox_registry.errors import WitboxError
-
 from witbox._awaiting import ended, on_thread, start, streaming
 from witbox._kernel.jobs import Listener
 from witbox._result import Result
 from witbox._runtime.threads import Task
 from witbox._sandbox import File, Sandbox
 from witbox._setup import Options
+from witbox_registry.errors import WitboxError
 
 P = ParamSpec("P")
 T = TypeVar("T")

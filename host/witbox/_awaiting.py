@@ -13,11 +13,10 @@ from contextlib import suppress
 from functools import partial
 from typing import NoReturn, TypeVar
 
-from witbox_registry.errors import WitboxError
-
 from witbox._kernel.jobs import AWAITING, Listener
 from witbox._kernel.run import Run
 from witbox._runtime import threads
+from witbox_registry.errors import WitboxError
 
 T = TypeVar("T")
 

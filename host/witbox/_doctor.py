@@ -10,6 +10,9 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
+from witbox._limits import Limits
+from witbox._sandbox import Sandbox
+from witbox._setup import Setup
 from witbox_registry.cache import cache_size
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import cache_folder, home_folder
@@ -19,10 +22,6 @@ from witbox_registry.progress import Progress
 from witbox_registry.sandbox.plan import plan_for, plan_from_file
 from witbox_registry.signing import keys
 from witbox_registry.standard import standard_packages
-
-from witbox._limits import Limits
-from witbox._sandbox import Sandbox
-from witbox._setup import Setup
 
 _EXTRAS = {"mcp": "mcp", "langchain": "langchain_core", "pydantic-ai": "pydantic_ai", "s3": "boto3"}
 

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_file
-
 from witbox._sandbox import Sandbox
 from witbox._setup import Options, Setup, plan_arguments
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_file
 
 if TYPE_CHECKING:
     from witbox._async import AsyncSandbox

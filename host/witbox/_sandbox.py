@@ -9,9 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias, Unpack
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import plan_for, plan_from_file
-
 from witbox._errors import FileError
 from witbox._files import access
 from witbox._kernel import jobs
@@ -22,6 +19,8 @@ from witbox._setup import Options, Setup, plan_arguments
 from witbox._streams.base import Stream
 from witbox._streams.devices import Null
 from witbox._streams.edges import BytesInput, DescriptorInput
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.plan import plan_for, plan_from_file
 
 if TYPE_CHECKING:
     from witbox._agents.toolkit import ToolResult

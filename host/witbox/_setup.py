@@ -8,16 +8,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from witbox._files.filesystem import check_mounts
+from witbox._kernel.catalog import Catalog
+from witbox._limits import Limits
+from witbox._secrets import Secrets
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.needs import parse_guest_path
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.sandbox.plan import Mount, Plan
-
-from witbox._files.filesystem import check_mounts
-from witbox._kernel.catalog import Catalog
-from witbox._limits import Limits
-from witbox._secrets import Secrets
 
 if TYPE_CHECKING:
     from witbox._audit import Audit, Destination

@@ -8,11 +8,10 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
-from witbox_registry.errors import WitboxError
-
 from witbox._agents.extras import needs_extra
 from witbox._errors import ToolError
 from witbox._values.from_schema import SchemaFunction
+from witbox_registry.errors import WitboxError
 
 with needs_extra("mcp"):
     from anyio.from_thread import start_blocking_portal

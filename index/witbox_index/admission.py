@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from witbox_index.draft import Draft
+from witbox_index.roots import now_in_iso
+from witbox_index.submission import Refused, Submission
 from witbox_registry.binary.sections import check_component
 from witbox_registry.binary.world import read_world
 from witbox_registry.errors import WitboxError
@@ -18,10 +21,6 @@ from witbox_registry.signing.owners import Owners, next_owners
 from witbox_registry.signing.statements import NOTICE, OWNERS, Notice, Statement, check_release_statement
 from witbox_registry.wit.compat import breaking_changes
 from witbox_registry.wit.types import World
-
-from witbox_index.draft import Draft
-from witbox_index.roots import now_in_iso
-from witbox_index.submission import Refused, Submission
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from witbox_index.packing import Packer
+from witbox_index.repository import Repository
+from witbox_index.submission import sign_release
 from witbox_registry.atomic import write_atomically
 from witbox_registry.errors import WitboxError
 from witbox_registry.signing.keys import PrivateKey
 from witbox_registry.standard import FORMAT, POINTER, standard_index
-
-from witbox_index.packing import Packer
-from witbox_index.repository import Repository
-from witbox_index.submission import sign_release
 
 
 def write_standard_index(folder: Path, components: Sequence[bytes]) -> None:

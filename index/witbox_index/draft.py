@@ -21,12 +21,12 @@ from tuf.api.metadata import (
     Targets,
     Timestamp,
 )
-from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP, Blob, damaged, target_blob
-from witbox_registry.indexes.storage import Storage
-from witbox_registry.names import Digest
 
 from witbox_index.keyring import IndexKey
 from witbox_index.roots import NEVER, now, signed_file, timestamp_lifetime, verifying
+from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP, Blob, damaged, target_blob
+from witbox_registry.indexes.storage import Storage
+from witbox_registry.names import Digest
 
 KEPT_VERSIONS = 100
 """Of each role, for the readers that are partway through an older view."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from securesystemslib.signer import CryptoSigner
+
 from witbox_registry.atomic import write_atomically
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import home_folder

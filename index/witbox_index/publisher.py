@@ -4,6 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from witbox_index.admission import check_unpublished
+from witbox_index.repository import AlreadyAnIndex, Repository
+from witbox_index.submission import Submission, sign_release
 from witbox_registry.binary.sections import check_component
 from witbox_registry.binary.support import check_supported
 from witbox_registry.binary.world import read_world
@@ -16,10 +19,6 @@ from witbox_registry.progress import QUIET, Progress
 from witbox_registry.signing.owners import OWNER, PUBLISHER, Owners, first_owners
 from witbox_registry.signing.principals import Principal, Signer
 from witbox_registry.signing.statements import MAX_REASON, Notice
-
-from witbox_index.admission import check_unpublished
-from witbox_index.repository import AlreadyAnIndex, Repository
-from witbox_index.submission import Submission, sign_release
 
 
 class Destination(Protocol):

@@ -7,10 +7,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from filelock import FileLock
-from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.records import FIRST_ROOT, MAX_FILE_SIZE, TIMESTAMP
-from witbox_registry.indexes.storage import FolderStorage, Storage, open_storage
-from witbox_registry.names import RESERVED_NAMESPACES, Digest
 
 from witbox_index import roots
 from witbox_index.admission import Admission, Application
@@ -18,6 +14,10 @@ from witbox_index.draft import Draft
 from witbox_index.keyring import ONLINE, ROOT, IndexKey, Keyring, keyrings_folder
 from witbox_index.packing import Packer
 from witbox_index.submission import Refused, Submission
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.records import FIRST_ROOT, MAX_FILE_SIZE, TIMESTAMP
+from witbox_registry.indexes.storage import FolderStorage, Storage, open_storage
+from witbox_registry.names import RESERVED_NAMESPACES, Digest
 
 DEFAULT_LIFETIME = timedelta(days=7)
 BIN_BITS = 8

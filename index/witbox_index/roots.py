@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 
 from tuf.api.exceptions import RepositoryError
 from tuf.api.metadata import Metadata, Root, T
+
+from witbox_index.keyring import ONLINE, ROOT, IndexKey, Keyring
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.records import FORMAT, MAX_FILE_SIZE, POLICY, damaged, read_policy
 from witbox_registry.indexes.storage import Storage
-
-from witbox_index.keyring import ONLINE, ROOT, IndexKey, Keyring
 
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 ROOT_LIFETIME = timedelta(days=5 * 365)

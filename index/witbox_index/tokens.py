@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from witbox_index.repository import Repository
+from witbox_index.roots import now
 from witbox_registry.atomic import write_atomically
 from witbox_registry.document import parse_json
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Digest, parse_namespace, quoted
-
-from witbox_index.repository import Repository
-from witbox_index.roots import now
 
 FORMAT = 1
 ID_LENGTH = 16

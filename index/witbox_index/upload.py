@@ -8,6 +8,8 @@ import struct
 from contextlib import closing, suppress
 
 import zstandard
+
+from witbox_index.submission import Refused, Submission
 from witbox_registry.document import Fields, parse_json
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings
@@ -15,8 +17,6 @@ from witbox_registry.indexes.transfer import Reply, Transfer
 from witbox_registry.indexes.web import token_advice
 from witbox_registry.pieces import MAX_COMPONENT_SIZE, max_file_size
 from witbox_registry.signing.bundles import MAX_BUNDLE_SIZE
-
-from witbox_index.submission import Refused, Submission
 
 ROUTE = "/api/v1/submissions"
 MEDIA_TYPE = "application/vnd.witbox.submission.v1"

@@ -14,6 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import wasmtime.component
+
 from support.components import make_component, publish
 from support.sources import write_package
 from witbox import Limits, Sandbox

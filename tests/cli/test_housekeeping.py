@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+
 from witbox_cli import build_parser
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "cli.md"

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from support.components import bare_component, make_component
 from witbox_registry.binary.sections import with_custom_section
 

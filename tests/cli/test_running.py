@@ -8,6 +8,7 @@ import sys
 
 import pexpect
 import pytest
+
 from support.components import make_component, publish
 
 WITBOX = [sys.executable, "-m", "witbox_cli"]

@@ -2,6 +2,7 @@
 import random
 
 import pytest
+
 from support.gnu import like_gnu, scripts
 
 FILES = {

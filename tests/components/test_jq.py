@@ -4,6 +4,7 @@ import random
 import subprocess
 
 import pytest
+
 from support.gnu import like_gnu, scripts
 
 FILES = {

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support.gnu import run_real, scripts
 from witbox import Limits, Rule, Sandbox
 from witbox_cli import main

@@ -1,4 +1,5 @@
 import pytest
+
 from witbox import Limits, Sandbox
 
 

@@ -1,5 +1,6 @@
 # ruff: noqa: E501, F401, F811
 import pytest
+
 from support.gnu import like_gnu, scripts
 from witbox import Sandbox
 

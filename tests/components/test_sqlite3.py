@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+
 from support.gnu import like_gnu, scripts
 from witbox import Sandbox
 

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-from support.components import publish
 
+from support.components import publish
 from witbox import Sandbox
 
 GUESTS = Path(__file__).parent.parent / "guests"

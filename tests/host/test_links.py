@@ -15,6 +15,7 @@ import asyncio
 import weakref
 
 import pytest
+
 from support.components import make_component, publish
 from witbox import Denied, Param, Rule, Sandbox, ToolError, WitboxError
 

@@ -1,4 +1,5 @@
 import pytest
+
 from support.indexes import impatient, make_index  # noqa: F401
 from support.oci import docker_registry, registry  # noqa: F401
 from support.s3 import bucket, moto_server  # noqa: F401

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+
 import witbox_registry.home
 from support.components import make_component
 from support.indexes import files_in, flip_byte, runtime_component

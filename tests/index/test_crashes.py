@@ -7,6 +7,7 @@ import sys
 from itertools import count
 
 import pytest
+
 from support.components import make_component, publish
 from support.indexes import fetch, other_home, releases, runtime_component
 from witbox_index.repository import Repository

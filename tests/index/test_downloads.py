@@ -9,6 +9,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.serialization import Encoding
+
 from support.components import make_component, publish
 from support.indexes import fetch, files_in, runtime_component, served
 from support.static_server import static_server

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
 from support.components import make_component
 from support.indexes import make_index, other_home
 from support.static_server import static_server

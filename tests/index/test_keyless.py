@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from support.components import make_component, publish
 from support.indexes import fetch, files_in, other_home, releases
 from support.sigstore_double import ISSUER, WORKFLOW, identity_token, sigstore_double

@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+
 from support.components import bare_component, make_component, publish
 from support.indexes import fetch, flip_byte, other_home, releases
 from support.sigstore_double import WORKFLOW, identity_token, sigstore_double

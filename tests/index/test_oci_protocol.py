@@ -4,6 +4,7 @@ import base64
 import json
 
 import pytest
+
 from support.static_server import static_server
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.adding import add_index

@@ -4,6 +4,7 @@ import shutil
 from datetime import timedelta
 
 import pytest
+
 from support.components import make_component, publish
 from support.indexes import fetch, files_in, other_home, releases
 from support.static_server import static_server

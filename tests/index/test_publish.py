@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support.components import bare_component, component_wat, make_component, publish
 from support.indexes import fetch, files_in, releases, runtime_component
 from witbox_registry.errors import WitboxError

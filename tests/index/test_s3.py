@@ -2,6 +2,7 @@
 
 import httpx
 import pytest
+
 from support.components import make_component, publish
 from support.index_server import index_server
 from support.indexes import fetch, make_index, other_home, releases

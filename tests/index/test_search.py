@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+
 from support.components import make_component, publish
 from witbox_index.bundle import write_standard_index
 from witbox_registry.standard import standard_folder

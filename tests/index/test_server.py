@@ -8,6 +8,7 @@ from datetime import timedelta
 
 import httpx
 import pytest
+
 from support.components import make_component, publish
 from support.index_server import index_server, serving
 from support.indexes import fetch, files_in, make_index, other_home, releases, runtime_component

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from support.components import make_component, publish
 from support.indexes import fetch, make_index, other_home, releases
 from witbox_registry.errors import WitboxError

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+
 from support.components import make_component, publish
 from support.indexes import fetch, files_in, flip_byte, make_index, other_home, releases
 from witbox_index import draft, roots

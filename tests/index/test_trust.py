@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+
 from support.components import make_component, publish
 from support.indexes import fetch, files_in, other_home, releases
 from witbox_index.submission import Refused, Submission, sign_release

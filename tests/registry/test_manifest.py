@@ -1,4 +1,5 @@
 import pytest
+
 from support.components import bare_component
 from witbox_registry.binary.sections import with_custom_section
 from witbox_registry.errors import WitboxError

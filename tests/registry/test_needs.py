@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
 from witbox_registry.http_scope import HttpScope

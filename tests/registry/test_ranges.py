@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Digest, Name, Version
 from witbox_registry.ranges import Range

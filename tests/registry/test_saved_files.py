@@ -1,6 +1,7 @@
 """TOML and JSON as people really save and paste them."""
 
 import pytest
+
 from witbox import WitboxError
 from witbox._values import Signature
 from witbox_registry.document import read_toml

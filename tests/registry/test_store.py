@@ -3,6 +3,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from support.components import bare_component, make_component
 from support.indexes import files_in, flip_byte, runtime_component
 from witbox_registry.errors import WitboxError

@@ -1,6 +1,7 @@
 """Small components that take a millisecond to make, and a quick way to publish them."""
 
 import wasmtime
+
 from witbox_registry.document import Entry
 from witbox_registry.manifest import Manifest
 

@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 
 import uvicorn
+
 from witbox_index.server.app import create_app
 
 

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+
 from support.components import component_wat, make_component
 from witbox_index.repository import Repository
 from witbox_registry.indexes import transfer

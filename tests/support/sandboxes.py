@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+
 from support.components import make_component, publish
 from witbox_registry import home
 from witbox_registry.sandbox.plan import plan_from_file

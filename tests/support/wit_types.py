@@ -5,6 +5,7 @@ import itertools
 import wasmtime
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
+
 from witbox_registry.wit import types
 
 PRIMITIVES = [

@@ -1,9 +1,8 @@
 import argparse
 from pathlib import Path
 
-from witbox_registry.build import build
-
 from witbox_cli.terminal import TerminalProgress, say
+from witbox_registry.build import build
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,9 @@
 import argparse
 
-from witbox_registry.cache import clean_cache
-from witbox_registry.home import cache_folder
-
 from witbox_cli.actions import add_actions
 from witbox_cli.terminal import say
+from witbox_registry.cache import clean_cache
+from witbox_registry.home import cache_folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

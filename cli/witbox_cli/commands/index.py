@@ -3,6 +3,9 @@ import math
 import shlex
 from datetime import timedelta
 
+from witbox_cli.actions import add_actions
+from witbox_cli.arguments import port
+from witbox_cli.terminal import complain, confirm, say, say_json, say_table
 from witbox_index.repository import DEFAULT_LIFETIME, Repository
 from witbox_index.tokens import Tokens
 from witbox_registry.indexes.adding import add_index
@@ -10,10 +13,6 @@ from witbox_registry.indexes.settings import IndexSettings, all_indexes, parse_l
 from witbox_registry.indexes.vouching import Vouched
 from witbox_registry.names import Digest, parse_release
 from witbox_registry.signing.keys import public_key
-
-from witbox_cli.actions import add_actions
-from witbox_cli.arguments import port
-from witbox_cli.terminal import complain, confirm, say, say_json, say_table
 
 _MAX_DAYS = 36500
 

@@ -1,10 +1,9 @@
 import argparse
 from pathlib import Path
 
+from witbox_cli.terminal import say, say_json, say_table
 from witbox_registry.binary.report import Report
 from witbox_registry.wit import render, types
-
-from witbox_cli.terminal import say, say_json, say_table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,9 @@
 import argparse
 
-from witbox_registry.signing import keys
-from witbox_registry.signing.principals import SHORT_ID
-
 from witbox_cli.actions import add_actions
 from witbox_cli.terminal import say, say_json, say_table
+from witbox_registry.signing import keys
+from witbox_registry.signing.principals import SHORT_ID
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,8 @@
 import argparse
 
-from witbox_registry.sandbox.overview import overview
-
 from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, sandbox_path
 from witbox_cli.terminal import TerminalProgress, say_json, say_table
+from witbox_registry.sandbox.overview import overview
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

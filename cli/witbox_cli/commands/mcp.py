@@ -2,10 +2,9 @@ import argparse
 import os
 import secrets
 
-from witbox_registry.errors import WitboxError
-
 from witbox_cli.arguments import port
 from witbox_cli.opening import add_opening_options, load_setup
+from witbox_registry.errors import WitboxError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,11 +2,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from witbox_cli.terminal import TerminalProgress, say
 from witbox_registry.build.scaffold import create_package
 from witbox_registry.manifest import KINDS
 from witbox_registry.names import Name
-
-from witbox_cli.terminal import TerminalProgress, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,14 +2,13 @@ import argparse
 import shlex
 from pathlib import Path
 
+from witbox_cli.signers import add_signing_options, chosen_signer
+from witbox_cli.terminal import TerminalProgress, say
 from witbox_index.prebuilt import Labels, labelled_component
 from witbox_index.publisher import Published, publish
 from witbox_registry.atomic import write_atomically
 from witbox_registry.indexes.browse import BUNDLE_SUFFIX
 from witbox_registry.indexes.settings import LOCAL, index_for, index_named
-
-from witbox_cli.signers import add_signing_options, chosen_signer
-from witbox_cli.terminal import TerminalProgress, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

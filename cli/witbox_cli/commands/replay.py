@@ -3,9 +3,8 @@ from pathlib import Path
 
 from witbox import Call, Sandbox, Suspend
 from witbox._journal import runs
-from witbox_registry.errors import WitboxError
-
 from witbox_cli.opening import add_opening_options, exit_status, setting_up, to_stderr, to_stdout
+from witbox_registry.errors import WitboxError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

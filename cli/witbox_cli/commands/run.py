@@ -4,8 +4,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from witbox._errors import Suspend
-from witbox_registry.errors import WitboxError
-
 from witbox_cli.opening import (
     add_opening_options,
     exit_status,
@@ -14,6 +12,7 @@ from witbox_cli.opening import (
     to_stderr,
     to_stdout,
 )
+from witbox_registry.errors import WitboxError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,9 @@
 import argparse
 from collections.abc import Iterator, Mapping
 
-from witbox_registry.sandbox.overview import Member, overview
-
 from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, sandbox_path
 from witbox_cli.terminal import TerminalProgress, say, say_json
+from witbox_registry.sandbox.overview import Member, overview
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,9 @@
 import argparse
 
-from witbox_index.publisher import give_notice
-from witbox_registry.names import parse_release
-
 from witbox_cli.signers import add_signing_options, chosen_signer
 from witbox_cli.terminal import say
+from witbox_index.publisher import give_notice
+from witbox_registry.names import parse_release
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,10 @@
 """Packing and unpacking tar, gzip and zip files."""
 
 from unixkit.main import Command, dispatch
-from witbox_guest import command
 
 from archive import gzip, unzip, zip
 from archive.tar.command import tar
+from witbox_guest import command
 
 COMMANDS: dict[str, Command] = {
     "gunzip": lambda argv: gzip.gzip([argv[0], "-d", *argv[1:]]),

@@ -2,12 +2,12 @@
 
 import sys
 
-import witbox_guest
 from unixkit.errors import UsageError
 from unixkit.main import command
 from unixkit.options import Arguments
 from unixkit.streams import decode, read_file
 
+import witbox_guest
 from awk_command.compiler.statements import translate
 from awk_command.errors import AwkSyntaxError
 from awk_command.runtime.machine import ASSIGNMENT, Machine

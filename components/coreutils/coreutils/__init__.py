@@ -1,9 +1,9 @@
 """The everyday commands for files and text, in one component."""
 
 from unixkit.main import dispatch
-from witbox_guest import command
 
 from coreutils import files, text
+from witbox_guest import command
 
 COMMANDS = text.COMMANDS | files.COMMANDS
 

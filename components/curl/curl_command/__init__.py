@@ -2,11 +2,11 @@
 
 from itertools import zip_longest
 
-import witbox_guest
 from unixkit.errors import UsageError
 from unixkit.main import command
 from unixkit.options import Arguments
 
+import witbox_guest
 from curl_command.cookies import Jar
 from curl_command.failures import Failed, complain
 from curl_command.output import Destination, Outputs

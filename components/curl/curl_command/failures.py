@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from unixkit.errors import describe
 from unixkit.main import warn
 from unixkit.options import Arguments
+
 from witbox_guest import http
 
 UNSUPPORTED_PROTOCOL, BAD_URL, BAD_STATUS, CANNOT_WRITE, CANNOT_READ, TIMED_OUT = 1, 3, 22, 23, 26, 28

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from unixkit.options import Arguments
 from unixkit.streams import BLOCK_SIZE, encode, stdout, write_all
-from witbox_guest._http import Reply
 
 from curl_command.failures import BAD_ENCODING, CANNOT_WRITE, Failed, file_errors_as
 from curl_command.request import Request
+from witbox_guest._http import Reply
 
 
 class Destination(NamedTuple):

@@ -8,10 +8,10 @@ from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
 from unixkit.errors import UsageError
 from unixkit.options import Arguments
 from unixkit.streams import decode, encode
-from witbox_guest._http import Reply, basic_authorization, origin
 
 from curl_command import bodies
 from curl_command.failures import BAD_URL, UNSUPPORTED_PROTOCOL, Failed
+from witbox_guest._http import Reply, basic_authorization, origin
 
 _USER_AGENT = "curl/8 (witbox)"
 

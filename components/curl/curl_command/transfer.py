@@ -9,8 +9,6 @@ from unixkit.errors import UsageError
 from unixkit.main import warn
 from unixkit.options import Arguments, parse_size
 from unixkit.streams import encode
-from witbox_guest import http
-from witbox_guest._http import Reply, Timeouts
 
 from curl_command import failures
 from curl_command.cookies import Jar
@@ -18,6 +16,8 @@ from curl_command.failures import Failed, complain
 from curl_command.output import Destination, Outputs, Sink, decoded
 from curl_command.request import Request, Template
 from curl_command.write_out import write_out
+from witbox_guest import http
+from witbox_guest._http import Reply, Timeouts
 
 _TRANSIENT = (408, 429, 500, 502, 503, 504)
 _LONGEST_PAUSE = 600

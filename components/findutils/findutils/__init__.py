@@ -1,10 +1,10 @@
 """The commands that start other commands, and so need a script's whole authority."""
 
 from unixkit.main import Command, dispatch
-from witbox_guest import command
 
 from findutils import launchers, xargs
 from findutils.find.search import find
+from witbox_guest import command
 
 COMMANDS: dict[str, Command] = {
     "env": launchers.env,

@@ -7,6 +7,7 @@ from functools import cache
 from unixkit.display import quote
 from unixkit.errors import CommandError, reason
 from unixkit.streams import encode, stdout
+
 from witbox_guest import process
 
 LINE_SIZE = 128 << 10

@@ -13,9 +13,9 @@ from unixkit.errors import CommandError, UsageError
 from unixkit.main import command, warn
 from unixkit.options import Arguments
 from unixkit.streams import stdout
-from witbox_guest import process
 
 from findutils import children
+from witbox_guest import process
 
 _TIMED_OUT = 124
 _SIGNAL_NAMES = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM"

@@ -12,9 +12,9 @@ from unixkit.errors import CommandError
 from unixkit.main import command
 from unixkit.options import Arguments, parse_integer
 from unixkit.streams import Input, decode, encode, write_all
-from witbox_guest import process
 
 from findutils import children
+from witbox_guest import process
 
 _BLANKS = " \t"
 _SPACES = " \t\r\f\v"  # These are skipped before an item, but only blanks end one.

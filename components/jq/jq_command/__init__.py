@@ -10,13 +10,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 
-import witbox_guest
 from purejq import JqError, JqParseError
 from unixkit.errors import CommandError, UsageError
 from unixkit.main import raw_command
 from unixkit.options import Arguments, Parser
 from unixkit.streams import stdout
 
+import witbox_guest
 from jq_command.arguments import read_text, split_command_line
 from jq_command.data.encoding import DEFAULT_COLORS, Encoder
 from jq_command.data.values import Value

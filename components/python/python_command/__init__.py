@@ -5,12 +5,12 @@ import sqlite3
 import sys
 
 from unixkit import sqlite_files
-from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
-from witbox_guest._runtime import exit_now
 
 from python_command import children, network, preload, threadless
 from python_command.flags import UsageError, parse_flags
 from python_command.interpreter import interpret
+from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
+from witbox_guest._runtime import exit_now
 
 preload.import_usual_modules()
 children.install()

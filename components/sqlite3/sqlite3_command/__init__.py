@@ -3,12 +3,12 @@
 import inspect
 import sqlite3
 
-import witbox_guest
 from unixkit.errors import UsageError
 from unixkit.main import raw_command
 from unixkit.options import Arguments, Parser
 from unixkit.streams import Input, decode, stdout
 
+import witbox_guest
 from sqlite3_command.dot_commands import run_dot_command
 from sqlite3_command.modes import MODES, SEPARATORS
 from sqlite3_command.shell import Quit, Shell

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterator
 
-from witbox_registry.sandbox.plan import Mount, Planned
-
 from witbox._agents.toolkit import offers_shell
 from witbox._kernel.catalog import Target
 from witbox._setup import Setup
 from witbox._values.alternatives import Null
+from witbox_registry.sandbox.plan import Mount, Planned
 
 _MAX_SUMMARY = 200
 _MAX_LISTED = 100

@@ -8,9 +8,9 @@ import uvicorn
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
-from witbox_registry.listening import listen, url_of
 
 from witbox._agents.extras import needs_extra
+from witbox_registry.listening import listen, url_of
 
 with needs_extra("mcp"):
     from mcp import types

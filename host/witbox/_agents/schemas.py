@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from witbox_registry.document import Entry
-
 from witbox._agents.toolkit import Toolkit
 from witbox._setup import Setup
+from witbox_registry.document import Entry
 
 
 def tool_schemas(setup: Setup, shape: str, expose: str) -> list[dict[str, Any]]:

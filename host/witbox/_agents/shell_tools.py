@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Annotated, Any
 
-from witbox_registry.errors import WitboxError
-
 from witbox._agents.excerpts import MAX_SHOWN, page, shorten
 from witbox._agents.tool import Tool, ToolResult
 from witbox._errors import FileError
@@ -17,6 +15,7 @@ from witbox._files.special import Special
 from witbox._files.view import View
 from witbox._sandbox import Sandbox
 from witbox._values import ArgumentError, Signature
+from witbox_registry.errors import WitboxError
 
 _MAX_OFFSET = 1 << 53
 _LISTED_DENIALS = 10

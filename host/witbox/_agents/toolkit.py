@@ -6,9 +6,6 @@ from collections.abc import Container, Mapping
 from functools import partial
 from typing import Any
 
-from witbox_registry.document import Entry
-from witbox_registry.errors import WitboxError, did_you_mean
-
 from witbox._agents.excerpts import shorten
 from witbox._agents.shell_tools import SHELL_TOOLS, save_output
 from witbox._agents.tool import Tool, ToolResult
@@ -18,6 +15,8 @@ from witbox._sandbox import Sandbox
 from witbox._setup import Setup
 from witbox._values import to_json, to_plain
 from witbox._values.containers import Record
+from witbox_registry.document import Entry
+from witbox_registry.errors import WitboxError, did_you_mean
 
 __all__ = ["Tool", "ToolResult", "Toolkit", "offers_shell"]
 

@@ -14,8 +14,6 @@ from pathlib import Path
 from posixpath import dirname
 from typing import Literal
 
-from witbox_registry.errors import WitboxError
-
 from witbox._errors import Conflict, FileError
 from witbox._files.filesystem import Copy
 from witbox._files.manifest import DIRECTORY, fingerprint, manifest_of, mode_in
@@ -23,6 +21,7 @@ from witbox._files.nodes import create, read_content
 from witbox._files.tree import Place, Tree, Zone
 from witbox._files.walk import FOLDER, remove_tree, walk
 from witbox._streams.base import failure
+from witbox_registry.errors import WitboxError
 
 MAX_DIFFED = 1 << 20
 """A larger file is only said to differ."""

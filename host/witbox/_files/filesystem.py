@@ -9,9 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.resources import Mount
-
 from witbox._errors import FileError, LimitExceeded
 from witbox._files import scratch
 from witbox._files.disk import Disk
@@ -19,6 +16,8 @@ from witbox._files.tree import COMMANDS, DEVICES, Tree, Zone
 from witbox._files.walk import FOLDER, step
 from witbox._limits import Exceeded, Limits
 from witbox._streams.quota import Quota
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.resources import Mount
 
 if TYPE_CHECKING:
     from witbox._files.manifest import Manifest

@@ -6,10 +6,9 @@ import stat
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from witbox_registry.errors import WitboxError
-
 from witbox._files.nodes import read_tree
 from witbox._files.tree import MAX_PATH
+from witbox_registry.errors import WitboxError
 
 Manifest: TypeAlias = dict[str, str]
 """A fingerprint for each path, such as `/src/app.py`, from the top of the folder."""

@@ -10,9 +10,8 @@ import stat
 import threading
 from contextlib import suppress
 
-from witbox_registry.errors import WitboxError
-
 from witbox._files.walk import FOLDER, remove_tree
+from witbox_registry.errors import WitboxError
 
 _lock = threading.RLock()  # A finalizer may close a sandbox while this thread holds it.
 _numbers = itertools.count(1)

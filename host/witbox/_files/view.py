@@ -7,8 +7,6 @@ import stat
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from witbox_registry.needs import Needs
-
 from witbox._files.disk import ENTRY_COST
 from witbox._files.file import File
 from witbox._files.filesystem import FileSystem
@@ -17,6 +15,7 @@ from witbox._files.tree import DEVICES, Place
 from witbox._files.walk import FOLDER
 from witbox._runtime.store import Preopen
 from witbox._streams.base import Status, Stream, failure
+from witbox_registry.needs import Needs
 
 NONE, READ, WRITE = range(3)
 _LEVELS = {"none": NONE, "read": READ, "write": WRITE}

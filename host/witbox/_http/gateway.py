@@ -4,15 +4,14 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import aclosing, suppress
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.http_scope import HttpScope
-
 from witbox._http import upstream
 from witbox._http.addresses import is_public
 from witbox._http.credentials import Redactor, fill
 from witbox._http.messages import Failure, Head, Headers, Reply, Request
 from witbox._http.permit import Permit
 from witbox._setup import Setup
+from witbox_registry.errors import WitboxError
+from witbox_registry.http_scope import HttpScope
 
 _BLOCK = 256 << 10
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from witbox_registry.http_scope import HttpScope
-from witbox_registry.sandbox.plan import Planned
-
 from witbox._http.addresses import Address, is_public
 from witbox._http.messages import Failure, Request
+from witbox_registry.http_scope import HttpScope
+from witbox_registry.sandbox.plan import Planned
 
 
 class Permit:

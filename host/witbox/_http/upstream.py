@@ -12,12 +12,12 @@ from functools import lru_cache
 from ipaddress import ip_address
 
 import httpx
-from witbox_registry.errors import WitboxError
 
 from witbox._http.addresses import Address
 from witbox._http.messages import MAX_HEADERS, Failure, Head, Headers, Reply, Request, size_of
 from witbox._http.waiting import first_of
 from witbox._runtime import threads
+from witbox_registry.errors import WitboxError
 
 PROXY_VARIABLE = "WITBOX_HTTP_PROXY"
 

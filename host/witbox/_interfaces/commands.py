@@ -3,12 +3,11 @@
 import errno
 from typing import Any
 
-from witbox_registry.wit import types as wit
-
 from witbox._interfaces.types import BYTES, DESCRIPTOR, ProcessInterface, record
 from witbox._kernel import spawning
 from witbox._kernel.process import MAX_DESCRIPTORS, Invocation, Process
 from witbox._streams.base import Stream, failure
+from witbox_registry.wit import types as wit
 
 COMMANDS = ProcessInterface("commands")
 

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from witbox_registry.wit import types as wit
-
 from witbox._interfaces.types import BYTES, DESCRIPTOR, STATUS, ProcessInterface, record
 from witbox._kernel.process import Process
+from witbox_registry.wit import types as wit
 
 FILES = ProcessInterface("files")
 

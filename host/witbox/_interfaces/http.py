@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from witbox_registry.wit import types as wit
-
 from witbox._http.messages import Failure, Head, Headers, Request, Timeouts
 from witbox._interfaces.types import record
 from witbox._kernel.process import Process
@@ -22,6 +20,7 @@ from witbox._runtime.http_helper import (
 )
 from witbox._runtime.program import WASI, Handler, Imports
 from witbox._runtime.resources import Held, Hosted
+from witbox_registry.wit import types as wit
 
 TYPES = Imports(f"wasi:http/types@{WASI}")
 HANDLER = Imports(f"wasi:http/outgoing-handler@{WASI}")

@@ -3,11 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.progress import Progress
-from witbox_registry.store import Package
-from witbox_registry.wit import types as wit
-
 from witbox._interfaces.commands import COMMANDS
 from witbox._interfaces.files import FILES
 from witbox._interfaces.streams import STREAMS
@@ -20,6 +15,10 @@ from witbox._runtime.capi import WasmError
 from witbox._runtime.engine import Engine
 from witbox._runtime.program import Imports, Program
 from witbox._runtime.store import Export
+from witbox_registry.errors import WitboxError
+from witbox_registry.progress import Progress
+from witbox_registry.store import Package
+from witbox_registry.wit import types as wit
 
 _HOST = (*TAKEN_OVER, COMMANDS, FILES, STREAMS, CALLS)
 

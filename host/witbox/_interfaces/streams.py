@@ -4,12 +4,11 @@ import errno
 import os
 from typing import Any
 
-from witbox_registry.wit import types as wit
-
 from witbox._interfaces.types import BYTES, DESCRIPTOR, STATUS, ProcessInterface
 from witbox._kernel.process import MAX_DESCRIPTORS, Process
 from witbox._streams.base import CHUNK, failure
 from witbox._streams.pipe import make_pipe
+from witbox_registry.wit import types as wit
 
 STREAMS = ProcessInterface("streams")
 

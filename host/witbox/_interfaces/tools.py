@@ -3,13 +3,12 @@
 from functools import partial
 from typing import Any
 
-from witbox_registry.wit import types as wit
-
 from witbox._errors import Denied, ToolError, UnknownTarget
 from witbox._interfaces.types import record
 from witbox._kernel.catalog import Target
 from witbox._kernel.process import Process
 from witbox._runtime.program import Imports
+from witbox_registry.wit import types as wit
 
 CALLS = Imports("witbox:tools/calls@0.1.0")
 

@@ -4,11 +4,10 @@ import errno
 from collections.abc import Callable
 from typing import Any
 
-from witbox_registry.wit import types as wit
-
 from witbox._runtime.program import Handler, Imports
 from witbox._runtime.values import OCTETS
 from witbox._streams.base import Status
+from witbox_registry.wit import types as wit
 
 VERSION = "0.1.0"
 

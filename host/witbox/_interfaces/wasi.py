@@ -2,14 +2,13 @@
 
 from typing import Any, NoReturn
 
-from witbox_registry.wit import types as wit
-
 from witbox._kernel.guest import Exit
 from witbox._kernel.process import Process
 from witbox._runtime import helper
 from witbox._runtime.capi import WasmError
 from witbox._runtime.program import WASI, Imports
 from witbox._runtime.resources import Held
+from witbox_registry.wit import types as wit
 
 EXIT = Imports(f"wasi:cli/exit@{WASI}")
 POLL = Imports(f"wasi:io/poll@{WASI}")

@@ -10,10 +10,6 @@ from dataclasses import asdict, astuple, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from witbox_registry.document import Entry
-from witbox_registry.errors import WitboxError
-from witbox_registry.needs import parse_guest_path
-
 from witbox._journal.steps import Ending, Step, decode, encode
 from witbox._kernel.kernel import Kernel
 from witbox._limits import Limits
@@ -21,6 +17,9 @@ from witbox._result import Denial
 from witbox._rules import Budgets, Call
 from witbox._snapshots.reader import OUR_KEYS, Reader
 from witbox._snapshots.writer import put, writing
+from witbox_registry.document import Entry
+from witbox_registry.errors import WitboxError
+from witbox_registry.needs import parse_guest_path
 
 FORMAT = 1
 _OPENING, _ENDING = f"{OUR_KEYS}journal", f"{OUR_KEYS}ending"

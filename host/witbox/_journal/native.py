@@ -4,14 +4,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from witbox_registry.wit import types as wit
-
 from witbox._runtime.code import from_text
 from witbox._runtime.engine import Engine
 from witbox._runtime.helper import POLLABLE
 from witbox._runtime.program import Program
 from witbox._runtime.resources import Held
 from witbox._runtime.store import Export, Store
+from witbox_registry.wit import types as wit
 
 TIMER = wit.Handle(POLLABLE.resource, owned=True)
 INPUT = wit.Handle(wit.Resource("wasi:io/streams", "input-stream"), owned=False)

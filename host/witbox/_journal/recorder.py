@@ -8,13 +8,12 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from witbox_registry.errors import WitboxError
-
 from witbox._journal.clocks import Clock
 from witbox._journal.director import Director, Ready
 from witbox._journal.steps import MAX_SIZE, Step, encode
 from witbox._journal.track import Track, brief
 from witbox._streams.base import Stopped, Waiter
+from witbox_registry.errors import WitboxError
 
 if TYPE_CHECKING:
     from witbox._kernel.process import Process

@@ -11,8 +11,6 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
-from witbox_registry.errors import WitboxError
-
 from witbox._errors import Diverged
 from witbox._files import access
 from witbox._journal.clocks import TICK, Clock
@@ -22,6 +20,7 @@ from witbox._journal.steps import Ending, Step, decode
 from witbox._journal.track import Track
 from witbox._runtime import threads
 from witbox._streams.base import Stopped, failure
+from witbox_registry.errors import WitboxError
 
 if TYPE_CHECKING:
     from witbox._kernel.process import Process

@@ -7,8 +7,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
-from witbox_registry.errors import WitboxError
-
 from witbox._errors import Conflict, Diverged
 from witbox._files.changes import Review, apply
 from witbox._files.filesystem import Copy
@@ -31,6 +29,7 @@ from witbox._snapshots.writer import Writer, drafting, writing
 from witbox._streams.base import Stream, Waiter
 from witbox._streams.devices import Null
 from witbox._streams.edges import BytesInput
+from witbox_registry.errors import WitboxError
 
 T = TypeVar("T")
 Listeners = tuple[Listener | None, Listener | None]

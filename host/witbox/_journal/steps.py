@@ -4,10 +4,9 @@ import base64
 import json
 from typing import Any, NamedTuple
 
-from witbox_registry.errors import WitboxError
-
 from witbox._result import Denial
 from witbox._rules import Call
+from witbox_registry.errors import WitboxError
 
 MAX_SIZE = 512 << 20
 """Of one run's steps in memory."""

@@ -5,8 +5,6 @@ import time
 from functools import partial
 from typing import Any
 
-from witbox_registry.wit import types as wit
-
 from witbox._interfaces import wasi
 from witbox._interfaces.types import record
 from witbox._journal import native
@@ -16,6 +14,7 @@ from witbox._runtime.capi import WasmError
 from witbox._runtime.helper import POLLABLE
 from witbox._runtime.program import WASI, Imports
 from witbox._runtime.resources import Held
+from witbox_registry.wit import types as wit
 
 MAX_RANDOM_BYTES = 16 << 20
 

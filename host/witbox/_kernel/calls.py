@@ -7,9 +7,6 @@ from collections.abc import Callable, Mapping
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import Planned
-
 from witbox._errors import Denied, Suspend, ToolError
 from witbox._kernel.catalog import Target
 from witbox._kernel.guest import Crashed
@@ -17,6 +14,8 @@ from witbox._kernel.process import Process
 from witbox._kernel.resident import Resident
 from witbox._streams.base import Stopped
 from witbox._values import to_json, to_plain
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.plan import Planned
 
 if TYPE_CHECKING:
     from witbox._rules import Call

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from witbox._errors import UnknownTarget
+from witbox._runtime.store import Export
 from witbox_registry.errors import did_you_mean
 from witbox_registry.sandbox.plan import Plan, Planned
 from witbox_registry.wit import types as wit
-
-from witbox._errors import UnknownTarget
-from witbox._runtime.store import Export
 
 if TYPE_CHECKING:
     from witbox._values import Signature

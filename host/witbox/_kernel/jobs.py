@@ -8,8 +8,6 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from witbox_registry.errors import WitboxError
-
 from witbox._errors import LimitExceeded, ToolError
 from witbox._kernel.guest import Crashed
 from witbox._kernel.kernel import Kernel
@@ -23,6 +21,7 @@ from witbox._streams.base import Stopped, Stream
 from witbox._streams.devices import Null
 from witbox._streams.edges import Output
 from witbox._streams.quota import Quota
+from witbox_registry.errors import WitboxError
 
 if TYPE_CHECKING:
     from witbox._journal.director import Director

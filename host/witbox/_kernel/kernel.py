@@ -8,9 +8,6 @@ import threading
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import Planned
-
 from witbox._files.filesystem import Contents, FileSystem
 from witbox._files.special import Special
 from witbox._files.view import View
@@ -27,6 +24,8 @@ from witbox._runtime.engine import engine, refuse_if_forked
 from witbox._runtime.program import Imports
 from witbox._setup import Setup
 from witbox._streams.quota import Quota
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.plan import Planned
 
 if TYPE_CHECKING:
     from witbox._journal.director import Chance, Director

@@ -4,10 +4,6 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import Plan
-from witbox_registry.wit import types as wit
-
 from witbox._errors import ToolError
 from witbox._kernel import calls
 from witbox._kernel.catalog import export_of
@@ -15,6 +11,9 @@ from witbox._kernel.process import Process
 from witbox._kernel.resident import Providers
 from witbox._runtime.store import Export
 from witbox._values import Signature
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.plan import Plan
+from witbox_registry.wit import types as wit
 
 _export_of = cache(export_of)
 _signature_of = cache(Signature.from_function)

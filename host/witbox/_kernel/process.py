@@ -11,8 +11,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from witbox_registry.sandbox.plan import Planned
-
 from witbox._files.special import Special
 from witbox._files.view import View
 from witbox._kernel.authority import Authority
@@ -20,6 +18,7 @@ from witbox._limits import Exceeded
 from witbox._runtime import engine, threads
 from witbox._runtime.resources import Held
 from witbox._streams.base import Stream, Waiter, failure
+from witbox_registry.sandbox.plan import Planned
 
 if TYPE_CHECKING:
     from witbox._journal.track import Track

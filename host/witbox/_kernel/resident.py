@@ -7,8 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from witbox_registry.sandbox.plan import Planned
-
 from witbox._kernel.authority import Authority
 from witbox._kernel.guest import Crashed, Exit, Guest
 from witbox._kernel.process import KILLED, Invocation, Process
@@ -17,6 +15,7 @@ from witbox._runtime.resources import Held
 from witbox._streams.devices import Null
 from witbox._streams.edges import Output
 from witbox._streams.quota import Quota
+from witbox_registry.sandbox.plan import Planned
 
 T = TypeVar("T")
 

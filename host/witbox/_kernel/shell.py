@@ -3,10 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import SHELL_INTERFACE, Planned
-from witbox_registry.wit import types as wit
-
 from witbox._kernel.authority import Authority
 from witbox._kernel.guest import Guest
 from witbox._kernel.process import Process
@@ -14,6 +10,9 @@ from witbox._kernel.resident import Resident
 from witbox._runtime.store import Export
 from witbox._runtime.values import OCTETS
 from witbox._streams.base import Stopped
+from witbox_registry.errors import WitboxError
+from witbox_registry.sandbox.plan import SHELL_INTERFACE, Planned
+from witbox_registry.wit import types as wit
 
 T = TypeVar("T")
 

@@ -5,14 +5,13 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from witbox_registry.sandbox.plan import Planned
-
 from witbox._errors import Denied, ToolError
 from witbox._kernel.guest import Crashed, Exit, Guest
 from witbox._kernel.process import KILLED, Invocation, Process
 from witbox._limits import Exceeded
 from witbox._runtime import threads
 from witbox._streams.base import Stopped, Stream, failure
+from witbox_registry.sandbox.plan import Planned
 
 Body = Callable[[Process], int]
 

@@ -4,14 +4,13 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from witbox_registry.sandbox.plan import Planned
-
 from witbox._errors import Denied, ToolError, UnknownTarget
 from witbox._kernel import calls
 from witbox._kernel.catalog import Target
 from witbox._kernel.process import Process
 from witbox._kernel.spawning import DENIED
 from witbox._values import ArgumentError
+from witbox_registry.sandbox.plan import Planned
 
 _Outcome = tuple[int, bytes]
 """A status, and the output or else the error."""

@@ -7,11 +7,10 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn, TypeAlias
 
-from witbox_registry.errors import WitboxError
-
 from witbox._values import to_json
 from witbox._values.alternatives import canonical
 from witbox._values.shape import describe
+from witbox_registry.errors import WitboxError
 
 Scalar: TypeAlias = bool | int | float | str | bytes | enum.Enum
 

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from witbox_registry.errors import did_you_mean
-
 from witbox._rules.conditions import MAX_DEPTH, RuleError
 from witbox._values import Signature
 from witbox._values.containers import Record, Tuple, position
 from witbox._values.shape import Shape, describe
+from witbox_registry.errors import did_you_mean
 
 EVERY = "*"
 """As a step: each item of a list."""

@@ -7,8 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from witbox_registry.errors import WitboxError, did_you_mean
-
 from witbox._rules.budgets import CALLS, Budgets, Cap, Overdraft, exact
 from witbox._rules.checks import Check, Verdict, compile_condition, state
 from witbox._rules.conditions import RuleError
@@ -17,6 +15,7 @@ from witbox._rules.rule import Call, Rule, call_limit, total_limit
 from witbox._values import Signature
 from witbox._values.scalars import list_choices
 from witbox._values.shape import describe
+from witbox_registry.errors import WitboxError, did_you_mean
 
 Approver: TypeAlias = Callable[[Call], bool]
 

@@ -11,12 +11,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from witbox_registry.errors import did_you_mean
-
 from witbox._rules.conditions import MAX_DEPTH, WORDING, Combination, Comparison, Condition, RuleError
 from witbox._rules.paths import parse_path
 from witbox._rules.rule import Rule
 from witbox._values.shape import describe
+from witbox_registry.errors import did_you_mean
 
 if TYPE_CHECKING:
     from witbox_registry.document import Entry

@@ -16,12 +16,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from witbox._runtime import capi
+from witbox._runtime.engine import Engine
 from witbox_registry.atomic import write_atomically
 from witbox_registry.home import cache_folder
 from witbox_registry.progress import Progress
-
-from witbox._runtime import capi
-from witbox._runtime.engine import Engine
 
 _WORD = struct.Struct("<I")
 

@@ -5,10 +5,9 @@ import threading
 import zlib
 from ctypes import c_bool, c_size_t
 
-from witbox_registry.errors import WitboxError
-
 from witbox._runtime import capi
 from witbox._runtime.threads import GUEST_STACK
+from witbox_registry.errors import WitboxError
 
 
 class Engine:

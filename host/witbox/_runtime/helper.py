@@ -6,13 +6,12 @@ The helper is instantiated on demand beside a guest, in the same store, and sees
 from functools import cache
 from pathlib import Path
 
-from witbox_registry.wit import types as wit
-
 from witbox._runtime.code import from_text
 from witbox._runtime.engine import Engine
 from witbox._runtime.program import Program
 from witbox._runtime.resources import Held
 from witbox._runtime.store import Export, Store
+from witbox_registry.wit import types as wit
 
 POLLABLE = wit.Handle(wit.Resource("wasi:io/poll", "pollable"), owned=False)
 

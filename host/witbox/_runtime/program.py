@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from witbox_registry.wit import types as wit
-
 from witbox._runtime import capi
 from witbox._runtime.code import Code
 from witbox._runtime.resources import Crossing, Held, Hosted, proxy_type
 from witbox._runtime.rewind import Snapshot
 from witbox._runtime.store import STORES
 from witbox._runtime.values import SIZE, codec
+from witbox_registry.wit import types as wit
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 

@@ -10,9 +10,8 @@ import ctypes
 import itertools
 from typing import TYPE_CHECKING, Any
 
-from witbox_registry.wit import types as wit
-
 from witbox._runtime import capi
+from witbox_registry.wit import types as wit
 
 if TYPE_CHECKING:
     from witbox._runtime.store import Store

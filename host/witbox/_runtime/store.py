@@ -10,13 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from witbox_registry.wit import types as wit
-
 from witbox._runtime import capi
 from witbox._runtime.engine import Engine
 from witbox._runtime.resources import Crossing, Held
 from witbox._runtime.rewind import Snapshot
 from witbox._runtime.values import SIZE, codec
+from witbox_registry.wit import types as wit
 
 if TYPE_CHECKING:
     from witbox._runtime.program import Program

@@ -10,9 +10,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
-from witbox_registry.wit import types as wit
-
 from witbox._runtime.capi import MEMORY, WasmError
+from witbox_registry.wit import types as wit
 
 OCTETS = wit.Primitive("octets")
 """`witbox:process`'s `bytes`: a string in the guest, and `bytes` in Python."""

@@ -9,11 +9,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from witbox_registry.document import Entry, parse_json
-from witbox_registry.errors import WitboxError
-
 from witbox._files.nodes import KINDS, Node
 from witbox._streams.base import CHUNK, Status
+from witbox_registry.document import Entry, parse_json
+from witbox_registry.errors import WitboxError
 
 SPEC = (0, 4)
 ROOT = 1

@@ -7,14 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from witbox_registry.document import Entry
-from witbox_registry.errors import WitboxError
-from witbox_registry.home import home_folder
-from witbox_registry.names import Digest
-from witbox_registry.needs import parse_guest_path
-from witbox_registry.sandbox.lock import MAX_SIZE as MAX_LOCK
-from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_lock
-
 from witbox._files.filesystem import Contents
 from witbox._files.manifest import Manifest
 from witbox._files.nodes import at_most, read_tree, without
@@ -24,6 +16,13 @@ from witbox._rules import Budgets
 from witbox._setup import Options, Setup, plan_arguments
 from witbox._snapshots.reader import OUR_KEYS, Reader
 from witbox._snapshots.writer import Writer, drafting, put, require_writable
+from witbox_registry.document import Entry
+from witbox_registry.errors import WitboxError
+from witbox_registry.home import home_folder
+from witbox_registry.names import Digest
+from witbox_registry.needs import parse_guest_path
+from witbox_registry.sandbox.lock import MAX_SIZE as MAX_LOCK
+from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_lock
 
 FORMAT = 1
 KEY = f"{OUR_KEYS}state"

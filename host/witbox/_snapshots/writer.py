@@ -10,12 +10,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from witbox_registry.atomic import replacing
-from witbox_registry.errors import WitboxError
-
 from witbox._files.nodes import Node
 from witbox._snapshots.reader import BILLION, ROOT, SPEC, Annex
 from witbox._streams.base import Status, failure
+from witbox_registry.atomic import replacing
+from witbox_registry.errors import WitboxError
 
 _CHUNK_SIZE = 4096
 

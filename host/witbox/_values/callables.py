@@ -8,13 +8,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from witbox_registry.errors import WitboxError
-
 from witbox._values.alternatives import Anything, canonical
 from witbox._values.containers import OMITTED, REQUIRED, Field, Record
 from witbox._values.from_hints import HintReader, UnsupportedHint, resolve
 from witbox._values.shape import Mismatch, Shape
 from witbox._values.signature import Signature
+from witbox_registry.errors import WitboxError
 
 _GOOGLE_SECTION = re.compile(r"^(?:Args|Arguments|Parameters):\n((?:[ \t]+.*\n?)+)", re.MULTILINE)
 _GOOGLE_ENTRY = re.compile(r"^\*{0,2}(\w+)(?: \(.*?\))?:(.*(?:\n[ \t]+.*)*)", re.MULTILINE)

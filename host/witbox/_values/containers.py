@@ -6,8 +6,6 @@ import dataclasses
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, Final
 
-from witbox_registry.errors import did_you_mean
-
 from witbox._values.output import to_plain
 from witbox._values.scalars import Choice, String, list_choices
 from witbox._values.shape import (
@@ -19,6 +17,7 @@ from witbox._values.shape import (
     json_if_bracketed,
     json_or_text,
 )
+from witbox_registry.errors import did_you_mean
 
 _ARRAYS = (list, tuple, set, frozenset)
 _KEY = String()

@@ -4,9 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from witbox_registry.wit import types
-
 from witbox._values.signature import Signature
+from witbox_registry.wit import types
 
 _HOST_INTERFACES = ("wasi:cli/", "wasi:http/", "witbox:")
 """The host calls these itself, to run a command or a shell."""

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from witbox_registry.errors import did_you_mean
-
 from witbox._values.containers import OMITTED, REQUIRED, Field, List, Record
 from witbox._values.output import to_json
 from witbox._values.scalars import Boolean
 from witbox._values.shape import Mismatch, Shape, decode_under, describe, parse_json
+from witbox_registry.errors import did_you_mean
 
 # These two yield to a parameter of the same name. Neither can be a parameter's key.
 _JSON, _HELP = "--json", "--help"

@@ -1,10 +1,9 @@
 """WIT types as shapes."""
 
-from witbox_registry.wit import types
-from witbox_registry.wit.render import type_name
-
 from witbox._values import alternatives, containers, scalars
 from witbox._values.shape import Shape
+from witbox_registry.wit import types
+from witbox_registry.wit.render import type_name
 
 _LARGEST_F32 = 3.4028234663852886e38
 _WIDTHS = (8, 16, 32, 64)

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.wit import render, types
-
 from witbox._values import flags
 from witbox._values.alternatives import Null, Option
 from witbox._values.containers import Record
 from witbox._values.from_wit import field_of, shape_of
 from witbox._values.output import to_output
 from witbox._values.shape import Mismatch, Schema, Shape, parse_json
+from witbox_registry.errors import WitboxError
+from witbox_registry.wit import render, types
 
 if TYPE_CHECKING:
     from witbox._values.callables import CallableSignature

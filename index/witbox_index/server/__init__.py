@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from witbox_registry.listening import listen, url_of
-
 from witbox_index.repository import Repository
+from witbox_registry.listening import listen, url_of
 
 _SECONDS_TO_FINISH = 30
 

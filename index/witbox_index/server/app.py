@@ -12,7 +12,6 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from witbox_registry.errors import WitboxError
 
 from witbox_index import upload
 from witbox_index.repository import Repository
@@ -22,6 +21,7 @@ from witbox_index.server.freshness import Freshness
 from witbox_index.server.pages import Pages
 from witbox_index.server.uploads import Uploads
 from witbox_index.server.view import CurrentView
+from witbox_registry.errors import WitboxError
 
 _log = logging.getLogger(__name__)
 

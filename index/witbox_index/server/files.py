@@ -5,6 +5,7 @@ import re
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
+
 from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP
 from witbox_registry.indexes.storage import FolderStorage, Storage
 from witbox_registry.pieces import MAX_COMPONENT_SIZE, max_file_size

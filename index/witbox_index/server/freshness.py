@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP
 
 from witbox_index.repository import Repository
 from witbox_index.roots import now
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP
 
 _LONGEST_WAIT = timedelta(hours=1)
 _WAIT_AFTER_FAILURE = timedelta(minutes=1)

@@ -9,11 +9,6 @@ from typing import IO
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.records import Record
-from witbox_registry.names import Digest, Name
-from witbox_registry.signing.bundles import Bundle
-from witbox_registry.signing.statements import OWNERS, Statement
 
 from witbox_index import upload
 from witbox_index.repository import Repository
@@ -21,6 +16,11 @@ from witbox_index.server.access import Gate
 from witbox_index.server.view import CurrentView
 from witbox_index.submission import Refused, Submission
 from witbox_index.tokens import Token
+from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.records import Record
+from witbox_registry.names import Digest, Name
+from witbox_registry.signing.bundles import Bundle
+from witbox_registry.signing.statements import OWNERS, Statement
 
 _SECONDS_OF_SILENCE = 60
 _KEPT_IN_MEMORY = 1 << 20

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
+from witbox_index.repository import Repository
 from witbox_registry.indexes.catalog import Listing
 from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.indexes.tuf_client import TufClient
 from witbox_registry.names import Name
-
-from witbox_index.repository import Repository
 
 
 class View(TufClient):

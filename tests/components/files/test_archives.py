@@ -1,6 +1,7 @@
 """`gzip`, `tar`, `zip` and `unzip`, against the real ones."""
 
 import pytest
+
 from support.gnu import scripts
 
 GZIP = r"""

@@ -1,6 +1,7 @@
 """The commands that make, copy, move and remove files, against the real ones."""
 
 import pytest
+
 from support.gnu import scripts
 from witbox import Sandbox
 

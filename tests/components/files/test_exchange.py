@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 
 import pytest
+
 from witbox import Sandbox
 
 MAKE_TREE = f"""

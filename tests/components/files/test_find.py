@@ -1,6 +1,7 @@
 """`find`, `xargs` and the other commands that start commands, against the real ones."""
 
 import pytest
+
 from support.gnu import scripts
 
 FIND = r"""

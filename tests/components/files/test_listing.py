@@ -1,6 +1,7 @@
 """The commands that describe files, against the real ones."""
 
 import pytest
+
 from support.gnu import scripts
 
 LS = r"""

@@ -1,6 +1,7 @@
 """Files that are larger than the memory, and trees that are deeper than a stack."""
 
 import pytest
+
 from witbox import Limits, Sandbox
 
 SIZE = 48 << 20

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from support.bash_scripts import Generator, tables
 from support.gnu import run_real, run_sandboxed
 

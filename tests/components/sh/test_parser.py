@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from support.bash_scripts import Generator, tables
 
 SCRIPTS = list(tables(Path(__file__).with_name("scripts")).values())

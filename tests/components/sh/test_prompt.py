@@ -1,6 +1,7 @@
 """The shell's answers to a prompt, which no public name of the library exposes."""
 
 import pytest
+
 from witbox._kernel.jobs import Job, quiet_work
 
 

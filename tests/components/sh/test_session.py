@@ -1,6 +1,7 @@
 """What has no counterpart in bash: one shell that serves many runs, its limits, and its advice."""
 
 import pytest
+
 from witbox import Sandbox
 
 SETUP = r"""

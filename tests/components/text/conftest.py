@@ -1,4 +1,5 @@
 import pytest
+
 from support.gnu import like_gnu  # noqa: F401
 
 FILES = {

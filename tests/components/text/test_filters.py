@@ -1,4 +1,5 @@
 import pytest
+
 from support.gnu import scripts
 
 CAT = r"""

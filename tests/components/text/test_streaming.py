@@ -1,6 +1,7 @@
 """Filters pass their input on as it comes, and hold little of it."""
 
 import pytest
+
 from witbox import Limits, Sandbox
 
 LINE = "e" * 999

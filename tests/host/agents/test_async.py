@@ -5,6 +5,7 @@ import threading
 import time
 
 import pytest
+
 from witbox import AsyncSandbox, Denied, Limits, Prepared, Rule, Sandbox, Suspend, WitboxError
 from witbox_registry.sandbox import plan
 

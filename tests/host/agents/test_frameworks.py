@@ -4,14 +4,15 @@ import subprocess
 import sys
 
 import pytest
-import witbox.langchain
-import witbox.pydantic_ai
 from langchain.agents import create_agent
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic_ai import Agent, ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 from pydantic_ai.models.function import FunctionModel
+
+import witbox.langchain
+import witbox.pydantic_ai
 from witbox import AsyncSandbox, Param, Rule, Sandbox, WitboxError
 
 pytestmark = pytest.mark.anyio

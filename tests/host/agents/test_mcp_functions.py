@@ -5,7 +5,6 @@ import sys
 from typing import Literal
 
 import pytest
-import witbox.mcp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters, types
@@ -13,6 +12,8 @@ from mcp.server import MCPServer, Server
 from mcp.server.mcpserver import Image
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import BaseModel
+
+import witbox.mcp
 from witbox import AsyncSandbox, Param, Rule, Sandbox, WitboxError
 from witbox._values import Signature
 from witbox._values.from_schema import SchemaFunction

@@ -12,6 +12,7 @@ import httpx
 import pytest
 from mcp import Client, StdioServerParameters, types
 from mcp.client.oauth import BearerAuth
+
 from witbox_cli import main
 
 pytestmark = pytest.mark.anyio

@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from witbox import Limits, Param, Rule, Sandbox, ToolResult, WitboxError
 from witbox._agents import excerpts
 

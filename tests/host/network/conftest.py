@@ -8,6 +8,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+
 from support.web import web_server
 
 NAMES = ("127.0.0.1", "127.1", "localhost", "api.example.test", "other.example.test", "xn--bcher-kva.test")

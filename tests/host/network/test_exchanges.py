@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+
 from support.web import PATIENCE
 from witbox import Limits, Sandbox, WitboxError
 from witbox._http.link import Link

@@ -6,6 +6,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
+
 import witbox
 from support.components import make_component, publish
 from witbox import Sandbox, ToolError, WitboxError

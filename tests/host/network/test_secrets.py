@@ -7,6 +7,7 @@ from contextlib import closing
 from urllib.parse import quote
 
 import pytest
+
 from witbox import WitboxError
 from witbox._http.credentials import Redactor
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 
 import pytest
+
 from support.components import make_component, publish
 from witbox import Denied, Limits, Param, Rule, Sandbox, WitboxError
 

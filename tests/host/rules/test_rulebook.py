@@ -5,6 +5,7 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from support.wit_types import function, record
 from witbox import Call, Param, Rule
 from witbox._rules import Budgets, Rulebook, RuleDenial, read_rules

@@ -1,4 +1,5 @@
 import pytest
+
 from support.static_server import static_server
 
 

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from witbox import Conflict, LimitExceeded, Limits, Sandbox, WitboxError
 
 

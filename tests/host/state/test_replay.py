@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+
 from support.components import make_component, publish
 from witbox import Diverged, Limits, Param, Rule, Sandbox, WitboxError
 

@@ -3,6 +3,7 @@ import sys
 import threading
 
 import pytest
+
 from support.components import make_component, publish
 from witbox import Call, Conflict, Param, Rule, Sandbox, Suspend, WitboxError
 

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 import pytest
 from agentfs_sdk import AgentFS, AgentFSOptions
+
 from support.components import make_component, publish
 from witbox import Denied, LimitExceeded, Limits, Rule, Sandbox, WitboxError
 

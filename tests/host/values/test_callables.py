@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
+
 from support.wit_types import seeded
 from witbox._values import ArgumentError, Signature
 from witbox_registry.errors import WitboxError

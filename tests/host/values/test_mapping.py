@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
+
 from support.wit_types import VALUE_TYPES, exporting, function, interface, record, seeded
 from witbox._values import (
     ArgumentError,

@@ -1,4 +1,5 @@
 import pytest
+
 from support.wit_types import assemble
 from witbox_registry.binary.sections import check_component, custom_section, with_custom_section
 from witbox_registry.errors import WitboxError

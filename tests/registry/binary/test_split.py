@@ -2,8 +2,9 @@ import random
 
 import pytest
 import wasmtime
-from support.wit_types import assemble
 from wasmtime import component
+
+from support.wit_types import assemble
 from witbox_registry.binary.split import SHARED_CODE_BYTES, pieces, split
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Name

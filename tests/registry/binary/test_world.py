@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 import wasmtime
 from hypothesis import given
-from support.wit_types import VALUE_TYPES, assemble, function, importer_of, record, seeded
 from wasmtime import component
+
+from support.wit_types import VALUE_TYPES, assemble, function, importer_of, record, seeded
 from witbox_registry.binary.sections import with_custom_section
 from witbox_registry.binary.support import check_supported, unsupported
 from witbox_registry.binary.world import read_world

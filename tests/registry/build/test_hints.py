@@ -3,6 +3,7 @@
 from textwrap import dedent
 
 import pytest
+
 from support.sources import write_package
 from witbox_registry.build import build, python
 from witbox_registry.build.python.docstrings import split_docstring

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+
 from support.components import make_component, publish
 from support.sources import write_files, write_interface, write_package
 from witbox import Sandbox

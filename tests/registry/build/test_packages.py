@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+
 from support.components import bare_component, make_component, publish
 from support.sources import write_files, write_interface, write_package
 from witbox_registry.build import build, source_digest

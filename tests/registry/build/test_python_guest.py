@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support.sources import take_wheels_from, write_package, write_wheel
 from witbox import Limits, Sandbox, WitboxError
 from witbox_guest import command, tool

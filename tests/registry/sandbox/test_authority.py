@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import plan_for, plan_from_file
 

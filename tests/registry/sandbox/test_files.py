@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.resources import Mount, SecretSource
 

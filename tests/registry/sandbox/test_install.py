@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support.components import bare_component
 from support.sandboxes import write_bundle
 from witbox_registry import home as folders

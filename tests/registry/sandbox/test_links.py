@@ -1,4 +1,5 @@
 import pytest
+
 from support.components import component_wat
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Link, plan_for, plan_from_lock

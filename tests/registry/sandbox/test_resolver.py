@@ -4,6 +4,7 @@ import itertools
 import random
 
 import pytest
+
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.client import Release
 from witbox_registry.manifest import Manifest

@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import given
+
 from support.wit_types import VALUE_TYPES, exporting, function, interface, record, seeded
 from witbox_registry.wit import render, types
 from witbox_registry.wit.compat import breaking_changes, mismatches

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+
 from witbox_registry.binary.world import read_world
 from witbox_registry.errors import WitboxError
 from witbox_registry.wit.encoder import encode_package

@@ -6,10 +6,9 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple, TextIO
 
-from witbox_guest import process
-
 from awk_command.errors import AwkError
 from awk_command.runtime.reader import Reader
+from witbox_guest import process
 
 _BUFFER = 1 << 16
 STANDARD_INPUT = ("-", "/dev/stdin")

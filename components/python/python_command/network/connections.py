@@ -4,10 +4,9 @@ import io
 from types import ModuleType
 from typing import Any
 
+from python_command.network.tls import SSLCertVerificationError, SSLError
 from witbox_guest import http
 from witbox_guest._http import Reply, Timeouts
-
-from python_command.network.tls import SSLCertVerificationError, SSLError
 
 _TLS_ERRORS = {"TlsCertificateError": SSLCertVerificationError, "TlsProtocolError": SSLError}
 

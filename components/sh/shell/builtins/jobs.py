@@ -1,7 +1,5 @@
 """`wait`, `jobs` and `disown`."""
 
-from witbox_guest import process
-
 from shell.builtins.arguments import number_in, parse_options
 from shell.execution import children, signals
 from shell.execution.signals import RECEIVER
@@ -9,6 +7,7 @@ from shell.execution.traps import receive_signals
 from shell.state import access
 from shell.state.errors import ShellError
 from shell.state.shell import Job, Shell
+from witbox_guest import process
 
 _UNKNOWN_JOB = 127
 _ENDINGS = {0: "Done", 128 + 1: "Hangup", 128 + 2: "Interrupt", 128 + 9: "Killed", 128 + 15: "Terminated"}

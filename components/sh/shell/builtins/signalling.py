@@ -3,7 +3,6 @@
 import os
 
 from unixkit.escapes import single_quote
-from witbox_guest import process
 
 from shell.builtins.arguments import USAGE_STATUS, number_in, parse_options
 from shell.builtins.jobs import required_job
@@ -11,6 +10,7 @@ from shell.execution import signals
 from shell.execution.traps import catch_signals, deliver_signals
 from shell.state.errors import ShellError
 from shell.state.shell import Shell
+from witbox_guest import process
 
 _HIGHEST_PID = (1 << 32) - 1
 

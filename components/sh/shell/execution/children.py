@@ -10,14 +10,13 @@ import pickle
 import re
 from contextlib import suppress
 
-from witbox_guest import process
-
 from shell.execution.signals import RECEIVER
 from shell.execution.traps import catch_signals, deliver_signals, run_to_end
 from shell.state.errors import ShellError
 from shell.state.shell import Action, Code, Job, Shell
 from shell.state.streams import Descriptors, Prepared, Stream
 from shell.syntax import nodes, printer
+from witbox_guest import process
 
 RESUME_OPTION = "--resume-subshell"
 

@@ -7,12 +7,11 @@ import stat
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from witbox_guest import process
-
 from shell.execution.traps import receive_signals
 from shell.state import access
 from shell.state.shell import Shell
 from shell.state.variables import EXPORTED
+from witbox_guest import process
 
 _COMMAND_FOLDERS = ("/usr/bin", "/bin")
 

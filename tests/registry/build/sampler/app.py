@@ -9,6 +9,7 @@ from typing import Literal
 
 import shapes
 from shapes import Access, Figure, Ticket
+
 from witbox_guest import ToolError, command, tool
 
 print("What a module prints while it is built goes nowhere." * 300)
