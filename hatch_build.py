@@ -5,6 +5,7 @@ the standard packages that changed, and `python hatch_build.py sh jq` only those
 """
 
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,9 @@ NOT_BUNDLED = ("js",)  # It takes Node to build.
 
 class BundleHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version != "editable":
+            # An index that has been updated in place keeps old pieces, as the bases of newer ones.
+            shutil.rmtree(BUNDLED / "index", ignore_errors=True)
         bundle()
 
 
@@ -83,8 +87,7 @@ def _write_index(outputs: list[Path]) -> None:
     from witbox_registry.atomic import write_atomically
     from witbox_registry.names import Digest
 
-    # The others are stored as patches on the first, and the largest has the most in common with them.
-    components = sorted((output.read_bytes() for output in outputs), key=len, reverse=True)
+    components = [output.read_bytes() for output in outputs]
     # Inside the index's folder, so that deleting the index deletes this too.
     receipt = BUNDLED / "index" / ".contents"
     contents = "".join(f"{Digest.of(component)}\n" for component in components).encode()

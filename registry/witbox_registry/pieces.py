@@ -22,6 +22,7 @@ _FACTS = struct.Struct("<BQ32s32s")  # The format, and the content's size, SHA-2
 _FRAME_LENGTH = 32 + _FACTS.size
 _NO_BASE = bytes(32)
 _LEVEL = 7  # Level 19 saves another tenth, in thirty times as long.
+_PATCH_LEVEL = 12
 _MAX_WINDOW_LOG = 27
 
 
@@ -88,7 +89,7 @@ def pack(piece: Piece, content: bytes, base: tuple[Piece, bytes] | None = None) 
         compressor = zstandard.ZstdCompressor(
             dict_data=zstandard.ZstdCompressionDict(base[1], dict_type=zstandard.DICT_TYPE_RAWCONTENT),
             compression_params=zstandard.ZstdCompressionParameters.from_level(
-                _LEVEL, window_log=window_log, hash_log=23, min_match=6
+                _PATCH_LEVEL, window_log=window_log, hash_log=24, min_match=6
             ),
         )
     base_digest = bytes.fromhex(base[0].sha256) if base else _NO_BASE

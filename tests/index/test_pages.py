@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 from playwright.sync_api import sync_playwright
+
 from support.components import make_component, publish
 from support.index_server import index_server
 from support.indexes import fetch, make_index, other_home

@@ -11,6 +11,9 @@ import jinja2
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
+
+from witbox_index.server.markup import render_markdown
+from witbox_index.server.view import CurrentView, View
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.indexes import catalog
 from witbox_registry.indexes.browse import choose_release, parse_wanted
@@ -18,9 +21,6 @@ from witbox_registry.indexes.client import Release, best_release
 from witbox_registry.names import Digest, quoted
 from witbox_registry.wit import render
 from witbox_registry.wit.types import Function, Interface, World, unversioned
-
-from witbox_index.server.markup import render_markdown
-from witbox_index.server.view import CurrentView, View
 
 PAGE_SIZE = 50
 MAX_QUERY = 200

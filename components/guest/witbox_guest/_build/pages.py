@@ -36,7 +36,6 @@ def nominate_immortals(path: str) -> None:
     """List the addresses of objects whose references need no counting. Only the builder can mark them so."""
     gc.collect()
     seen = bytearray(_heap_end() // _SMALLEST_OBJECT)
-    addresses = array("I")
     for tracked in gc.get_objects():
         pending = [tracked]
         while pending:
@@ -53,9 +52,9 @@ def nominate_immortals(path: str) -> None:
             lasting = type(found) in _NEVER_MISSED or issubclass(type(found), type)
             if lasting and not sys._is_immortal(found):  # type: ignore[attr-defined]
                 _kept.append(found)  # Or something else could have the address by the time it is marked.
-                addresses.append(id(found))
+    _kept.sort(key=id)  # It compresses better.
     with open(path, "wb") as file:
-        file.write(addresses)
+        file.write(array("I", map(id, _kept)))
 
 
 def fill_holes() -> None:
