@@ -8,7 +8,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from witbox._files.walk import walk
@@ -24,7 +24,7 @@ class Disk:
     def __init__(self, limit: int, private: bytes, mounted: Sequence[bytes]) -> None:
         self.open_files: set[int] = set()
         """Descriptors that can write. Their files take space even once they have no name."""
-        self.in_doubt = False
+        self._doubts = self._settled = 0
         self._limit = limit
         self._folders = [private, *mounted]
         self._lock = threading.Lock()
@@ -47,8 +47,13 @@ class Disk:
         self._used = self._measure()
 
     def doubt(self) -> None:
-        """Note that a guest may be writing where we can't count."""
-        self.in_doubt = True
+        """Note that a guest may have written where we can't count."""
+        self._doubts += 1
+
+    @property
+    def in_doubt(self) -> bool:
+        """It stays true until an audit that began after the last doubt has had its effect."""
+        return self._doubts != self._settled
 
     def claim_measurement(self) -> bool:
         """Whether it is time for `audit`. The answer stays no until that has been called."""
@@ -57,17 +62,17 @@ class Disk:
         self._next_measure = float("inf")
         return True
 
-    def audit(self) -> None:
-        """Only growth counts as exceeding, so that a sandbox that is over its limit can clean up."""
+    def audit(self, on_excess: Callable[[], object]) -> None:
+        """Only growth counts as an excess, so that a sandbox that is over its limit can clean up."""
         started = time.monotonic()
         with self._lock:
-            self.in_doubt = False
-            before, self._used = self._used, self._measure()
-            grew = self._used > max(before, self._limit)
+            doubts, before = self._doubts, self._used
+            self._used = self._measure()
+            if self._used > max(before, self._limit):
+                on_excess()
+            self._settled = doubts
         ended = time.monotonic()
         self._next_measure = ended + max(_MEASURE_EVERY, 10 * (ended - started))
-        if grew:
-            raise Exceeded("disk")
 
     def _measure(self) -> int:
         total = sum(map(_size, self._folders)) - self._baseline

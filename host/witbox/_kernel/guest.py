@@ -58,7 +58,7 @@ class Guest:
         self.returned = False
         """Set it once a command has returned from `run`, which unlike an exit leaves its store usable."""
         self._stdio: Stdio | None = None
-        self._opens_files = False
+        self._opens_files = self._writes_unseen = False
         self._image = self._charged = self._fuel = 0
 
     def start(self, make_stdio: Callable[[Process], Stdio] | None, *, preopens: bool = True) -> None:
@@ -91,7 +91,9 @@ class Guest:
             self.store.fuel = self._fuel = self._process.run.fuel_left
 
     def take_readings(self) -> tuple[int, int | None]:
-        """Its memory, and the fuel that it has burnt since `refuel`."""
+        """Its memory, and the fuel that it has burnt since `refuel`. The disk is read when its run ends."""
+        if self._writes_unseen:
+            self._process.kernel.files.disk.doubt()
         return self.store.memory, self._fuel - self.store.fuel if self.store.engine.metered else None
 
     @property
@@ -145,8 +147,8 @@ class Guest:
             if self._stdio:
                 self._stdio.attached()
         self._opens_files = bool(wasi.preopens)
-        if self._stdio and any(preopen.writable for preopen in wasi.preopens):
-            process.kernel.files.disk.doubt()
+        # One that has `witbox:process` seldom writes through WASI, so it is left to the regular audits.
+        self._writes_unseen = not loaded.uses_streams and any(preopen.writable for preopen in wasi.preopens)
 
     def _charge_memory(self) -> None:
         due = self.growth + _STORE_COST

@@ -108,7 +108,9 @@ class Kernel:
         """A new run's first process, which stands for the embedder. The caller must make it leave the run."""
         run = Run(self, self.limits(timeout))
         root = Process(run, "witbox", None, Authority(), Invocation((), (), self.setup.directory))
-        if director := director or (self.chance and self.chance.director()):
+        if director is None and self.chance:
+            director = self.chance.director()
+        if director:
             director.attach(root)
         with self.changed:
             self.check_open()

@@ -104,8 +104,6 @@ class Resident:
     def _guest(self, process: Process) -> Guest:
         if process.guest:
             process.guest.refuel()
-            if not process.guest.loaded.uses_streams:
-                process.kernel.files.disk.doubt()
             return process.guest
         from witbox._kernel.wasi_stdio import Log
 

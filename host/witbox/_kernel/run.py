@@ -134,11 +134,11 @@ class Run:
             self.stop(error=error)
 
     def audit_disk(self) -> None:
-        try:
-            self.kernel.files.disk.audit()
-        except Exceeded:
+        def stop_all() -> None:
             for run in {self, *self.kernel.runs}:
                 run.stop(limit="disk")
+
+        self.kernel.files.disk.audit(stop_all)
 
     def account(self, name: str, seconds: float, memory: int = 0, fuel: int | None = None) -> None:
         with self.changed:

@@ -23,13 +23,13 @@ function privateBytes() {
 }
 
 async function timed(action) {
-  const [output, figures] = [await action(), []];
+  const [outputs, figures] = [new Set([await action()]), []];
   while (figures.length < rounds) {
     const started = performance.now();
-    await action();
+    outputs.add(await action());
     figures.push((performance.now() - started) / 1000);
   }
-  return { output, figures };
+  return { output: outputs.size === 1 ? [...outputs][0] : "It varies.", figures };
 }
 
 async function measure() {

@@ -51,10 +51,11 @@ class Witbox:
 
 class Bashkit:
     def __init__(self, calls=False):
-        from bashkit import Bash
+        from bashkit import Bash, ExecutionProfile
 
         builtins = {"add": lambda call: f"{add(*map(int, call.argv))}\n"} if calls else None
-        self.bash = Bash(max_commands=10**7, max_loop_iterations=10**7, custom_builtins=builtins)
+        roomy = {"profile": ExecutionProfile.Interactive, "max_commands": 10**7, "max_loop_iterations": 10**7}
+        self.bash = Bash(custom_builtins=builtins, **roomy)
 
     def put(self, path):
         with open(path) as file:
@@ -92,12 +93,12 @@ def private_bytes():
 
 
 def timed(action, rounds):
-    output, figures = action(), []
+    outputs, figures = {action()}, []
     for _ in range(rounds):
         started = time.perf_counter()
-        action()
+        outputs.add(action())
         figures.append(time.perf_counter() - started)
-    return output, figures
+    return outputs.pop() if len(outputs) == 1 else "It varies.", figures
 
 
 def measure(contender, mode, script, rounds, file, calls):

@@ -70,6 +70,7 @@ def fill_holes() -> None:
         while id(plug := bytes(size) if size else object()) < end:
             plugs = (plug, plugs)
     _kept.append(plugs)
+    gc.freeze()  # Or every collection would walk the chain.
 
 
 def _heap_end() -> int:
