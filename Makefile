@@ -29,14 +29,28 @@ standard: $(VENV)/.dev  ## Rebuild the standard packages whose source has change
 	$(VENV)/bin/python hatch_build.py
 
 $(VENV)/bin/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("witbox needs Python 3.11 or later. Name one with PYTHON=.")'
 	$(PYTHON) -m venv $(VENV)
 
+# What witbox requires goes in while its standard packages are being built, which keeps both cores busy.
+define install-with-extras
+	@echo "Installing witbox in $(VENV) and building its standard packages. This takes about two minutes."
+	@$(VENV)/bin/python -c "$$LIST_REQUIREMENTS" $(1) > $(VENV)/requirements.txt
+	@$(PIP_INSTALL) --requirement $(VENV)/requirements.txt & \
+	$(PIP_INSTALL) --no-deps --editable .; built=$$?; wait $$! && exit $$built
+	@touch $@ $(VENV)/.installed
+endef
+
+define LIST_REQUIREMENTS
+import sys, tomllib
+project = tomllib.load(open("pyproject.toml", "rb"))["project"]
+extras = [line for name in sys.argv[1:] for line in project["optional-dependencies"][name]]
+print(*project["dependencies"], *extras, sep="\n")
+endef
+export LIST_REQUIREMENTS
+
 $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/python
-	@echo "Installing witbox in $(VENV) and building its standard packages. This takes a minute or two."
-	$(PIP_INSTALL) --editable '.[mcp]'
-	@touch $@
+	$(call install-with-extras,mcp)
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/python
-	@echo "Installing witbox and its test tools in $(VENV), and building its standard packages."
-	$(PIP_INSTALL) --editable '.[dev]'
-	@touch $@ $(VENV)/.installed
+	$(call install-with-extras,dev langchain mcp pydantic-ai s3)

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from witbox_index.repository import Repository
 from witbox_index.submission import sign_release
 from witbox_registry.atomic import write_atomically
 from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.storage import Storage
+from witbox_registry.pieces import cut
 from witbox_registry.signing.keys import PrivateKey
 from witbox_registry.standard import FORMAT, POINTER, standard_index
 
@@ -30,8 +33,9 @@ def write_standard_index(folder: Path, components: Sequence[bytes]) -> None:
             str(draft.absolute()), keyrings=Path(keyrings), lifetime=None, bin_bits=1
         )
         _link_old_pieces(folder, draft)
+        _pack_side_by_side(components, repository.storage)
         packer, publisher = Packer(repository.storage), PrivateKey.generate()
-        submissions = [sign_release(data, publisher) for data in _plainest_first(components)]
+        submissions = [sign_release(data, publisher) for data in components]
         repository.submit(*submissions, reserved=(), packer=packer)
     used = {*packer.bases, *packer.bases.values()}
     for file in draft.glob("pieces/*"):
@@ -45,11 +49,16 @@ def write_standard_index(folder: Path, components: Sequence[bytes]) -> None:
             shutil.rmtree(other)
 
 
-def _plainest_first(components: Sequence[bytes]) -> list[bytes]:
+def _pack_side_by_side(components: Sequence[bytes], storage: Storage) -> None:
     """The others become patches on the first, and a fairly small one has little that is peculiar to it."""
+
+    def pack(component: bytes) -> None:
+        Packer(storage).add(cut(component))
+
     by_size = sorted(components, key=len)
-    common = len(by_size) // 3
-    return by_size[common:] + by_size[:common]
+    pack(by_size.pop(len(by_size) // 3))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(pack, reversed(by_size)))
 
 
 def _link_old_pieces(folder: Path, draft: Path) -> None:

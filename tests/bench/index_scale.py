@@ -88,7 +88,7 @@ def compare(benches, work):
 def python_downloads(server):
     """Standard packages under new names stand in for anyone's Python tools."""
     standard = standard_packages()
-    packages = [standard[Name("std", short)] for short in ("findutils", "diffutils", "awk")]
+    packages = [standard[Name("std", short)] for short in ("findutils", "sqlite3", "awk")]
     names = [Name("acme", f"python{number}") for number in range(len(packages))]
     for name, package in zip(names, packages, strict=True):
         publish(replace(package.manifest, name=name).embed(package.read()))

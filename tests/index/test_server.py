@@ -229,7 +229,7 @@ def test_a_second_python_tool_downloads_at_most_3_mb(repository, tmp_path):
     with serving(counting) as url:
         bind(url, repository)
         index, costs = index_for("acme"), []
-        for short in ("findutils", "diffutils"):
+        for short in ("findutils", "sqlite3"):
             package = standard[Name("std", short)]
             component = replace(package.manifest, name=Name("acme", short)).embed(package.read())
             publish(component)

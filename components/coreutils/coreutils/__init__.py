@@ -2,10 +2,10 @@
 
 from unixkit.main import dispatch
 
-from coreutils import files, text
+from coreutils import diffs, files, text
 from witbox_guest import command
 
-COMMANDS = text.COMMANDS | files.COMMANDS
+COMMANDS = text.COMMANDS | files.COMMANDS | diffs.COMMANDS
 
 
 @command

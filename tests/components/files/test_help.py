@@ -8,7 +8,7 @@ import pytest
 COMPONENTS = Path(__file__).parents[3] / "components"
 COMMANDS = [
     name
-    for package in ("archive", "diffutils", "findutils")
+    for package in ("archive", "findutils")
     for name in tomllib.loads((COMPONENTS / package / "witbox.toml").read_text())["package"]["commands"]
 ]
 

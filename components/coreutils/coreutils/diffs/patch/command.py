@@ -14,9 +14,9 @@ from unixkit.main import command
 from unixkit.options import Arguments
 from unixkit.streams import Output, encode, read_file, stdout, write_all
 
-from diffutils.formats import Style, start_and_length
-from diffutils.patch.fitting import Editor, Place
-from diffutils.patch.reading import FilePatch, Hunk, read_patches
+from coreutils.diffs.formats import Style, start_and_length
+from coreutils.diffs.patch.fitting import Editor, Place
+from coreutils.diffs.patch.reading import FilePatch, Hunk, read_patches
 
 _BLANKS = re.compile(rb"[ \t]+")
 _SLASHES = re.compile(r"/+")

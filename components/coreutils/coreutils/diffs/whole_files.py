@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from diffutils.edits import Change
-from diffutils.formats import Comparison, Style, cut
+from coreutils.diffs.edits import Change
+from coreutils.diffs.formats import Comparison, Style, cut
 
 _GUTTER = 3
 _DIRECTIVE = re.compile(rb"%(?:c'(\\[0-7]{1,3}|.)'|([-0']*\d*(?:\.\d*)?[doxX])([a-zA-Z])|(.))", re.DOTALL)

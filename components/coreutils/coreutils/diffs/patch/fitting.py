@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from diffutils.patch.reading import Hunk
+from coreutils.diffs.patch.reading import Hunk
 
 
 class Place(NamedTuple):

@@ -10,10 +10,10 @@ from unixkit.errors import UsageError
 from unixkit.options import Arguments, parse_integer
 from unixkit.streams import decode, encode
 
-from diffutils import formats
-from diffutils.edits import Change, find_changes
-from diffutils.formats import Comparison, Style, cut
-from diffutils.whole_files import Merged, SideBySide
+from coreutils.diffs import formats
+from coreutils.diffs.edits import Change, find_changes
+from coreutils.diffs.formats import Comparison, Style, cut
+from coreutils.diffs.whole_files import Merged, SideBySide
 
 _Format = Callable[[Comparison, Style], Iterator[bytes]]
 

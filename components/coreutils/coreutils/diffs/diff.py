@@ -17,9 +17,9 @@ from unixkit.options import Arguments
 from unixkit.streams import Input, encode, read_file, split_lines, stdout
 from unixkit.walk import base_name
 
-from diffutils import formats
-from diffutils.cmp import paired_blocks
-from diffutils.comparing import Comparer
+from coreutils.diffs import formats
+from coreutils.diffs.cmp import paired_blocks
+from coreutils.diffs.comparing import Comparer
 
 _BINARY_SAMPLE = 32 << 10
 

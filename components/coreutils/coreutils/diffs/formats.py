@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from diffutils.edits import Change
+from coreutils.diffs.edits import Change
 
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"
 _HEADING_WIDTH = 40
