@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from witbox_registry.errors import WitboxError
+from witbox_registry.frozen import frozen
 from witbox_registry.names import quoted
 
 _SCOPE = (
@@ -18,7 +18,7 @@ _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 _EVERY_PATH = "/*"
 
 
-@dataclass(frozen=True)
+@frozen
 class HttpScope:
     """`[METHOD ]HOST[:PORT][/PATH[*]]`. What is left out is not restricted."""
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, cast, get_args
 
 from witbox_registry.document import Entry, Fields, parse_json, read_text, read_toml
 from witbox_registry.errors import WitboxError
+from witbox_registry.frozen import frozen
 from witbox_registry.names import Digest, Name, Version, parse_command, quoted
 from witbox_registry.needs import Needs
 from witbox_registry.ranges import Range
@@ -27,7 +28,7 @@ MAX_COMMANDS = 1000
 _PACKAGE_KEYS = ("name", "version", "kind", "description", "license", "readme", "commands", "requires-witbox")
 
 
-@dataclass(frozen=True)
+@frozen
 class Manifest:
     name: Name
     version: Version
@@ -101,7 +102,7 @@ def read_manifest(data: bytes) -> Manifest | None:
     return None if payload is None else Manifest.read(parse_json(payload, "The component's manifest"))
 
 
-@dataclass(frozen=True)
+@frozen
 class PackageFile:
     """A witbox.toml."""
 

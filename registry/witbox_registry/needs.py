@@ -5,11 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
+from witbox_registry.frozen import frozen
 from witbox_registry.http_scope import HttpScope
 from witbox_registry.names import quoted
 
@@ -19,7 +20,7 @@ EVERYTHING = "*"
 _ACCESS = ("none", "read", "write")
 
 
-@dataclass(frozen=True)
+@frozen
 class Needs:
     """The empty value is false, and allows nothing."""
 

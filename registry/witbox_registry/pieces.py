@@ -8,9 +8,9 @@ is never compressed again.
 import hashlib
 import struct
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from witbox_registry.errors import WitboxError
+from witbox_registry.frozen import frozen
 
 MAX_COMPONENT_SIZE = 512 << 20
 MAX_PATCH_DEPTH = 4
@@ -30,7 +30,7 @@ class DamagedPiece(WitboxError):
     """Callers say which package it belongs to, and what to do."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Piece:
     """A part of a component, known by the SHA-256 of its content, in hex."""
 
@@ -42,7 +42,7 @@ class Piece:
         return cls(hashlib.sha256(content).hexdigest(), len(content))
 
 
-@dataclass(frozen=True)
+@frozen
 class PackedPiece:
     piece: Piece
     base: str | None

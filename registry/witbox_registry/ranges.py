@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from witbox_registry.errors import WitboxError
+from witbox_registry.frozen import frozen
 from witbox_registry.names import Name, Version, quoted
 
 MAX_LENGTH = 256
@@ -14,7 +15,7 @@ _COMPARATOR = r"(\^|~|=|<=|>=|<|>)?\s*([0-9*xX.]+)(?:-([0-9A-Za-z.-]+))?"
 _WILDCARDS = ("*", "x", "X")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Comparator:
     operator: str
     numbers: tuple[int, ...]
@@ -52,7 +53,7 @@ class _Comparator:
         return self.numbers[: last + 1]
 
 
-@dataclass(frozen=True)
+@frozen
 class Range:
     """Ask `version in range`. A bare `1.2` means `^1.2`, and commas join conditions."""
 

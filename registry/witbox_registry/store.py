@@ -11,7 +11,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 from witbox_registry.atomic import write_atomically
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
+from witbox_registry.frozen import frozen
 from witbox_registry.home import home_folder
 from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import Digest, Name, Version
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Parcel:
     """A component that is to be put together from pieces, and what it must turn out to be."""
 
@@ -56,7 +57,7 @@ class Parcel:
         return embedded
 
 
-@dataclass(frozen=True)
+@frozen
 class Package:
     digest: Digest
     manifest: Manifest = field(compare=False, repr=False)

@@ -10,7 +10,7 @@ from witbox._interfaces.tools import CALLS
 from witbox._interfaces.wasi import TAKEN_OVER
 from witbox._kernel.guest import Loaded
 from witbox._kernel.process import Process
-from witbox._runtime import code
+from witbox._runtime import code, threads
 from witbox._runtime.capi import WasmError
 from witbox._runtime.engine import Engine
 from witbox._runtime.program import Imports, Program
@@ -30,9 +30,10 @@ def load(package: Package, engine: Engine, progress: Progress, extra: tuple[Impo
     """`extra` takes over more of what the package imports."""
     key = (package.digest.hex, engine, extra)
     if key not in _loaded:
-        package.verify()
+        verifying = threads.submit(package.verify)  # Each hashes megabytes, so they share the cores.
         try:
             compiled = code.load(engine, package.digest.hex, package.read, package.manifest.key, progress)
+            verifying.result()
             _loaded[key] = _link(compiled, package.world, extra)
         except WasmError as error:
             cause = " ".join(str(error).split())

@@ -1,16 +1,16 @@
 """What a process may do: its package's grants, narrowed by those of whoever started it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Literal
 
+from witbox_registry.frozen import frozen
 from witbox_registry.needs import EVERYTHING, Needs
 from witbox_registry.sandbox.plan import Planned
 
 Route = Literal["spawn", "calls"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Authority:
     """The default is the embedding program's, which nothing narrows."""
 

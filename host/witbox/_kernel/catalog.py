@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from witbox._errors import UnknownTarget
 from witbox._runtime.store import Export
 from witbox_registry.errors import did_you_mean
+from witbox_registry.frozen import frozen
 from witbox_registry.sandbox.plan import Plan, Planned
 from witbox_registry.wit import types as wit
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from witbox._values.callables import CallableSignature
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """A tool's function, or with no `package`, one of the embedder's."""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from witbox._kernel.process import Process
@@ -16,6 +15,7 @@ from witbox._runtime.program import Program
 from witbox._runtime.resources import Held
 from witbox._runtime.store import Export, Store, Wasi
 from witbox._streams.base import Stopped
+from witbox_registry.frozen import frozen
 
 if TYPE_CHECKING:
     from witbox._kernel.wasi_stdio import Stdio
@@ -25,7 +25,7 @@ _IMAGE = 32 << 20
 _STORE_COST = 1 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Loaded:
     """A package that is ready to instantiate."""
 

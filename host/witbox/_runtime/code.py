@@ -12,20 +12,20 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from witbox._runtime import capi
 from witbox._runtime.engine import Engine
 from witbox_registry.atomic import write_atomically
+from witbox_registry.frozen import frozen
 from witbox_registry.home import cache_folder
 from witbox_registry.progress import Progress
 
 _WORD = struct.Struct("<I")
 
 
-@dataclass(frozen=True)
+@frozen
 class Code:
     """A compiled component. It lives as long as the process."""
 
@@ -35,7 +35,7 @@ class Code:
     """The large core modules that were cut out of it, such as libpython, by the name it imports them as."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Kind:
     compile: Callable[..., Any]
     serialize: Callable[..., Any]

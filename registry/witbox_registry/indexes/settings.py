@@ -2,13 +2,14 @@
 
 import os
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from witbox_registry.atomic import write_atomically
 from witbox_registry.document import Entry, read_toml
 from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.frozen import frozen
 from witbox_registry.home import home_folder
 from witbox_registry.indexes.vouching import NOTHING_VOUCHED, Vouched
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, parse_namespace, quoted
@@ -18,7 +19,7 @@ LOCAL = "local"
 STANDARD = "standard"
 
 
-@dataclass(frozen=True)
+@frozen
 class IndexSettings:
     name: str
     location: str

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 from witbox_registry.document import Fields
+from witbox_registry.frozen import frozen
 from witbox_registry.names import Digest, Name, Version, parse_namespace, parse_release
 
 if TYPE_CHECKING:
     from witbox_registry.signing.principals import PublicKey
 
 
-@dataclass(frozen=True)
+@frozen
 class Vouched:
     keys: Mapping[str, tuple[PublicKey, ...]] = field(default_factory=dict)
     """A namespace that is listed here installs only what one of its keys has signed, or what is pinned."""

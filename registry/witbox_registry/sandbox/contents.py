@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, reduce
 
 from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.frozen import frozen
 from witbox_registry.names import Name
 from witbox_registry.progress import Progress
 from witbox_registry.ranges import Range
@@ -25,7 +26,7 @@ class OutOfDate(WitboxError):
         super().__init__(f"The lock is out of date: {reason}. Run `witbox install`.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Contents:
     description: Description
     """With those that it extends merged in."""
@@ -51,7 +52,7 @@ def load_contents(description: Description, lock: Lock, progress: Progress) -> C
 
 def bundled_packages(progress: Progress) -> Mapping[Name, Package]:
     """The standard set, remembered for as long as neither the bundle nor the store's listing changes."""
-    key = _bundle_state()
+    key = bundle_state()
     remembered = _remembered_bundle(key)
     if not remembered:
         remembered.update(standard_packages(progress))
@@ -89,7 +90,8 @@ def _remembered_bundle(state: tuple[object, ...]) -> dict[Name, Package]:
     return {}
 
 
-def _bundle_state() -> tuple[object, ...]:
+def bundle_state() -> tuple[object, ...]:
+    """It changes whenever the standard set, or the store's copy of it, may have."""
     store = Store().folder
     state: list[object] = [store]
     for path in (standard_folder() / POINTER, store / "packages", store / "pieces"):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
 from witbox_registry.document import Entry, read_toml
 from witbox_registry.errors import WitboxError
+from witbox_registry.frozen import frozen
 from witbox_registry.indexes.settings import IndexSettings, parse_index_name, parse_location
 from witbox_registry.indexes.vouching import Vouched
 from witbox_registry.manifest import Manifest
@@ -27,7 +28,7 @@ _PORTABLE_TABLES = ("sandbox", "packages", "links", "commands", "grants", "rules
 _MACHINE_TABLES = ("indexes", "mounts", "secrets")
 
 
-@dataclass(frozen=True)
+@frozen
 class Description:
     folder: Path = Path()
     """Where its relative paths start."""

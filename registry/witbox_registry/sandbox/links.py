@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.frozen import frozen
 from witbox_registry.names import Name, Version, quoted
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ Links: TypeAlias = "dict[str, Link | None]"
 """One package's imports that the host doesn't meet. None marks one that nothing meets."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Link:
     provider: str | None
     """The key of the providing package, or None if the embedding program provides the import."""

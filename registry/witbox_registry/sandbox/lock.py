@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from witbox_registry.document import Entry, parse_toml
 from witbox_registry.errors import WitboxError
+from witbox_registry.frozen import frozen
 from witbox_registry.indexes.settings import parse_index_name, parse_location
 from witbox_registry.manifest import KINDS, Kind, Manifest
 from witbox_registry.names import Digest, Name, Version, parse_command, parse_namespace, parse_release, quoted
@@ -26,7 +27,7 @@ MAX_SIZE = 16 << 20
 _HEADER = "# Written by witbox. Commit it, and change it with `witbox install` and `witbox update`.\n"
 
 
-@dataclass(frozen=True)
+@frozen
 class Locked:
     name: Name
     version: Version
@@ -81,7 +82,7 @@ class Locked:
         return not self.bundled and self.path is None
 
 
-@dataclass(frozen=True)
+@frozen
 class LockedIndex:
     location: str
     root: Digest | None
@@ -92,14 +93,14 @@ class LockedIndex:
     """The version and digest of each namespace's list of owners."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LockedWheel:
     name: str
     version: str
     digest: Digest
 
 
-@dataclass(frozen=True)
+@frozen
 class Lock:
     standard: bool = False
     packages: Mapping[str, Locked] = field(default_factory=dict)

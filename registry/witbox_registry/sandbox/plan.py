@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from witbox_registry.needs import Needs
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range, parse_requirement
 from witbox_registry.sandbox.commands import assign_commands
-from witbox_registry.sandbox.contents import Contents, load_contents
+from witbox_registry.sandbox.contents import Contents, bundle_state, load_contents
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.grants import granted, strangers
 from witbox_registry.sandbox.links import Link, Linker
@@ -100,6 +100,8 @@ def plan_for(
         standard=Entry(standard, "standard").boolean(),
         packages=_read_requirements(Entry(packages, "packages")),
     )
+    if description == Description(standard=True) and not provided:
+        return _standard_plan(bundle_state(), progress)
     if all(name.namespace == "std" for name in description.packages):
         return _plan(load_contents(description, Lock(), progress), provided)
     from witbox_registry.sandbox.locking import lock_afresh
@@ -167,6 +169,11 @@ def plan_from_lock(
     fetch_pinned(lock, progress)
     contents = load_contents(description.overridden_by(_overrides(grants, links, commands)), lock, progress)
     return _plan(contents, provided)
+
+
+@lru_cache(maxsize=4)
+def _standard_plan(state: object, progress: Progress) -> Plan:
+    return _plan(load_contents(Description(standard=True), Lock(), progress), ())
 
 
 def _plan(contents: Contents, provided: Collection[str]) -> Plan:

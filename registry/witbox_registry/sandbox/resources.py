@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from witbox_registry.document import Entry, read_text
 from witbox_registry.errors import WitboxError
+from witbox_registry.frozen import frozen
 from witbox_registry.home import cache_folder, home_folder
 from witbox_registry.names import quoted
 from witbox_registry.needs import parse_secret_name
@@ -20,7 +20,7 @@ _SIZE_LIMITS = ("memory", "output", "disk", "transfer")
 _COUNT_LIMITS = ("processes", "files", "depth", "fuel")
 
 
-@dataclass(frozen=True)
+@frozen
 class Mount:
     path: Path
     """On the host, with links resolved."""
@@ -54,7 +54,7 @@ class Mount:
                 )
 
 
-@dataclass(frozen=True)
+@frozen
 class SecretSource:
     """Where a secret's value is kept: in one of an environment variable and a file."""
 

@@ -3,37 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TypeAlias
 
+from witbox_registry.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Primitive:
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class List:
     item: Type
 
 
-@dataclass(frozen=True)
+@frozen
 class Tuple:
     items: tuple[Type, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Option:
     item: Type
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     ok: Type | None
     err: Type | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     """A record's field, or a function's parameter."""
 
@@ -42,31 +44,31 @@ class Field:
     docs: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     fields: tuple[Field, ...]
     name: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Variant:
     cases: tuple[tuple[str, Type | None], ...]
     name: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Enum:
     cases: tuple[str, ...]
     name: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Flags:
     labels: tuple[str, ...]
     name: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Resource:
     """A resource type, known by the interface that declares it. `interface` has no version."""
 
@@ -74,13 +76,13 @@ class Resource:
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Handle:
     resource: Resource
     owned: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Unsupported:
     """A type from after WASI 0.2, such as `stream`. No component that has one is installed."""
 
@@ -98,7 +100,7 @@ F32, F64 = Primitive("f32"), Primitive("f64")
 BYTES = List(U8)
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     """`name` is as the binary spells it, such as `greet` or `[method]counter.add`."""
 
@@ -109,7 +111,7 @@ class Function:
     is_async: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Interface:
     """`name` is as the binary spells it, such as `acme:search/query@1.1.0` or a plain `helpers`."""
 
@@ -119,7 +121,7 @@ class Interface:
     docs: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class World:
     """What a component imports and exports, by name."""
 
