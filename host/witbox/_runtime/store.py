@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from witbox._runtime import capi
 from witbox._runtime.engine import Engine
 from witbox._runtime.resources import Crossing, Held
-from witbox._runtime.rewind import Snapshot
+from witbox._runtime.rewind import Rewinder, Snapshot
 from witbox._runtime.values import SIZE, codec
 from witbox_registry.wit import types as wit
 
@@ -80,6 +80,7 @@ class Store:
         self.owner = owner
         self.proxies: dict[int, Any] = {}
         self._proxy_numbers = itertools.count(1)
+        self._rewinder: Rewinder | None = None
         self._rewinds = 0
         self._failure: BaseException | None = None
         self._memories: list[bytes] = []
@@ -128,18 +129,16 @@ class Store:
 
     def retire(self) -> bool:
         """Let go of its WASI state, and say whether `rewind` may be worth a try later."""
-        (program, *helpers) = self._instances
-        if helpers or self.proxies or program.snapshot is None or self._rewinds >= _MAX_REWINDS:
+        has_helpers = len(self._instances) > 1
+        if has_helpers or self.proxies or self._rewinder is None or self._rewinds >= _MAX_REWINDS:
             return False
         self.configure(Wasi())
         return True
 
     def rewind(self) -> bool:
         """Make its memory as it was when fresh. That is all of its state only for some toolchains."""
-        (program,), (memory,) = self._instances, self._memories
         self._rewinds += 1
-        start = capi.memory_start(self.context, memory)
-        return program.snapshot is not None and program.snapshot.restore(start, self.memory)
+        return self._rewinder is not None and self._rewinder.rewind(self.memory)
 
     def limit_memory(self, size: int) -> None:
         capi.store_limiter(self._pointer, size, MAX_TABLE_ELEMENTS, MAX_INSTANCES, MAX_TABLES, MAX_MEMORIES)
@@ -194,8 +193,11 @@ class Store:
     def _locate_memories(self, program: Program, store_id: int) -> None:
         places = self._find_memories(store_id) if program.memories is None else program.memories
         self._memories = [_CORE_MEMORY.pack(store_id, *place) for place in places]
-        if program.memories is None and len(places) == 1:
-            program.snapshot = Snapshot.of(capi.memory_start(self.context, self._memories[0]), self.memory)
+        if len(places) == 1:
+            start = capi.memory_start(self.context, self._memories[0])  # It never moves.
+            if program.memories is None:
+                program.snapshot = Snapshot.of(start, self.memory)
+            self._rewinder = program.snapshot and Rewinder(program.snapshot, start)
         program.memories = places
 
     def _find_memories(self, store_id: int) -> list[tuple[int, int]]:

@@ -36,6 +36,8 @@ def parse(parameters: Record, argv: Sequence[str]) -> dict[str, Any]:
 
 
 def asks_for_help(parameters: Record, argv: Sequence[str]) -> bool:
+    if _HELP not in argv and "-h" not in argv:
+        return False
     try:
         return any(name == _HELP for name, _ in _assignments(parameters, argv))
     except Mismatch:
