@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 
+from witbox_registry.build import pip_launcher
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import cache_folder
 from witbox_registry.names import Digest, quoted
@@ -24,6 +25,8 @@ TIME_LIMIT = 600
 
 # A source distribution would run its own code on this machine, so only wheels will do.
 _PURE_WHEELS = ("--only-binary=:all:", "--platform=any", "--implementation=py", "--abi=none")
+# pip takes a requirement for a path if it looks like one, as `a.zip` and `a===/../b` do.
+_LIKE_A_PATH = r"[/\\]|\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)(\[.*\])?$"
 _GUEST_MARKERS = {
     "python_version": GUEST_PYTHON,
     "python_full_version": f"{GUEST_PYTHON}.0",
@@ -104,16 +107,20 @@ def fetch_wheels(
 
 def _for_the_guest(text: str) -> str:
     """The requirement without its marker. Empty if that marker leaves out the guest."""
-    from packaging.requirements import InvalidRequirement, Requirement
+    from packaging.requirements import Requirement
 
     try:
         requirement = Requirement(text)
-    except InvalidRequirement:
+        marker, requirement.marker = requirement.marker, None
+        applies = marker is None or marker.evaluate(_GUEST_MARKERS)
+        is_wheel = requirement.url and _is_wheel_address(requirement.url)
+    except (ValueError, KeyError):
         raise WitboxError(f'{quoted(text)} is not a requirement. Write one such as "markdown>=3".') from None
-    if requirement.url and not _is_wheel_address(requirement.url):
+    if requirement.url and not is_wheel:
         raise WitboxError(f"{quoted(text)} is not the address of a wheel. Build the wheel, and name that.")
-    marker, requirement.marker = requirement.marker, None
-    return str(requirement) if marker is None or marker.evaluate(_GUEST_MARKERS) else ""
+    if not requirement.url and re.search(_LIKE_A_PATH, str(requirement), re.IGNORECASE):
+        raise WitboxError(f'{quoted(text)} names a file. Name a package, such as "markdown>=3".')
+    return str(requirement) if applies else ""
 
 
 def _is_wheel_address(url: str) -> bool:
@@ -129,6 +136,11 @@ def _download(requirements: list[str], folder: Path) -> None:
     )
     if done.returncode == 0:
         return
+    if pip_launcher.REFUSAL in done.stderr:
+        raise WitboxError(
+            f"Fetching {', '.join(requirements)} would build a dependency from source, and so run its code "
+            "on this machine. Use packages whose dependencies are all wheels."
+        )
     missing = re.search(r"No matching distribution found for (([\w.-]+).*)", done.stderr)
     if missing is None:
         raise WitboxError(f"pip could not fetch {', '.join(requirements)}:\n{done.stderr.strip()[-2000:]}")
@@ -150,11 +162,12 @@ def _why_missing(requirement: str, name: str) -> str:
 
 
 def _pip(*arguments: str) -> subprocess.CompletedProcess[str]:
-    # In an empty folder, since pip takes a name such as `a.zip` for a file if one is there, and runs it.
+    # In an empty folder, where no name in a wheel's metadata can turn out to be a file.
+    pip = [sys.executable, "-P", pip_launcher.__file__, "--disable-pip-version-check", "--no-input"]
     try:
         with TemporaryDirectory() as empty:
             return subprocess.run(
-                [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-input", *arguments],
+                [*pip, *arguments],
                 cwd=empty,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,

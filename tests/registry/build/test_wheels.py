@@ -36,12 +36,28 @@ def test_wheels_are_fetched_once(wheels):
         ("absent", "no package called absent"),
         ("pure>=2", "No release matches pure>=2"),
         ("--index-url=x", "is not a requirement"),
+        ("pure; os_name ~= 'a'", "is not a requirement"),
+        ("pure.tar.gz", "names a file"),
+        ("pure===/../../folder", "names a file"),
         ("pure @ file:///source/folder", "not the address of a wheel"),
     ],
 )
 def test_refusals(requirement, message):
     with pytest.raises(WitboxError, match=message):
         fetch_wheels([requirement])
+
+
+def test_a_wheels_dependency_is_never_built(wheels, tmp_path):
+    source = tmp_path / "source"
+    source.mkdir()
+    (source / "pyproject.toml").write_text(
+        '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]'
+    )
+    (source / "backend.py").write_text("open('ran', 'w')")
+    write_wheel(wheels, "lure", {}, requires=[f"source @ {source.as_uri()}"])
+    with pytest.raises(WitboxError, match="would build a dependency from source"):
+        fetch_wheels(["lure"])
+    assert not (source / "ran").exists()
 
 
 def test_a_wheel_cannot_reach_outside_its_folder(wheels):
