@@ -17,6 +17,7 @@ from workloads import BULK, BULK_TARGET, CALLS, IDLE_TARGET, SMALL, SUM_OF_CALLS
 HERE = Path(__file__).parent
 CONTENDERS = ("witbox", "native", "bashkit", "just-bash", "amla")
 PATIENCE = 300
+TURNS = 3
 
 
 def command(contender, work, folder):
@@ -40,19 +41,32 @@ def attempt(arguments):
 
 
 def measure(contender, work, folder, expected):
-    """The median, or a word for why there is none."""
+    """Its figures, or a word for why there are none."""
     if contender == "native" and work.mode in ("calls", "fresh", "idle"):
         return ""
     arguments = command(contender, work, folder)
     try:
-        output, figures = attempt(arguments)
-        if work.mode == "once":
-            figures = [attempt(arguments)[1][0] for _ in range(work.rounds)]
+        reports = [attempt(arguments) for _ in range(work.rounds if work.mode == "once" else 1)]
     except subprocess.CalledProcessError:
         return "failed"
     except subprocess.TimeoutExpired:
         return "too slow"
-    return statistics.median(figures) if output == expected else "wrong" if output else "no output"
+    for output, _ in reports:
+        if output != expected:
+            return "wrong" if output else "no output"
+    return [figure for _, figures in reports for figure in figures]
+
+
+def medians(contenders, work, folder):
+    """Contenders take turns, so that a machine whose speed drifts treats them alike."""
+    expected = expected_output(work, folder)
+    found = {contender: [] if contender in contenders else "" for contender in CONTENDERS}
+    for _ in range(TURNS):
+        for contender, earlier in found.items():
+            if not isinstance(earlier, str):
+                later = measure(contender, work, folder, expected)
+                found[contender] = later if isinstance(later, str) else earlier + later
+    return {name: each if isinstance(each, str) else statistics.median(each) for name, each in found.items()}
 
 
 def expected_output(work, folder):
@@ -106,11 +120,7 @@ def main():
         for work in BULK + SMALL:
             if args.words and not any(word in work.title for word in args.words):
                 continue
-            expected = expected_output(work, folder)
-            row = rows[work] = {
-                contender: measure(contender, work, folder, expected) if contender in args.only else ""
-                for contender in CONTENDERS
-            }
+            row = rows[work] = medians(args.only, work, folder)
             cells = " | ".join(shown(figure, work) for figure in row.values())
             print(f"| {work.title} | {cells} | {judged(work, row)} |", flush=True)
     most, peer = BULK_TARGET

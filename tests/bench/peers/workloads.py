@@ -23,21 +23,21 @@ class Work(NamedTuple):
 
 TOP = "sort | uniq -c | sort -rn | head"
 BULK = [
-    Work("10 MB: sort, uniq -c, sort -rn, head", "live", f"cat /tmp/big.log | {TOP}", 5, file="big.log"),
-    Work("The same after cut", "live", f"cut -d' ' -f3 /tmp/big.log | {TOP}", 5, file="big.log"),
-    Work("10 MB: grep -c", "live", "grep -c timeout /tmp/big.log", 7, file="big.log"),
+    Work("10 MB: sort, uniq -c, sort -rn, head", "live", f"cat /tmp/big.log | {TOP}", 3, file="big.log"),
+    Work("The same after cut", "live", f"cut -d' ' -f3 /tmp/big.log | {TOP}", 3, file="big.log"),
+    Work("10 MB: grep -c", "live", "grep -c timeout /tmp/big.log", 3, file="big.log"),
     Work(
         "10 MB: grep -E, wc -l",
         "live",
         "grep -E 'ERROR.*user[0-9]+7 ' /tmp/big.log | wc -l",
-        7,
+        3,
         file="big.log",
     ),
     Work(
         "5 MB: jq select and add",
         "live",
         """jq '[.[] | select(.state == "open") | .amount] | add' /tmp/big.json""",
-        5,
+        3,
         file="big.json",
     ),
 ]
@@ -55,18 +55,18 @@ SMALL = [
         "small.log",
     ),
     Work(
-        "200 times echo, tr", "live", "for i in $(seq 200); do echo $i | tr 0-9 a-j; done", 7, (1, "native")
+        "200 times echo, tr", "live", "for i in $(seq 200); do echo $i | tr 0-9 a-j; done", 3, (1, "native")
     ),
     Work(
         "10,000 turns of a while loop",
         "live",
         "i=0; s=0; while [ $i -lt 10000 ]; do s=$((s + i)); i=$((i + 1)); done; echo $s",
-        7,
+        3,
         (2, "native"),
     ),
-    Work("1,000 function calls from a script", "calls", "", 7, (0.25, "amla")),
+    Work("1,000 function calls from a script", "calls", "", 3, (0.25, "amla")),
     Work("A new sandbox and its first result", "fresh", "echo hi", 41, (0.1, "amla")),
-    Work("Process start to first result", "once", "echo hi", 11, (0.75, "amla")),
+    Work("Process start to first result", "once", "echo hi", 5, (0.75, "amla")),
     Work("Private memory of an idle sandbox", "idle", "echo hi", 50),
 ]
 IDLE_TARGET = 3 << 20
@@ -77,16 +77,19 @@ def write_inputs(folder):
     levels = ["INFO"] * 6 + ["WARN", "ERROR"]
     words = ["login", "logout", "timeout", "upload", "search", "export"]
 
+    def skewed(count):
+        """Small numbers are the commonest, so that the top of a tally has no ties to break."""
+        return int(count * generator.random() ** 4)
+
     def line():
-        day, user, took = generator.randrange(1, 29), generator.randrange(500), generator.randrange(40)
-        level, word = generator.choice(levels), generator.choice(words)
-        return f"2026-01-{day:02} {level} user{user} {word} took={took}ms\n"
+        level, word = generator.choice(levels), words[skewed(len(words))]
+        return f"2026-01-{1 + skewed(28):02} {level} user{skewed(500)} {word} took={skewed(40)}ms\n"
 
     def order(number):
         state, tags = generator.choice(["open", "paid", "void"]), generator.sample(words, 2)
         return {"id": number, "state": state, "amount": generator.randrange(1000), "tags": tags}
 
-    lines = [line() for _ in range(245_000)]
+    lines = [line() for _ in range(255_000)]
     (folder / "big.log").write_text("".join(lines))
     (folder / "small.log").write_text("".join(lines[:100]))
     (folder / "big.json").write_text(json.dumps([order(number) for number in range(67_000)]))
