@@ -144,7 +144,7 @@ def read_component(reader: Reader, depth: int = 0) -> Component:
         SectionId.TYPE: partial(_type, depth=depth),
         SectionId.CANON: _canon,
         SectionId.IMPORT: _import,
-        SectionId.EXPORT: _export,
+        SectionId.EXPORT: read_export,
     }
     found: list[Definition] = []
     for section_id, _, body in read_sections(reader):
@@ -201,7 +201,7 @@ def _import(reader: Reader) -> Import:
     return Import(_extern_name(reader), _description(reader))
 
 
-def _export(reader: Reader) -> Export:
+def read_export(reader: Reader) -> Export:
     return Export(_extern_name(reader), _index(reader), reader.optional(_description))
 
 

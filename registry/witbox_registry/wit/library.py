@@ -121,8 +121,8 @@ class Library:
         parts = [(self.world(other, (*within, name)), renames) for other, renames in written.includes]
         for part, renames in [*parts, (written, {})]:
             world.types |= part.types
-            world.imports |= _renamed(part.imports, renames)
-            world.exports |= _renamed(part.exports, renames)
+            world.imports |= renamed(part.imports, renames)
+            world.exports |= renamed(part.exports, renames)
         used = [item.interface for item in world.types.values() if isinstance(item, Use)]
         used += (other for item in world.imports.values() for other in self._used_by(item))
         used += (
@@ -181,7 +181,7 @@ class Library:
         raise _error(name, f"the WIT package {name.package} is unknown. {remedy}")
 
 
-def _renamed(items: dict[str, Extern], renames: dict[str, str]) -> dict[str, Extern]:
+def renamed(items: dict[str, Extern], renames: dict[str, str]) -> dict[str, Extern]:
     return {
         renames.get(name, name): replace(item, name=renames[name]) if name in renames else item
         for name, item in items.items()

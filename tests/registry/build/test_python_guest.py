@@ -63,6 +63,10 @@ def test_decorated_functions_stay_plain_python():
     assert tool(function) is command(function) is function
 
 
+def test_a_tool_may_have_the_name_of_a_c_function(box):
+    assert box.call("built:sampler", "close", ticket=7) == "closed 7"
+
+
 def test_an_unchanged_package_is_not_rebuilt(folder):
     output = folder / "dist" / "sampler-1.0.0.wasm"
     before = output.stat().st_mtime_ns

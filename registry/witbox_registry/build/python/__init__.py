@@ -9,6 +9,7 @@ from witbox_registry.build.dependencies import gather
 from witbox_registry.build.docs import with_docs
 from witbox_registry.build.python.componentize import componentize, guest_library_files
 from witbox_registry.build.python.modules import Program
+from witbox_registry.build.python.stand_ins import with_own_names
 from witbox_registry.build.python.world import Design
 from witbox_registry.build.settings import Settings
 from witbox_registry.build.sources import source_files
@@ -36,7 +37,7 @@ def make_component(package: PackageFile, settings: Settings, progress: Progress)
     packages = design.packages | {name.partition("/")[0] for name in required}
     plan = design.plan() | {"packages": sorted(packages), "whole_library": settings.whole_library}
     component = componentize(files, design.wit(), design.binding_names(), plan, str(package.manifest.name))
-    return with_docs(component, design.world, gathered.library)
+    return with_docs(with_own_names(component, design.stand_ins), design.world, gathered.library)
 
 
 def _own_files(roots: list[Path]) -> dict[str, Path]:

@@ -22,7 +22,17 @@ from witbox_registry.wit.library import Source
 TIME_LIMIT = 900
 
 _ENTRY_MODULE = "_witbox_entry"
-_ENTRY = "from witbox_guest._build import assemble\n\nglobals().update(assemble({plan!r}))\n"
+_ENTRY = """
+from witbox_guest._build import assemble
+import wit_world
+
+plan = {plan!r}
+for stand_in in plan["stand_ins"].values():  # Or the author's subclass would have to define it.
+    delattr(wit_world.WitWorld, stand_in)
+globals().update(assemble(plan))
+for name, stand_in in plan["stand_ins"].items():
+    setattr(WitWorld, stand_in, vars(WitWorld)[name])
+"""
 _IMMORTALS = ".immortals"
 _FAILURE_MARK = "\x1e"
 

@@ -1,5 +1,6 @@
 """A Python component's world: the author's WIT, if any, and what the source asks for beyond it."""
 
+from dataclasses import replace
 from typing import Any
 
 from witbox_registry.build.dependencies import WASI_VERSION, Gathered
@@ -7,11 +8,12 @@ from witbox_registry.build.python.bindings import describe_exports, module_names
 from witbox_registry.build.python.hints import Hints
 from witbox_registry.build.python.modules import GUEST, Program
 from witbox_registry.build.python.naming import camel, snake
+from witbox_registry.build.python.stand_ins import choose_stand_ins
 from witbox_registry.build.python.tools import find_tools
 from witbox_registry.build.settings import Settings
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.names import RESERVED_NAMESPACES
-from witbox_registry.wit.library import Source
+from witbox_registry.wit.library import Source, renamed
 from witbox_registry.wit.printer import package_text
 from witbox_registry.wit.syntax import FunctionDef, ItemName, PackageDef, PackageName, WorldDef
 
@@ -43,9 +45,10 @@ class Design:
         if not (self._added.exports or self._authors.exports):
             raise WitboxError(f"{self._main} exports nothing. Put @tool or @command above a function.")
 
-        self._source = Source.parse({"component.wit": package_text(self._package())})
-        self._library.add(Source(self._source.files, [self._package()]))
+        self._library.add(Source({}, [_package(self._added)]))
         self.world = self._library.world(_WORLD)
+        self.stand_ins = choose_stand_ins(self.world)
+        self._source = Source.parse({"component.wit": package_text(_package(self._as_linked()))})
         ours = [key for key in self.world.imports if key not in self._authors.imports and _is_reserved(key)]
         self._import_names = module_names(self.world.imports, ours)
         self._export_names = module_names(
@@ -75,12 +78,19 @@ class Design:
             "bindings": bindings,
             "exports": list(describe_exports(implemented, self._export_names, self._library)),
             "tools": self._tool_plans,
+            "stand_ins": {snake(name): snake(other) for name, other in self.stand_ins.items()},
             "tool_names": [tool.node.name for tool in self._tools],
             "command_class": self._run and camel(self._export_names[self._run]),
         }
 
-    def _package(self) -> PackageDef:
-        return PackageDef(_PACKAGE, worlds={_WORLD.name: self._added})
+    def _as_linked(self) -> WorldDef:
+        """The added world, with the stand-ins in place of its functions' names and of the author's."""
+        authors = {name: other for name, other in self.stand_ins.items() if name in self._authors.exports}
+        return replace(
+            self._added,
+            includes=[(included, authors) for included, _ in self._added.includes],
+            exports=renamed(self._added.exports, self.stand_ins),
+        )
 
     def _import_what_is_named(self, mentioned: set[str], plain: WorldDef) -> None:
         """Code that names a module in `wit_world.imports`, or a dependency's function, gets that import."""
@@ -141,6 +151,10 @@ class Design:
                 return key
         self._added.exports[str(_RUN)] = _RUN
         return str(_RUN)
+
+
+def _package(world: WorldDef) -> PackageDef:
+    return PackageDef(_PACKAGE, worlds={_WORLD.name: world})
 
 
 def _is_reserved(key: str) -> bool:

@@ -61,6 +61,11 @@ def misbehave(how: Literal["divide", "mistype", "hoard"]) -> list[int]:
 
 
 @tool
+def close(ticket: int) -> str:
+    return f"closed {ticket}"
+
+
+@tool
 def import_late() -> list[str]:
     import datetime
     import decimal
