@@ -3,6 +3,7 @@
 A guest needs a large stack, and must stay off the main thread, where Ctrl-C in a callback would crash it.
 """
 
+import os
 import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -96,16 +97,17 @@ class _Worker(threading.Thread):
 
 _idle: list[_Worker] = []
 _lock = threading.RLock()  # A finalizer may submit work while this thread holds it.
+os.register_at_fork(after_in_child=_idle.clear)
 
 
 def submit(work: Callable[[], T]) -> Task[T]:
     """Start `work` now, on a thread of its own."""
     task: Task[T] = Task()
     with _lock:
-        waiting = bool(_idle)
-        worker = _idle.pop() if waiting else _Worker()
+        worker = _idle[-1] if _idle else _Worker()
         worker.job = (task, work)  # type: ignore[assignment]
-        if waiting:
+        if _idle and _idle[-1] is worker:
+            del _idle[-1]  # Ctrl-C could land just after a call of `pop`, and the worker would never wake.
             worker.wake.release()
         else:
             usual = threading.stack_size(_THREAD_STACK)
