@@ -11,12 +11,11 @@ import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import NoReturn, TypeVar
+from typing import TypeVar
 
-from witbox._kernel.jobs import AWAITING, Listener
-from witbox._kernel.run import Run
+from witbox._kernel.errands import Errand, out_of_threads
+from witbox._kernel.jobs import Listener
 from witbox._runtime import threads
-from witbox_registry.errors import WitboxError
 
 T = TypeVar("T")
 
@@ -26,7 +25,7 @@ _SECONDS_TO_STOP = 0.5
 
 async def on_thread(work: Callable[[], T]) -> T:
     """The runs that `work` starts await their functions on this loop, and stop if this task is cancelled."""
-    errand = _Errand(asyncio.get_running_loop())
+    errand = Errand(asyncio.get_running_loop())
     task = start(lambda: errand.do(work))
     try:
         await ended(task)
@@ -71,12 +70,12 @@ def start(work: Callable[[], T]) -> threads.Task[T]:
         try:
             threads.submit(lambda: task.settle(lambda: context.run(work)))
         except RuntimeError:
-            task.settle(_out_of_threads)
+            task.settle(out_of_threads)
 
     try:
         _thread.start_new_thread(hand_over, ())
     except RuntimeError:
-        task.settle(_out_of_threads)
+        task.settle(out_of_threads)
     return task
 
 
@@ -90,32 +89,3 @@ async def ended(task: threads.Task[T]) -> None:
 def _call_soon(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
     with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
         loop.call_soon_threadsafe(callback)
-
-
-def _out_of_threads() -> NoReturn:
-    raise WitboxError("This process cannot start another thread. Run fewer sandboxes at once.")
-
-
-class _Errand:
-    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._loop = loop
-        self._runs: list[Run] = []
-        self._cancelled = False
-
-    def do(self, work: Callable[[], T]) -> T:
-        AWAITING.adopt = self._adopt
-        try:
-            return work()
-        finally:
-            AWAITING.adopt = None
-
-    def cancel(self) -> None:
-        self._cancelled = True
-        for run in tuple(self._runs):
-            run.stop()
-
-    def _adopt(self, run: Run) -> None:
-        run.loop = self._loop
-        self._runs.append(run)
-        if self._cancelled:
-            run.stop()

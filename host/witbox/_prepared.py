@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from witbox._sandbox import Sandbox
-from witbox._setup import Options, Setup, plan_arguments
+from witbox._setup import Options, Setup, host_path, plan_arguments
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_file
 
@@ -33,7 +32,7 @@ class Prepared:
     def from_file(cls, path: str | os.PathLike[str] = "sandbox.toml", **options: Unpack[Options]) -> Self:
         """Prepare exactly what the file's lock pins, offline. Later edits to the files have no effect."""
         prepared = cls.__new__(cls)
-        prepared._prepare(plan_from_file(Path(path), **plan_arguments(options)), options)
+        prepared._prepare(plan_from_file(host_path(path), **plan_arguments(options)), options)
         return prepared
 
     def open(self, snapshot: str | os.PathLike[str] | None = None, **options: Unpack[Options]) -> Sandbox:
@@ -44,7 +43,7 @@ class Prepared:
         setup = self._with(options) if options else self._setup
         if snapshot is None:
             return Sandbox._from_setup(setup)
-        return Sandbox._restore(Path(snapshot), lambda saved: setup)
+        return Sandbox._restore(host_path(snapshot), lambda saved: setup)
 
     def open_async(
         self, snapshot: str | os.PathLike[str] | None = None, **options: Unpack[Options]

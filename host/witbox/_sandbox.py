@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias, Unpack
@@ -12,13 +13,11 @@ from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias, Unpack
 from witbox._errors import FileError
 from witbox._files import access
 from witbox._kernel import jobs
+from witbox._kernel.errands import sheltered
 from witbox._kernel.jobs import Job, Listener, encode
 from witbox._kernel.kernel import Kernel, State
 from witbox._result import Result
-from witbox._setup import Options, Setup, plan_arguments
-from witbox._streams.base import Stream
-from witbox._streams.devices import Null
-from witbox._streams.edges import BytesInput, DescriptorInput
+from witbox._setup import Options, Setup, host_path, plan_arguments
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import plan_for, plan_from_file
 
@@ -45,7 +44,7 @@ class Sandbox:
     @classmethod
     def from_file(cls, path: str | os.PathLike[str] = "sandbox.toml", **options: Unpack[Options]) -> Self:
         """Run exactly what the file's lock pins, offline."""
-        return cls._from_setup(Setup(plan_from_file(Path(path), **plan_arguments(options)), options))
+        return cls._from_setup(Setup(plan_from_file(host_path(path), **plan_arguments(options)), options))
 
     @classmethod
     def restore(cls, path: File, *, sandbox: File | None = None, **options: Unpack[Options]) -> Self:
@@ -53,16 +52,18 @@ class Sandbox:
 
         With `sandbox`, that sandbox.toml gives its authority, and its packages in place of the saved ones.
         """
-        return cls._restore(_file(path), _setting_up(sandbox, options))
+        return cls._restore(host_path(path), _setting_up(sandbox, options))
 
     @staticmethod
+    @sheltered
     def replay(path: File, *, on_stdout: Listener | None = None, on_stderr: Listener | None = None) -> Result:
         """Run a journal again, with no network and no function called, or raise `Diverged`."""
         from witbox._journal import runs
 
-        return runs.replay(_file(path), (on_stdout, on_stderr))
+        return runs.replay(host_path(path), (on_stdout, on_stderr))
 
     @classmethod
+    @sheltered
     def resume(
         cls,
         path: File,
@@ -76,7 +77,7 @@ class Sandbox:
         from witbox._journal import runs
 
         return runs.resume(
-            _file(path), _setting_up(sandbox, options), (on_stdout, on_stderr), cls._from_setup
+            host_path(path), _setting_up(sandbox, options), (on_stdout, on_stderr), cls._from_setup
         )
 
     def run(
@@ -97,8 +98,10 @@ class Sandbox:
             from witbox._journal import runs
 
             text, listeners = encode(script, "A script"), (on_stdout, on_stderr)
-            return runs.record(self._kernel, _file(record), text, _input(stdin), timeout, listeners)
-        work = jobs.script_work(self._kernel, script, _input(stdin), on_stdout, on_stderr)
+            return runs.record(
+                self._kernel, host_path(record), text, jobs.input_stream(stdin), timeout, listeners
+            )
+        work = jobs.script_work(self._kernel, script, jobs.input_stream(stdin), on_stdout, on_stderr)
         return Job(self._kernel, work, timeout).result()
 
     def call(
@@ -123,9 +126,11 @@ class Sandbox:
         work = jobs.call_work(self._kernel, target, function, {**(arguments or {}), **named})
         return Job(self._kernel, work).result()
 
+    @sheltered
     def read(self, path: str | os.PathLike[str]) -> bytes:
         return access.read_file(self._kernel.view, self._absolute(path))
 
+    @sheltered
     def write(self, path: str | os.PathLike[str], data: bytes | str, *, executable: bool = False) -> None:
         """Write a file whole, and make the folders above it."""
         content, absolute = encode(data, "A file's content"), self._absolute(path)
@@ -135,16 +140,20 @@ class Sandbox:
                 work = partial(run.director.embedder_writes, absolute, content, executable, work)
         work()
 
+    @sheltered
     def snapshot(self, path: File) -> None:
         """Save the files, the shell's state, the lock and what budgets have spent, as one AgentFS file."""
         from witbox._snapshots.state import save
 
-        save(self._kernel, _file(path))
+        save(self._kernel, host_path(path))
 
     def fork(self) -> Self:
         """Another sandbox with the same authority, a copy of the files and shell, and the same budgets."""
-        return self._from_setup(self._kernel.setup, self._kernel.state())
+        fork = self._from_setup(self._kernel.setup, self._kernel.state())
+        self._kernel.check_open()  # Otherwise files were being deleted while they were copied.
+        return fork
 
+    @sheltered
     def changes(self) -> list[Change]:
         """What has been done to the mounts that have `copy` set, and not yet applied."""
         from witbox._files.changes import Review
@@ -153,6 +162,7 @@ class Sandbox:
         copies, protected = self._kernel.files.copies, self._kernel.setup.protected
         return [one for start in sorted(copies) for one in Review(start, copies[start], protected).changes()]
 
+    @sheltered
     def apply(self, changes: Iterable[Change]) -> None:
         """Make these changes to the real folders, exactly as reviewed, or raise `Conflict` and make none."""
         from witbox._files.changes import apply
@@ -182,6 +192,8 @@ class Sandbox:
 
     def close(self) -> None:
         """Stop whatever is running, and delete the private files."""
+        with suppress(WitboxError):  # There is no thread to be had after a fork, or as the interpreter exits.
+            sheltered(self._finalizer)()
         self._finalizer()
 
     def __enter__(self) -> Self:
@@ -197,6 +209,7 @@ class Sandbox:
         return sandbox
 
     @classmethod
+    @sheltered
     def _restore(cls, path: Path, set_up: Callable[[Saved], Setup]) -> Self:
         import shlex
 
@@ -213,6 +226,7 @@ class Sandbox:
             sandbox.run(f"command export -- {shlex.join(map('='.join, sorted(new)))} || :")
         return sandbox
 
+    @sheltered
     def _open(self, setup: Setup, state: State | None = None) -> None:
         self._kernel = kernel = Kernel(setup, state or State())
         self._finalizer = weakref.finalize(self, kernel.close)
@@ -231,22 +245,9 @@ class Sandbox:
 
 def _setting_up(sandbox: File | None, options: Options) -> Callable[[Saved], Setup]:
     def set_up(saved: Saved) -> Setup:
-        plan = plan_from_file(_file(sandbox), **plan_arguments(options)) if sandbox else saved.plan(options)
+        plan = (
+            plan_from_file(host_path(sandbox), **plan_arguments(options)) if sandbox else saved.plan(options)
+        )
         return Setup(plan, saved.beneath(options))
 
     return set_up
-
-
-def _file(path: File) -> Path:
-    if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
-        raise WitboxError(f"Expected the path of a file, but got {path!r}.")
-    return Path(os.fsdecode(path))
-
-
-def _input(stdin: bytes | str | IO[Any]) -> Stream:
-    if not hasattr(stdin, "fileno"):
-        return BytesInput(data) if (data := encode(stdin or b"", "stdin")) else Null()
-    try:
-        return DescriptorInput(stdin.fileno())
-    except OSError:  # It is in memory.
-        return _input(stdin.read())  # type: ignore[union-attr]

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 from witbox._files.filesystem import check_mounts
 from witbox._kernel.catalog import Catalog
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from witbox._values.callables import CallableSignature
 
 _ENVIRONMENT = {"HOME": "/workspace", "PATH": "/usr/local/bin:/usr/bin:/bin"}
+_NOT_TEXT = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+"""NUL, and the surrogates that stand for no byte."""
 
 
 class Options(TypedDict, total=False):
@@ -56,6 +58,8 @@ def plan_arguments(options: Options) -> dict[str, Any]:
             raise WitboxError(f"A sandbox has no option {name}.{did_you_mean(name, Options.__annotations__)}")
         if name in _TABLES and not isinstance(value, Mapping | None):
             raise WitboxError(f"{name} must be a dict, not {type(value).__name__}.")
+        if name in _TABLES and not all(isinstance(key, str) for key in cast(Any, value) or ()):
+            raise WitboxError(f"The keys of {name} must be strings.")
     provided = _provided(options)
     chosen = {key: value for key, value in (options.get("links") or {}).items() if key not in provided}
     return {
@@ -64,6 +68,12 @@ def plan_arguments(options: Options) -> dict[str, Any]:
         "links": chosen or None,
         "provided": list(provided),
     }
+
+
+def host_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
+        raise WitboxError(f"Expected the path of a file, but got {path!r}.")
+    return Path(os.fsdecode(path))
 
 
 class Setup:
@@ -148,7 +158,7 @@ def _functions(plan: Plan, functions: Mapping[str, Callable[..., Any]]) -> dict[
     from witbox._values import Signature
 
     for name, function in functions.items():
-        if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_][\w.-]{0,127}", name, re.ASCII):
+        if not re.fullmatch(r"[A-Za-z_][\w.-]{0,127}", name, re.ASCII):
             raise WitboxError(f"{name!r} cannot name a function. Use letters, digits, _, . and -.")
         if name in plan.commands:
             raise WitboxError(
@@ -170,12 +180,7 @@ def _kept(plan: Plan, names: Sequence[str]) -> frozenset[str]:
 
 def _environment(variables: Mapping[str, str]) -> list[bytes]:
     for name, value in variables.items():
-        if (
-            not (isinstance(name, str) and isinstance(value, str))
-            or not name
-            or "=" in name
-            or "\0" in name + value
-        ):
+        if not isinstance(value, str) or not name or "=" in name or _NOT_TEXT.search(name + value):
             raise WitboxError(
                 f"env cannot hold {name!r}: names and values are text, with no NUL and no = in a name."
             )
@@ -213,4 +218,4 @@ def _audit(destination: Destination | None) -> Audit | None:
 
     if not (callable(destination) or isinstance(destination, str | os.PathLike)):
         raise WitboxError(f"audit must be a file's path or a function, not {type(destination).__name__}.")
-    return Audit(destination)
+    return Audit(destination if callable(destination) else host_path(destination))

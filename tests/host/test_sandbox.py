@@ -1,3 +1,4 @@
+import gzip
 import os
 import signal
 import subprocess
@@ -83,6 +84,38 @@ def test_runs_from_several_threads_take_turns(box):
     assert box.run("echo $n").stdout == "8\n"
 
 
+def test_waiting_for_a_turn_does_not_use_up_the_time_out(box):
+    started = threading.Event()
+    first = threading.Thread(target=lambda: box.run("echo; sleep 1.5", on_stdout=lambda _: started.set()))
+    first.start()
+    started.wait()
+    assert box.run("echo next", timeout=1).stdout == "next\n"
+    first.join()
+
+
+def test_a_listener_can_close_its_sandbox_but_not_run_a_script_there(box):
+    with pytest.raises(WitboxError, match="already running"):
+        box.run("echo", on_stdout=lambda _: box.run(":"))
+    with pytest.raises(WitboxError, match="closed while"):
+        box.run("echo", on_stdout=lambda _: box.close())
+
+
+@pytest.mark.parametrize("opener", [open, gzip.open])
+def test_a_file_as_stdin_gives_what_reading_it_would(box, tmp_path, opener):
+    with opener(tmp_path / "table", "wt") as file:
+        file.write("heading\nrow\n")
+    with opener(tmp_path / "table", "rt") as file:
+        file.readline()
+        assert box.run("cat", stdin=file).stdout == "row\n"
+    with pytest.raises(WitboxError, match="closed file"):
+        box.run("cat", stdin=file)
+
+
+def test_no_command_has_used_more_memory_than_its_run(box):
+    usage = box.run("python -c 'held = bytes(range(256)) * 200_000'").usage
+    assert 40 << 20 < usage.commands["python"].peak_memory <= usage.peak_memory
+
+
 def test_usage_is_by_command(box):
     usage = box.run("seq 3 | cat; cat /dev/null").usage
     assert {name: used.calls for name, used in usage.commands.items()} == {"sh": 1, "seq": 1, "cat": 2}
@@ -163,6 +196,36 @@ except KeyboardInterrupt:
     assert child.stdout.readline() == "ready\n"
     child.send_signal(signal.SIGINT)
     assert (child.communicate(timeout=60)[0], child.returncode) == ("kept\n", 0)
+
+
+@pytest.mark.parametrize("action", ["box.run('echo hi')", "box.write('f', 'x')", "box.fork().close()"])
+def test_ctrl_c_at_any_moment_leaves_nothing_behind(action, tmp_path):
+    """Python raises KeyboardInterrupt as a function starts or returns, so try each of those in turn."""
+    program = f"""
+import itertools, sys, witbox
+
+def interrupt(frame, event, _):
+    is_ours = frame.f_code.co_filename.startswith(witbox.__path__[0])
+    if is_ours and event != "c_call" and not next(countdown):
+        raise KeyboardInterrupt
+
+with witbox.Sandbox() as box:
+    box.run("x=1")
+    {action}
+    for moment in itertools.count():
+        countdown = itertools.count(moment, -1)
+        try:
+            sys.setprofile(interrupt)
+            {action}
+            sys.setprofile(None)
+            break
+        except KeyboardInterrupt:
+            assert box.run("echo $x").stdout == "1\\n"
+    assert moment > 5
+"""
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True, timeout=100)
+    assert not list(tmp_path.glob("witbox-*/*"))
 
 
 def test_the_interpreter_exits_cleanly_under_a_running_job(tmp_path):

@@ -45,7 +45,7 @@ class Exchange:
         threads.submit(self._live)
 
     def send(self, permit: Permit, secrets: Sequence[str], journal: Journal | None) -> None:
-        self._recording = Recording(journal, self._hold) if journal else None
+        self._recording = Recording(journal, self._hold_reply) if journal else None
         with suppress(RuntimeError):  # It has already ended.
             self._loop.call_soon_threadsafe(self._orders.put_nowait, (permit, secrets))
 
@@ -116,6 +116,12 @@ class Exchange:
     def _hold(self, size: int) -> None:
         self._kernel.memory.take(size)
         self._buffered += size
+
+    def _hold_reply(self, size: int, total: int) -> None:
+        """It is counted as transferred once it is passed on, which an endless one never would be."""
+        if self._run.transfer.used + total > self._run.transfer.limit:
+            raise Exceeded("transfer")
+        self._hold(size)
 
     async def _relay(self, permit: Permit, secrets: Sequence[str], body: bytes) -> None:
         from witbox._http.gateway import fetch

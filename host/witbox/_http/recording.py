@@ -15,8 +15,8 @@ _ABANDONED = {"abandoned": True}
 
 
 class Recording:
-    def __init__(self, journal: Journal, hold: Callable[[int], None]) -> None:
-        """`hold` is told of the bytes that are kept in memory."""
+    def __init__(self, journal: Journal, hold: Callable[[int, int], None]) -> None:
+        """`hold` is told the size of each piece that is kept in memory, and of the body with it."""
         self._journal, self._hold = journal, hold
         self.entry: threads.Task[dict[str, Any]] | None = None
         self.begun = threading.Event()
@@ -60,7 +60,7 @@ class Recording:
                     if isinstance(part, Head):
                         entry |= part._asdict()
                     else:
-                        self._hold(len(part))
+                        self._hold(len(part), len(body) + len(part))
                         body += part
         except Failure as failure:
             entry |= {"error": failure.code, "denial": failure.denial}

@@ -18,6 +18,7 @@ from witbox._journal.file import Journal, Opening
 from witbox._journal.recorder import Recorder
 from witbox._journal.replayer import Replayer
 from witbox._journal.steps import Ending
+from witbox._kernel.errands import sheltered
 from witbox._kernel.jobs import Job, Listener, script_work
 from witbox._kernel.kernel import Kernel, State
 from witbox._result import Result
@@ -35,6 +36,7 @@ T = TypeVar("T")
 Listeners = tuple[Listener | None, Listener | None]
 
 
+@sheltered
 def record(
     kernel: Kernel, path: Path, script: bytes, stdin: Stream, timeout: float | None, listeners: Listeners
 ) -> Result:

@@ -131,7 +131,7 @@ def _complete(caller: Process, coroutine: CoroutineType[Any, Any, Any]) -> Any:
     run = caller.run
     if run.loop is None:
         return caller.outside(lambda: asyncio.run(coroutine))
-    future = run.context.copy().run(asyncio.run_coroutine_threadsafe, coroutine, run.loop)
+    future = run.call_back(asyncio.run_coroutine_threadsafe, coroutine, run.loop)
     future.add_done_callback(lambda _: run.notify())
     try:
         with run.changed:

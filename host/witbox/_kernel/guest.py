@@ -94,7 +94,7 @@ class Guest:
         """Its memory, and the fuel that it has burnt since `refuel`. The disk is read when its run ends."""
         if self._writes_unseen:
             self._process.kernel.files.disk.doubt()
-        return self.store.memory, self._fuel - self.store.fuel if self.store.engine.metered else None
+        return self._memory_due, self._fuel - self.store.fuel if self.store.engine.metered else None
 
     @property
     def growth(self) -> int:
@@ -150,8 +150,12 @@ class Guest:
         # One that has `witbox:process` seldom writes through WASI, so it is left to the regular audits.
         self._writes_unseen = not loaded.uses_streams and any(preopen.writable for preopen in wasi.preopens)
 
+    @property
+    def _memory_due(self) -> int:
+        return self.growth + _STORE_COST
+
     def _charge_memory(self) -> None:
-        due = self.growth + _STORE_COST
+        due = self._memory_due
         if due != self._charged:
             self._process.kernel.memory.take(due - self._charged)
             self._charged = due

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import inspect
+import io
 import os
-import threading
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from witbox._errors import LimitExceeded, ToolError
+from witbox._kernel.errands import Errand
 from witbox._kernel.guest import Crashed
 from witbox._kernel.kernel import Kernel
 from witbox._kernel.process import KILLED, Process
-from witbox._kernel.run import CALLED_FROM, Run
+from witbox._kernel.run import CALLED_FROM
 from witbox._kernel.spawning import status_of
 from witbox._limits import Exceeded, explain
 from witbox._result import Result
-from witbox._runtime import threads
 from witbox._streams.base import Stopped, Stream
 from witbox._streams.devices import Null
-from witbox._streams.edges import Output
+from witbox._streams.edges import BytesInput, DescriptorInput, Output
 from witbox._streams.quota import Quota
 from witbox_registry.errors import WitboxError
 
@@ -33,14 +35,6 @@ MAX_SCRIPT = 64 << 20
 SUSPENDED, TIMED_OUT, INTERRUPTED = 75, 124, 130
 
 
-class _Awaiting(threading.local):
-    adopt: Callable[[Run], None] | None = None
-    """On a thread that works for a coroutine, this gives each new run its loop, and a way to be cancelled."""
-
-
-AWAITING = _Awaiting()
-
-
 class Job(Generic[T]):
     def __init__(
         self,
@@ -49,37 +43,21 @@ class Job(Generic[T]):
         timeout: float | None = None,
         director: Director | None = None,
     ) -> None:
-        self.root = root = kernel.start_run(timeout, director)
-        if AWAITING.adopt:
-            AWAITING.adopt(root.run)
-
-        def attend() -> T:
-            try:
-                return work(root)
-            finally:
-                root.close()
-                root.run.leave(root)
-
-        try:
-            self.task = threads.submit(attend)
-        except RuntimeError:
-            root.run.leave(root)
-            raise WitboxError(
-                "This process cannot start another thread. Run fewer sandboxes at once."
-            ) from None
-
-    def cancel(self) -> None:
-        self.root.run.stop()
+        self._kernel, self._work, self._timeout, self._director = kernel, work, timeout, director
+        self._errand = Errand.current()
 
     def result(self) -> T:
-        """Wait for it. Ctrl-C stops the run before it goes on to the caller."""
+        """Do it as a new run, and wait for that."""
+        return self._errand.hand_over(self._attend)
+
+    def _attend(self) -> T:
+        root = self._kernel.start_run(self._timeout, self._director)
         try:
-            self.task.wait()
-        except BaseException:
-            self.cancel()
-            self.task.wait(2)
-            raise
-        return self.task.result()
+            self._errand.adopt(root.run)
+            return self._work(root)
+        finally:
+            root.close()
+            root.run.leave(root)
 
 
 def script_work(
@@ -90,11 +68,14 @@ def script_work(
         raise WitboxError("The shell is already running the script that called this. Use another sandbox.")
     if len(text) > MAX_SCRIPT:
         raise WitboxError(f"A script may be {MAX_SCRIPT >> 20} MiB at most. Put its data in a file instead.")
+    for listener in (on_stdout, on_stderr):
+        if listener is not None:
+            _check_listener(listener)
 
     def work(root: Process) -> Result:
         run, exited = root.run, False
         room = Quota("output", run.limits.output)
-        stdout, stderr = Output(room, on_stdout), Output(room, on_stderr)
+        stdout, stderr = (Output(room, one and partial(run.call_back, one)) for one in (on_stdout, on_stderr))
         root.descriptors.update({0: stdin, 1: stdout, 2: stderr})
 
         def body(root: Process) -> int:
@@ -170,6 +151,18 @@ def quiet_work(body: Callable[[Process], T], on_log: Listener | None = None) -> 
     return work
 
 
+def input_stream(stdin: bytes | str | IO[Any] | None) -> Stream:
+    if stdin is not None and hasattr(stdin, "read"):
+        file = cast("IO[Any]", stdin)
+        try:
+            if _reads_as_its_descriptor(file):
+                return DescriptorInput(file.fileno())
+            stdin = file.read()
+        except (OSError, ValueError) as error:
+            raise WitboxError(f"Cannot read stdin: {error}") from error
+    return BytesInput(data) if (data := encode(cast(bytes, stdin or b""), "stdin")) else Null()
+
+
 def encode(text: str | bytes, what: str) -> bytes:
     if isinstance(text, bytes | bytearray | memoryview):
         return bytes(text)
@@ -181,6 +174,24 @@ def encode(text: str | bytes, what: str) -> bytes:
         raise WitboxError(
             f"{what} has half of a surrogate pair at character {error.start}. Remove it."
         ) from None
+
+
+def _reads_as_its_descriptor(file: IO[Any]) -> bool:
+    """It doesn't if it is in memory, decompresses, or has read ahead."""
+    binary = getattr(file, "buffer", file)
+    if not isinstance(getattr(binary, "raw", binary), io.RawIOBase):
+        return False
+    try:
+        return not file.seekable() or file.tell() == os.lseek(file.fileno(), 0, os.SEEK_CUR)
+    except OSError:  # A text file won't tell while it is being iterated over.
+        return False
+
+
+def _check_listener(listener: object) -> None:
+    if not callable(listener) or inspect.iscoroutinefunction(listener):
+        raise WitboxError(
+            f"A listener must be a function that takes bytes, and only AsyncSandbox awaits one: {listener!r}."
+        )
 
 
 def _settle(root: Process) -> None:
@@ -195,4 +206,4 @@ def _settle(root: Process) -> None:
     if run.error:
         raise WitboxError(f"The run failed in the host: {run.error!r}") from run.error
     run.usage.seconds = time.monotonic() - run.started
-    run.usage.peak_memory = kernel.memory.peak
+    run.usage.peak_memory = max(run.usage.peak_memory, kernel.memory.peak)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import itertools
 import os
 import threading
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from witbox._files.filesystem import Contents, FileSystem
@@ -16,10 +18,11 @@ from witbox._kernel.authority import Authority
 from witbox._kernel.guest import Loaded
 from witbox._kernel.process import Invocation, Process
 from witbox._kernel.resident import Resident
-from witbox._kernel.run import Run
+from witbox._kernel.run import CALLED_FROM, Run
 from witbox._kernel.shell import Shell
 from witbox._kernel.spares import SPARES
 from witbox._limits import Limits
+from witbox._runtime import threads
 from witbox._runtime.engine import engine, refuse_if_forked
 from witbox._runtime.program import Imports
 from witbox._setup import Setup
@@ -43,6 +46,7 @@ class State(NamedTuple):
 
 
 _FRESH = State()
+_SECONDS_TO_CLOSE = 3
 
 
 class Kernel:
@@ -60,7 +64,7 @@ class Kernel:
         """A kept tool has an instance for each authority, since one keeps what it was given."""
         self.closed = False
         self._pid = os.getpid()
-        self._shell: Shell | None = None
+        self._shell = Shell(setup.plan.shell, state.shell) if setup.plan.shell else None
         self._loaded: dict[tuple[str, tuple[Imports, ...]], Loaded] = {}
         self._inherited = state._replace(files=None)
         self.files = FileSystem(setup.mounts, setup.limits, state.files)
@@ -74,12 +78,9 @@ class Kernel:
 
     @property
     def shell(self) -> Shell:
-        with self.changed:
-            if self._shell is None:
-                if self.setup.plan.shell is None:
-                    raise WitboxError("This sandbox has no shell to run scripts. Add std:sh to its packages.")
-                self._shell = Shell(self.setup.plan.shell, self._inherited.shell)
-            return self._shell
+        if self._shell is None:
+            raise WitboxError("This sandbox has no shell to run scripts. Add std:sh to its packages.")
+        return self._shell
 
     def state(self) -> State:
         """Its files and budgets are the live ones, and its shell is as the last finished run left it."""
@@ -146,10 +147,19 @@ class Kernel:
             runs = tuple(self.runs)
         for run in runs:
             run.stop(error=WitboxError("The sandbox was closed while this was running."))
-        for run in runs:
-            run.wait_until_empty()
+        # A run ends late if it is compiling, or is in a listener, which may even be our caller.
+        awaits_us = any(run in CALLED_FROM.get() for run in runs)
+        if not self._clear_away(0 if awaits_us else _SECONDS_TO_CLOSE):
+            with suppress(RuntimeError):  # Without a thread, a later process removes the files.
+                threads.submit(partial(self._clear_away, None))
+
+    def _clear_away(self, patience: float | None) -> bool:
+        with self.changed:
+            if not self.changed.wait_for(lambda: not self.runs, patience):
+                return False
         self._close_residents()
         self.files.remove()
+        return True
 
     def _close_residents(self) -> None:
         for resident in filter(None, [self._shell, *self.kept.values()]):

@@ -158,7 +158,8 @@ class Process(Waiter):
 
     def check_in(self) -> None:
         self.check()
-        if self.guest:
+        # The moment of a check-in is chance, and a replay must reach the step where its recording ended.
+        if self.guest and not self.run.is_replay:
             self.guest.meter()
 
     def drop(self, held: Held) -> None:
@@ -168,8 +169,7 @@ class Process(Waiter):
     def outside(self, work: Callable[[], T]) -> T:
         """Run the embedder's code, on a thread that we can walk away from if this process is stopped."""
         run = self.run
-        context = run.context.copy()
-        task = threads.submit(lambda: context.run(work))
+        task = threads.submit(lambda: run.call_back(work))
         if not task.wait(0.002):
             task.when_done(run.notify)
             with run.changed:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextvars
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from witbox._kernel import watchdog
 from witbox._limits import Exceeded, Limits
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from witbox._kernel.kernel import Kernel
     from witbox._kernel.process import Process
     from witbox._rules import Call
+
+T = TypeVar("T")
 
 CALLED_FROM: contextvars.ContextVar[tuple[Run, ...]] = contextvars.ContextVar("runs", default=())
 """In an embedder's function, the runs that are waiting for it."""
@@ -74,6 +76,10 @@ class Run:
                 watchdog.forget(self)
             self.changed.notify_all()
 
+    def call_back(self, function: Callable[..., T], *arguments: object) -> T:
+        """Call the embedder's code in the context of whoever started the run."""
+        return self.context.copy().run(function, *arguments)
+
     def notify(self) -> None:
         with self.changed:
             self.changed.notify_all()
@@ -93,10 +99,6 @@ class Run:
         if self.director:
             self.director.wake()
         engine.tick()
-
-    def wait_until_empty(self) -> None:
-        with self.changed:
-            self.changed.wait_for(lambda: not self.processes)
 
     def restart_clock(self, seconds: float) -> None:
         with self.changed:
@@ -146,6 +148,7 @@ class Run:
             usage.calls += 1
             usage.seconds += seconds
             usage.peak_memory = max(usage.peak_memory, memory)
+            self.usage.peak_memory = max(self.usage.peak_memory, memory)
             if fuel is not None:
                 usage.fuel = (usage.fuel or 0) + fuel
                 self.usage.fuel = (self.usage.fuel or 0) + fuel
@@ -165,4 +168,4 @@ class Run:
 
     def record(self, event: str, process: Process, **details: Any) -> None:
         if (audit := self.kernel.setup.audit) and not self.is_replay:
-            audit.record(event, process.pid, process.package, details)
+            self.call_back(audit.record, event, process.pid, process.package, details)

@@ -1,6 +1,7 @@
 """The sandbox's shell: one long-lived instance, and the state that can bring it back."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from witbox._kernel.authority import Authority
@@ -59,6 +60,11 @@ class Shell(Resident):
 
     def complete(self, root: Process, line: bytes) -> list[bytes]:
         return list(self.serve(root, lambda guest: guest.call(_COMPLETE, line)))
+
+    def _occupy(self, caller: Process) -> None:
+        """A script's time starts with its turn. Those before it have time-outs of their own."""
+        with caller.run.paused() if self._busy else nullcontext():
+            super()._occupy(caller)
 
     def _attend(self, process: Process, caller: Process, work: Callable[[Guest], T]) -> T:
         process.replace_descriptors(caller.descriptors)

@@ -80,6 +80,7 @@ def write_state(writer: Writer, kernel: Kernel, *, all_mounts: bool = False) -> 
                 f"A journal holds all that is mounted, and {os.fsdecode(start)} is larger than the disk "
                 "limit. Mount less, or raise the limit."
             ) from None
+    kernel.check_open()  # Otherwise files were being deleted while they were read.
     writer.add_annex(state.annex or {})
     put(
         writer.database,

@@ -173,6 +173,11 @@ def test_a_limit_ends_the_run_and_not_the_sandbox(online, limit, amount, script)
     assert box.run("curl $URL").stdout == "hello\n"
 
 
+def test_the_transfer_limit_holds_in_a_recorded_run(online, tmp_path):
+    result = online(limits=Limits(transfer=1 << 20)).run("curl $URL/endless", record=tmp_path / "run.db")
+    assert result.limit == "transfer"
+
+
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [

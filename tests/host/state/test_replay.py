@@ -116,6 +116,7 @@ def test_a_linked_object_is_not_needed(home, file):
         ("plain flood | while read y; do echo $y; sleep .02; done", {"timeout": 0.3}),
         ("yes a & yes b >&2", {"output": 200_000}),
         ("seq 3; plain hoard --size 500000000", {"memory": 64 << 20}),
+        ("head -c 99000000 /dev/zero | tail -n 1", {"memory": 16 << 20}),
         ("seq 3; yes > f", {"disk": 100_000}),
     ],
 )

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import random
 import sqlite3
 import subprocess
@@ -29,6 +30,7 @@ def with_sdk(file, work):
         finally:
             await agent.close()
 
+    gc.collect()  # Until its last session is collected, the SDK goes on using the file that it had open.
     return asyncio.run(session())
 
 
