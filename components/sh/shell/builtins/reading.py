@@ -87,6 +87,8 @@ def read(sh: Shell, arguments: list[str]) -> int:
     """Read a line, and split it among variables."""
     options, names = _read_options(*arguments)
     stream, timeout = _input(sh, options), options.get("t")
+    if timeout is None and "TMOUT" in sh.variables.table:
+        timeout = _default_timeout(sh)
     if timeout is not None and not _SECONDS.fullmatch(timeout):
         raise ShellError(f"{timeout}: invalid timeout specification")
     if timeout and not float(timeout):
@@ -115,6 +117,11 @@ def read(sh: Shell, arguments: list[str]) -> int:
     return line.status
 
 
+def _default_timeout(sh: Shell) -> str | None:
+    seconds = sh.text_of("TMOUT") or ""
+    return seconds if _SECONDS.fullmatch(seconds) and float(seconds) else None
+
+
 def _unescape(text: str, is_raw: bool) -> tuple[str, str]:
     """The text without backslashes, and the same with a NUL for each character that one protected."""
     if is_raw or "\\" not in text:
@@ -125,16 +132,22 @@ def _unescape(text: str, is_raw: bool) -> tuple[str, str]:
     )
 
 
+@lru_cache(maxsize=16)
+def _separators(ifs: str) -> tuple[str, re.Pattern[str]]:
+    return "".join(char for char in ifs if char in WHITE_SPACE), delimiter_pattern(ifs)
+
+
 def _split(text: str, visible: str, ifs: str, most: int) -> list[str]:
     """Split into at most so many fields. The last one takes the rest."""
     if not ifs:
         return [text] if text else []
-    blanks = "".join([char for char in ifs if char in WHITE_SPACE])
+    blanks, delimiters = _separators(ifs)
+    if len(ifs) == 1 and not blanks and text is visible and not text.endswith(ifs):  # As in most CSV.
+        return text.split(ifs, most - 1) if text else []
     position, end = len(visible) - len(visible.lstrip(blanks)), len(visible.rstrip(blanks))
-    search = delimiter_pattern(ifs).search
     fields: list[str] = []
     while position < end:
-        delimiter = search(visible, position, end)
+        delimiter = delimiters.search(visible, position, end)
         if delimiter is None or (len(fields) == most - 1 and delimiter.end() < end):
             return [*fields, text[position:end]]
         fields.append(text[position : delimiter.start()])

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from unixkit.escapes import to_text
 
-from shell.execution.arithmetic import compile_clause
+from shell.execution.arithmetic import compile_clause, compile_loop_condition
 from shell.execution.signals import RECEIVER
 from shell.execution.tracing import trace
 from shell.execution.traps import count_command, skips_command
@@ -64,6 +64,9 @@ def compile_while(node: nodes.While, condition: Action, body: Action) -> Action:
         finally:
             sh.tested -= 1
 
+    if wants_success and isinstance(node.condition, nodes.Arithmetic):
+        holds = compile_loop_condition(node.condition, goes_on)
+        return lambda sh: _repeat(sh, holds, body)
     return lambda sh: _repeat(sh, goes_on, body)
 
 
@@ -103,11 +106,25 @@ def compile_for(node: nodes.For, body: Action) -> Action:
     return run
 
 
+def _menu(sh: Shell, words: list[str]) -> str:
+    """Columns as wide as the longest word, or one column if all would fit on a line."""
+    digits, screen = len(str(len(words))), sh.text_of("COLUMNS") or ""
+    width = digits + max(map(len, words), default=0) + len(")   ")
+    rows = -(-len(words) // max((int(screen[:9]) if screen.isdecimal() else 80) // width, 1))
+    rows = rows if rows > 1 else len(words)
+    lines = [""] * rows
+    for index, word in enumerate(words):
+        column, row = divmod(index, rows)
+        start, end = len(lines[row].expandtabs()), column * width
+        tabs = end // 8 - start // 8
+        gap = "\t" * tabs + " " * (end % 8 if tabs else end - start)
+        lines[row] += f"{gap}{index + 1:{digits if column else len(str(rows))}}) {word}"
+    return "".join(line + "\n" for line in lines)
+
+
 def _choices(sh: Shell, words: list[str]) -> Iterator[str]:
     """Show the menu of `select`, and give each word that is chosen."""
-    width = len(str(len(words)))
-    menu = "".join(f"{number:{width}}) {word}\n" for number, word in enumerate(words, 1))
-    reply = ""
+    menu, reply = _menu(sh, words), ""
     while words:
         sh.write_error(("" if reply else menu) + (sh.text_of("PS3") or "#? "))
         line = to_text(sh.descriptors.get(0).read_until(ord("\n")))

@@ -199,6 +199,23 @@ def _compile_assignment(node: tree.Assign, text: str) -> Evaluator:
         access.set_number(sh, name, new)
         return old if postfix else new
 
+    def count_up(sh: Shell) -> int:
+        """`i++` is in most loops, and `set_number` would cost it as much again."""
+        variables = sh.variables
+        variable = variables.table.get(name)
+        if (
+            variable is None
+            or variable.text is not variable.number_text
+            or variable.owner is not variables.owner
+            or variable.flags
+            or sh.options.allexport
+            or (old := variable.number) > _SMALL
+        ):
+            return assign_scalar(sh)
+        variable.number = new = old + 1
+        variable.text = variable.number_text = f"{new}"
+        return old if postfix else new
+
     def assign_element(sh: Shell) -> int:
         if not operation or not subscript:
             access.assign(sh, name, str(new := value(sh)), subscript)
@@ -213,4 +230,6 @@ def _compile_assignment(node: tree.Assign, text: str) -> Evaluator:
         access.assign(sh, name, str(new), fixed)
         return old if postfix else new
 
-    return assign_scalar if subscript is None else assign_element
+    if subscript is not None:
+        return assign_element
+    return count_up if node.operator == "+" and constant == 1 else assign_scalar

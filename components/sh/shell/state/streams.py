@@ -7,6 +7,7 @@ process needs them. So `$(echo a)` and `read x <<< "$y"` never leave the compone
 import errno
 import os
 import re
+import stat
 from contextlib import suppress
 
 from witbox_guest import process
@@ -14,6 +15,7 @@ from witbox_guest import process
 BLOCK_SIZE = 1 << 18
 MAX_DESCRIPTOR = 1023
 
+_RECORDS_BEFORE_READING_AHEAD = 32
 _STANDARD_PATHS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 _DESCRIPTOR_PATH = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,9})")
 
@@ -114,6 +116,36 @@ class Prepared(Stream):
         return self._data[start:]
 
 
+class InputFile(Stream):
+    """Opened for reading. A long `while read` takes it in blocks, until a child shares its position."""
+
+    def __init__(self, fd: int) -> None:
+        super().__init__(fd)
+        self._ahead: Prepared | None = None
+        self._records = 0
+        self._is_shared = False
+
+    def fileno(self) -> int:
+        if self._ahead is not None:
+            os.lseek(self.fd, -len(self._ahead.read_all()), os.SEEK_CUR)
+        self._ahead, self._is_shared = None, True
+        return self.fd
+
+    def read_until(self, delimiter: int, limit: int = BLOCK_SIZE) -> bytes:
+        if self._ahead is not None:
+            if data := self._ahead.read_until(delimiter, limit):
+                return data
+        elif not self._starts_reading_ahead():
+            return process.read_until(self.fd, delimiter, limit)
+        self._ahead = Prepared(os.read(self.fd, BLOCK_SIZE))
+        return self._ahead.read_until(delimiter, limit)
+
+    def _starts_reading_ahead(self) -> bool:
+        self._records += 1
+        is_due = self._records == _RECORDS_BEFORE_READING_AHEAD and not self._is_shared
+        return is_due and stat.S_ISREG(os.fstat(self.fd).st_mode)
+
+
 class Descriptors:
     """A shell's own numbering of its streams."""
 
@@ -159,7 +191,7 @@ class Descriptors:
         """Open a file. Paths like `/dev/stdout` name this table's streams, not the host's."""
         number = descriptor_named(path)
         if number is None:
-            return Stream(os.open(path, flags, 0o666))
+            return (InputFile if flags == os.O_RDONLY else Stream)(os.open(path, flags, 0o666))
         if number not in self.streams:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
         return self.streams[number]
