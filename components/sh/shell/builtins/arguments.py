@@ -54,6 +54,8 @@ def sole_number(sh: Shell, name: str, arguments: list[str], default: int) -> int
     operands = arguments[1:] if arguments[:1] == ["--"] else arguments
     if not operands:
         return default
+    if arguments == ["--help"]:
+        raise ShellError("--help: invalid option", USAGE_STATUS)
     number = number_in(operands[0])
     if number is None:
         sh.complain(f"{name}: {operands[0]}: numeric argument required")

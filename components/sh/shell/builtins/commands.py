@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from unixkit.escapes import single_quote
 
-from shell.builtins.arguments import USAGE_STATUS, parse_options
+from shell.builtins.arguments import USAGE_STATUS, parse_options, split_options
 from shell.execution import programs
 from shell.execution.functions import SPECIAL_BUILTINS
 from shell.execution.simple import run_builtin, run_external
@@ -53,7 +53,9 @@ def _files(sh: Shell, name: str, every: bool, search: str | None = None) -> list
 
 def type_(sh: Shell, arguments: list[str]) -> int:
     """Say what each name would run."""
-    options, names = parse_options(arguments, "afptP")
+    given, names = split_options(arguments, "afptP")
+    options = dict(given)
+    style = "".join(letter for letter, _ in given if letter in "tpP")[-1:]
     status = 0
     for name in names:
         meanings = [] if "P" in options else list(_shell_meanings(sh, name))
@@ -63,12 +65,12 @@ def type_(sh: Shell, arguments: list[str]) -> int:
             meanings += _files(sh, name, "a" in options)
         if not meanings:
             status = 1
-            if not options.keys() & set("tpP"):
+            if not style:
                 sh.complain(f"type: {name}: not found")
         for meaning in meanings if "a" in options else meanings[:1]:
-            if "t" in options:
+            if style == "t":
                 sh.write(meaning.kind + "\n")
-            elif "p" not in options and "P" not in options:
+            elif not style:
                 sh.write(f"{name} is {meaning.description}\n")
             elif meaning.kind == "file":
                 sh.write(meaning.short + "\n")
@@ -118,6 +120,8 @@ def builtin(sh: Shell, arguments: list[str]) -> int:
 def hash_(sh: Shell, arguments: list[str]) -> int:
     """Remember, forget or show where programs are."""
     options, names = parse_options(arguments, "dlrtp:")
+    if not sh.options.hashall:
+        raise ShellError("hashing disabled")
     hashed = sh.hashed_commands()
     if not names and (needy := options.keys() & {"d", "t"}):
         raise ShellError(f"-{min(needy)}: option requires an argument")
@@ -139,14 +143,17 @@ def _hash_one(sh: Shell, name: str, options: dict[str, str], *, labelled: bool) 
         return sh.hashed.pop(name, None) is not None
     if "t" in options:
         if name in sh.hashed:
-            sh.write(f"{name}\t" * labelled + sh.hashed[name][0] + "\n")
+            path, runs = sh.hashed[name]
+            sh.hashed[name] = path, runs + 1
+            sh.write(
+                f"builtin hash -p {path} {name}\n" if "l" in options else f"{name}\t" * labelled + path + "\n"
+            )
         return name in sh.hashed
     if "p" not in options and ("/" in name or name in sh.builtins or name in sh.functions):
         return True
-    path = options.get("p") or programs.search_path(sh, name)
-    if path:
-        sh.hashed[name] = path, 0
-    return bool(path)
+    if found := options.get("p") or programs.search_path(sh, name):
+        sh.hashed[name] = found, 0
+    return bool(found)
 
 
 def _alias_source(sh: Shell, name: str) -> str:

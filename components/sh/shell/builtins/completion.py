@@ -59,24 +59,40 @@ _ACTIONS: dict[str, Callable[[Shell, str], Iterable[str]]] = {
     "export": lambda sh, _: _variables(sh, "x"),
     "file": lambda _, word: _files(word),
     "function": lambda sh, _: sorted(sh.functions),
+    "group": lambda sh, _: ["root"],
     "helptopic": lambda sh, _: sorted(sh.builtins),
+    "hostname": lambda sh, _: ["localhost"],
+    "job": lambda sh, _: [job.source.partition(" ")[0] for job in reversed(sh.jobs) if job.number],
     "keyword": lambda sh, _: KEYWORDS,
     "setopt": lambda sh, _: sh.options.listing(),
     "shopt": lambda sh, _: sh.shopt.listing(),
     "signal": lambda sh, _: signals.NUMBERS,
+    "user": lambda sh, _: ["root"],
     "variable": lambda sh, _: _variables(sh),
 }
 _LETTERS = {
     name[0]: name
-    for name in ("alias", "builtin", "command", "directory", "export", "file", "keyword", "variable")
+    for name in (
+        "alias",
+        "builtin",
+        "command",
+        "directory",
+        "export",
+        "file",
+        "group",
+        "job",
+        "keyword",
+        "user",
+        "variable",
+    )
 }
 
 
 def compgen(sh: Shell, arguments: list[str]) -> int:
     """List the commands, variables, files or given words that start with some text."""
-    given, operands = split_options(arguments, "abcdefkvo:A:F:G:W:P:S:X:")
+    given, operands = split_options(arguments, "".join(_LETTERS) + "o:A:F:G:W:P:S:X:")
     options, word = dict(given), operands[0] if operands else ""
-    actions = [_LETTERS.get(letter, value) for letter, value in given if letter in "abcdefkvA"]
+    actions = [_LETTERS.get(letter, value) for letter, value in given if letter in (*_LETTERS, "A")]
     if unknown := [action for action in actions if action not in _ACTIONS]:
         raise ShellError(f"{unknown[0]}: invalid action name", USAGE_STATUS)
     names = [name for action in actions for name in _named(sh, action, word)]

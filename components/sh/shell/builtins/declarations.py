@@ -16,7 +16,6 @@ from shell.state.errors import FatalError, ShellError, VariableError
 from shell.state.shell import Shell
 from shell.state.variables import (
     CAPITALIZED,
-    DYNAMIC,
     EXPORTED,
     FLAGS,
     LOWER,
@@ -247,7 +246,7 @@ def _prepare(sh: Shell, request: _Request, location: Location, assigns: bool) ->
             raise VariableError(f"{name}: readonly variable")
     variable = variables.writable(name, level)
     if is_new and outer:
-        variable.flags = outer.flags & (EXPORTED | (DYNAMIC if name == "OPTIND" else 0))
+        variable.flags = outer.flags & EXPORTED
         if outer.flags & TEMPORARY or "I" in request.on or sh.shopt.localvar_inherit:
             variable.text, variable.array = outer.text, outer.array and outer.array.copy()
             variable.flags = outer.flags & ~(READONLY | TEMPORARY | NAMEREF)

@@ -14,6 +14,8 @@ _POSITION = re.compile(r"[-+][0-9]{1,9}")
 
 def change_directory(sh: Shell, path: str, *, physical: bool = False) -> None:
     logical = None if physical else _logical_path(sh.directory, path)
+    if logical is None and ".." in path:
+        os.path.realpath(path, strict=True)  # The host would drop a missing name along with its `..`.
     if logical is not None and not os.path.isdir(logical):
         logical = None
     os.chdir(logical or path)

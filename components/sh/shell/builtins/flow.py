@@ -25,7 +25,8 @@ def false(sh: Shell, arguments: list[str]) -> int:
 
 def exit_(sh: Shell, arguments: list[str]) -> int:
     """End the script, with a status or that of the last command."""
-    status = sole_number(sh, "exit", arguments, sh.trapped[1] if sh.trapped else sh.status)
+    last = sh.trapped[1] if sh.trapped and sh.running_traps[-1] == "EXIT" else sh.status
+    status = sole_number(sh, "exit", arguments, last)
     sh.exited = True
     leave(sh, USAGE_STATUS if status is None else status & 0xFF)
 

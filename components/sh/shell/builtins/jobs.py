@@ -50,6 +50,8 @@ def wait(sh: Shell, arguments: list[str]) -> int:
     malformed = [spec for spec in specs if not spec.startswith("%") and number_in(spec) is None]
     if malformed and "n" not in options:
         raise ShellError(f"`{malformed[0]}': not a pid or valid job spec")
+    if "p" in options and (location := access.parse_reference(options["p"])):
+        access.unset(sh, location)
     try:
         if not specs and "n" not in options:
             _await_all(sh)

@@ -20,7 +20,10 @@ _ECHO_OPTIONS = re.compile(r"-[neE]+")
 def echo(sh: Shell, arguments: list[str]) -> int:
     """Print the arguments. -n leaves out the newline, and -e reads backslash escapes."""
     ending, decodes = "\n", sh.shopt.xpg_echo
-    while arguments and arguments[0].startswith("-") and _ECHO_OPTIONS.fullmatch(arguments[0]):
+    takes_options = not (decodes and sh.options.posix)
+    while (
+        takes_options and arguments and arguments[0].startswith("-") and _ECHO_OPTIONS.fullmatch(arguments[0])
+    ):
         for letter in arguments.pop(0)[1:]:
             ending, decodes = ("", decodes) if letter == "n" else (ending, letter == "e")
     text = " ".join(arguments)

@@ -15,13 +15,19 @@ _SYMBOLIC_MASK = re.compile(r"[ugoa]*[-+=][rwx]*(?:,[ugoa]*[-+=][rwx]*)*")
 _LIMITS = {
     "c": ("core file size", "0"),
     "d": ("data seg size", "unlimited"),
+    "e": ("scheduling priority", "0"),
     "f": ("file size", "unlimited"),
+    "i": ("pending signals", "unlimited"),
+    "l": ("max locked memory", "unlimited"),
     "m": ("max memory size", "unlimited"),
     "n": ("open files", str(MAX_DESCRIPTOR + 1)),
+    "q": ("POSIX message queues", "0"),
+    "r": ("real-time priority", "0"),
     "s": ("stack size", "unlimited"),
     "t": ("cpu time", "unlimited"),
     "u": ("max user processes", "unlimited"),
     "v": ("virtual memory", "unlimited"),
+    "x": ("file locks", "unlimited"),
 }
 
 
@@ -57,7 +63,7 @@ def ulimit(sh: Shell, arguments: list[str]) -> int:
         list(_LIMITS) if "a" in options else [letter for letter in options if letter in _LIMITS] or ["f"]
     )
     name, value = _LIMITS[letters[-1]]
-    if operands and operands[0] != value:
+    if operands and operands[0] not in (value, "hard", "soft"):
         raise ShellError(f"{name}: cannot modify limit: the sandbox's limits are set from outside")
     for letter in [] if operands else letters:
         name, value = _LIMITS[letter]

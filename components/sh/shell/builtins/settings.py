@@ -1,15 +1,19 @@
 """`set`, `shopt`, `shift` and `getopts`."""
 
+from itertools import takewhile
+
 from shell.builtins.arguments import USAGE_STATUS, number_in, parse_options, sole_number
 from shell.builtins.declarations import list_all
 from shell.state import access
-from shell.state.errors import ShellError
+from shell.state.errors import Exit, ShellError
 from shell.state.options import LETTERS, Switches
 from shell.state.shell import Shell
 from shell.state.special import POSIX_SWITCH
 from shell.syntax.words import is_name
 
 _UNSUPPORTED = ("keyword", "onecmd")
+_SET_LETTERS = "o" + "".join(LETTERS)
+_FIXED_AT_START = ("login_shell", "restricted_shell")
 
 
 def set_option(sh: Shell, name: str, value: bool) -> None:
@@ -26,7 +30,9 @@ def set_option(sh: Shell, name: str, value: bool) -> None:
 def _mirror_posix_mode(sh: Shell, enabled: bool) -> None:
     if not enabled:
         access.unset(sh, access.Location(POSIX_SWITCH))
-    elif sh.text_of(POSIX_SWITCH) is None:
+        return
+    sh.shopt.inherit_errexit = True
+    if sh.text_of(POSIX_SWITCH) is None:
         access.assign(sh, POSIX_SWITCH, "y")
 
 
@@ -34,16 +40,30 @@ def set_(sh: Shell, arguments: list[str]) -> int:
     """Set options and the positional parameters, or show the variables."""
     if not arguments:
         list_all(sh)
+    _check_letters(arguments)
+    _apply_arguments(sh, arguments)
+    if sh.options.noexec:
+        raise Exit(0)
+    return 0
+
+
+def _check_letters(arguments: list[str]) -> None:
+    """One wrong letter keeps all the options from taking effect."""
+    for word in takewhile(lambda word: word.startswith(("-", "+")) and word not in ("-", "--"), arguments):
+        if unknown := word[1:].lstrip(_SET_LETTERS):
+            raise ShellError(f"{word[0]}{unknown[0]}: invalid option", USAGE_STATUS)
+
+
+def _apply_arguments(sh: Shell, arguments: list[str]) -> None:
     while arguments and arguments[0].startswith(("-", "+")):
         word = arguments.pop(0)
         if word == "--":
             sh.arguments = arguments
-            return 0
+            return
         if word == "-":
             sh.options.xtrace = sh.options.verbose = False
             break
-        if unknown := word[1:].lstrip("o" + "".join(LETTERS)):
-            raise ShellError(f"{word[0]}{unknown[0]}: invalid option", USAGE_STATUS)
+        _check_letters([word])
         for letter in word[1:]:
             if letter != "o":
                 set_option(sh, LETTERS[letter], word[0] == "-")
@@ -53,7 +73,6 @@ def set_(sh: Shell, arguments: list[str]) -> int:
                 _show(sh, sh.options, sh.options.listing(), as_commands=word[0] == "+")
     if arguments:
         sh.arguments = arguments
-    return 0
 
 
 def _show(sh: Shell, switches: Switches, values: dict[str, bool], *, as_commands: bool) -> None:
@@ -65,6 +84,13 @@ def _show(sh: Shell, switches: Switches, values: dict[str, bool], *, as_commands
         return f"shopt {'-s' if enabled else '-u'} {name}\n"
 
     sh.write("".join(line(name, enabled) for name, enabled in values.items()))
+
+
+def _set_shopt(sh: Shell, name: str, value: bool) -> None:
+    if name not in _FIXED_AT_START:
+        sh.shopt.switch(name, value)
+    if name == "extdebug":
+        sh.options.errtrace = sh.options.functrace = value
 
 
 def shopt(sh: Shell, arguments: list[str]) -> int:
@@ -79,10 +105,7 @@ def shopt(sh: Shell, arguments: list[str]) -> int:
         sh.complain(f"shopt: {name}: invalid {'' if 'o' in options else 'shell '}option name")
     if names and changes:
         for name in filter(values.__contains__, names):
-            if switches is sh.options:
-                set_option(sh, name, "s" in options)
-            else:
-                switches.switch(name, "s" in options)
+            (set_option if switches is sh.options else _set_shopt)(sh, name, "s" in options)
         return int(bool(unknown))
     shown = {name: values[name] for name in names or values if name in values}
     if changes:
@@ -105,6 +128,12 @@ def shift(sh: Shell, arguments: list[str]) -> int:
     return 1
 
 
+class _OptionIndex(str):
+    """A value of OPTIND that knows its place in `-abc`, so that `local` saves that and `=` resets it."""
+
+    letters_used = 0
+
+
 def getopts(sh: Shell, arguments: list[str]) -> int:
     """Take the next option from the positional parameters."""
     _, operands = parse_options(arguments, "")
@@ -112,8 +141,9 @@ def getopts(sh: Shell, arguments: list[str]) -> int:
         raise ShellError("usage: getopts optstring name [arg ...]", USAGE_STATUS)
     accepted, name, *words = operands
     words = words or sh.arguments
-    index = max(number_in(sh.text_of("OPTIND") or "") or 1, 1)
-    used = sh.option_position[1] if sh.option_position[0] == index else 0
+    stored = sh.text_of("OPTIND") or ""
+    index = max(number_in(stored) or 1, 1)
+    used = stored.letters_used if isinstance(stored, _OptionIndex) else 0
     word = words[index - 1] if index <= len(words) else ""
     if word == "--" or not word.startswith("-") or word == "-":
         return _report_option(sh, name, "?", None, (min(index + (word == "--"), len(words) + 1), 0)) or 1
@@ -135,8 +165,11 @@ def getopts(sh: Shell, arguments: list[str]) -> int:
 
 
 def _report_option(sh: Shell, name: str, option: str, value: str | None, position: tuple[int, int]) -> int:
-    access.assign(sh, "OPTIND", str(position[0]))
-    sh.option_position = position
+    index = _OptionIndex(position[0])
+    index.letters_used = position[1]
+    access.assign(sh, "OPTIND", index)
+    if (variable := access.changeable(sh, "OPTIND")).text == index:
+        variable.text = index  # The integer attribute left a plain string.
     if value is None:
         access.unset(sh, access.Location("OPTARG"))
     else:

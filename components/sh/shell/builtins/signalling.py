@@ -1,6 +1,7 @@
 """`kill` and `trap`."""
 
 import os
+import re
 
 from unixkit.escapes import single_quote
 
@@ -13,6 +14,7 @@ from shell.state.shell import Shell
 from witbox_guest import process
 
 _HIGHEST_PID = (1 << 32) - 1
+_ATTACHED_OPTION = re.compile(r"^(?:s(?=[A-Z])|n(?=[0-9]))")
 
 
 def _signal_table() -> str:
@@ -40,7 +42,7 @@ def kill(sh: Shell, arguments: list[str]) -> int:
     if arguments[:1] in (["-s"], ["-n"]) and arguments[1:]:
         _, spec, *arguments = arguments
     elif arguments and arguments[0].startswith("-") and arguments[0] != "--":
-        spec = arguments.pop(0)[1:]
+        spec = _ATTACHED_OPTION.sub("", arguments.pop(0)[1:])
     targets, name = arguments[1:] if arguments[:1] == ["--"] else arguments, signals.signal_named(spec)
     if name is None:
         raise ShellError(f"{spec}: invalid signal specification")

@@ -22,6 +22,7 @@ _Test = Callable[[Shell], bool]
 
 _REGEX_SPECIAL = re.compile(r"[][\\.^$*+?(){}|]")
 _BRACKET_OR_ESCAPE = re.compile(r"[\0\\].|\[\^?\]?(?:\[:\w+:\]|\0.|[^]])*\]", re.DOTALL)
+_REPEATS_NOTHING = re.compile(r"(?:^|[(|^])[*+?{]")
 
 
 class ShellConditions(conditions.Conditions):
@@ -68,13 +69,13 @@ def compile_conditional(node: nodes.Conditional) -> Action:
     return run
 
 
-def _compile_test(node: nodes.Test) -> _Test:
+def _compile_test(node: nodes.Test, shown_prefix: str = "") -> _Test:
     if isinstance(node, nodes.UnaryTest):
         compile_operand = compile_expression_text if node.operator == "-v" else compile_text
-        return _compile_unary(node.operator, compile_operand(node.operand.parts))
+        return _compile_unary(node.operator, compile_operand(node.operand.parts), shown_prefix)
     if isinstance(node, nodes.BinaryTest):
-        return _compile_binary(node)
-    tests = [_compile_test(operand) for operand in node.operands]
+        return _compile_binary(node, shown_prefix)
+    tests = [_compile_test(operand, "! " * (node.operator == "!")) for operand in node.operands]
     if node.operator == "!":
         return lambda sh: not tests[0](sh)
     decisive = node.operator == "||"
@@ -88,11 +89,11 @@ def _compile_test(node: nodes.Test) -> _Test:
     return chain
 
 
-def _compile_unary(operator: str, expand: TextExpander) -> _Test:
+def _compile_unary(operator: str, expand: TextExpander, shown_prefix: str) -> _Test:
     def test(sh: Shell) -> bool:
         operand = expand(sh)
         if sh.options.xtrace:
-            trace(sh, f"[[ {operator} {operand or repr(operand)} ]]")
+            trace(sh, f"[[ {shown_prefix}{operator} {operand or repr(operand)} ]]")
         if operator in ("-n", "-z"):
             return bool(operand) == (operator == "-n")
         return ShellConditions(sh).unary(operator, operand)
@@ -100,7 +101,7 @@ def _compile_unary(operator: str, expand: TextExpander) -> _Test:
     return test
 
 
-def _compile_binary(node: nodes.BinaryTest) -> _Test:
+def _compile_binary(node: nodes.BinaryTest, shown_prefix: str) -> _Test:
     operator = node.operator
     compare: Callable[[Shell, str, str], bool]
     if integers := conditions.INTEGER_COMPARISONS.get(operator):
@@ -117,7 +118,7 @@ def _compile_binary(node: nodes.BinaryTest) -> _Test:
         first, second = left(sh), right(sh)
         if sh.options.xtrace:
             shown = second.replace("\0", "\\")
-            trace(sh, f"[[ {first or repr(first)} {operator} {shown or repr(shown)} ]]")
+            trace(sh, f"[[ {shown_prefix}{first or repr(first)} {operator} {shown or repr(shown)} ]]")
         return compare(sh, first, second)
 
     return test
@@ -137,7 +138,7 @@ def _mark_quoted(text: str) -> str:
 @lru_cache(maxsize=128)
 def _compile_regex(marked: str, ignore_case: bool) -> regex.Regex[str]:
     source = _BRACKET_OR_ESCAPE.sub(lambda found: found[0].replace("\0", "\\" * (found[0][0] != "[")), marked)
-    if source.startswith(("*", "+", "?", "{")):
+    if _REPEATS_NOTHING.search(_BRACKET_OR_ESCAPE.sub("x", source)):
         raise regex.RegexError("nothing to repeat")
     return regex.compile(source, "extended", ignore_case=ignore_case)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from shell.execution import signals
-from shell.execution.traps import run_trap
+from shell.execution.traps import conclude, run_trap
 from shell.state.errors import FatalError, Return, ShellError
 from shell.state.shell import NO_FILE, Action, Code, Frame, Function, Shell
 from shell.state.variables import EXPORTED, READONLY, TRACED
@@ -40,7 +40,7 @@ def compile_definition(node: nodes.FunctionDefinition) -> Action:
                 sh, name, Function(code, sh.source_file(), node.line, flags | EXPORTED * sh.options.allexport)
             )
             sh.status = 0
-        return sh.status
+        return sh.status and conclude(sh, sh.status)
 
     return run
 

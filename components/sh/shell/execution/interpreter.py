@@ -9,7 +9,7 @@ from shell.execution import children
 from shell.execution.compiler import compile_command
 from shell.execution.redirects import RedirectionFailed, compile_redirect, run_redirected
 from shell.expansion import arithmetic, words
-from shell.state.errors import EvaluationError, FatalError, ShellError, UnwindingError, drop_traceback
+from shell.state.errors import EvaluationError, Exit, FatalError, ShellError, UnwindingError, drop_traceback
 from shell.state.shell import Action, Code, Job, Shell
 from shell.state.streams import Capture
 from shell.syntax import nodes
@@ -61,6 +61,10 @@ class Interpreter(Shell):
     def _run_line(self, action: Action) -> int:
         try:
             return action(self)
+        except Exit as jump:
+            if self.depth or not self.options.noexec:
+                raise
+            return jump.status  # From `set -n`: the rest of the script is still checked.
         except OSError as error:
             self.complain(describe(error))
         except ShellError as error:

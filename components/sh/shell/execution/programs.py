@@ -60,6 +60,8 @@ def find_program(sh: Shell, name: str) -> str | None:
     if "/" in name:
         return name
     hashed = sh.hashed_commands()
+    if sh.shopt.checkhash and name in hashed and not is_executable(hashed[name][0]):
+        del hashed[name]
     path, runs = hashed.get(name) or (search_path(sh, name), 0)
     if path is None:
         return name if ":" in name else None  # A package's full name is the host's to look up.

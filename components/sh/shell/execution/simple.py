@@ -109,10 +109,11 @@ def _compile_words_only(node: nodes.Simple) -> Action:
             return conclude(sh, sh.substitution_status)
         if sh.options.xtrace:
             trace_words(sh, argv)
+        trapped = "ERR" in sh.traps
         sh.status = sh.pipe_statuses = status = invoke(sh, argv)
         sh.last_argument = argv[-1]
         if status and not sh.tested:
-            fail(sh)
+            fail(sh, trapped=trapped)
         return status
 
     return run
@@ -170,13 +171,13 @@ def _compile_general(node: nodes.Simple) -> Action:
         if sh.traps and skips_command(sh):
             return 0
         sh.substitution_status = 0
-        argv = expand(sh)
+        argv, trapped = expand(sh), "ERR" in sh.traps
         try:
             status = run_command(sh, argv) if argv else run_without_command(sh)
         except RedirectionFailed:
             status = 1
             if argv and _is_special(sh, argv[0]):
                 leave(sh, status)
-        return conclude(sh, status)
+        return conclude(sh, status, trapped=trapped)
 
     return run

@@ -19,7 +19,7 @@ def run_trap(sh: Shell, name: str) -> int:
     if not code or name in sh.running_traps:
         return 0
     saved = sh.status, sh.pipe_statuses, sh.last_argument, sh.current, sh.trapped, sh.running_traps
-    sh.trapped = sh.trapped or (sh.current, sh.status)
+    sh.trapped = sh.trapped[0] if sh.trapped else sh.current, sh.status
     sh.running_traps += (name,)
     try:
         return sh.run_text(code, sh.current.line if name in signals.SHELL_EVENTS else 1, "trap")
@@ -36,16 +36,17 @@ def skips_command(sh: Shell) -> bool:
     return status != 0 and sh.shopt.extdebug
 
 
-def conclude(sh: Shell, status: int) -> int:
+def conclude(sh: Shell, status: int, *, trapped: bool = True) -> int:
     """Record the status of a command whose failure counts."""
     sh.status = sh.pipe_statuses = status
     if status and not sh.tested:
-        fail(sh)
+        fail(sh, trapped=trapped)
     return status
 
 
-def fail(sh: Shell) -> None:
-    if "ERR" in sh.traps:
+def fail(sh: Shell, *, trapped: bool = True) -> None:
+    """`trapped` says whether ERR had a trap when the command began. One that it set itself doesn't run."""
+    if trapped and "ERR" in sh.traps:
         run_trap(sh, "ERR")
     if sh.options.errexit:
         raise Exit(sh.status)

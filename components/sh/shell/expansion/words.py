@@ -91,11 +91,15 @@ def compile_word(word: Word, *, declares: bool = False) -> FieldExpander:
     return expand
 
 
-def _compile_braces(word: Word) -> FieldExpander | None:
+def _expand_braces(source: str, masked: str) -> list[str]:
     try:
-        sources = expand_braces(word.source, word.brace_source or "")
+        return expand_braces(source, masked)
     except BraceError as error:
         raise ShellError(str(error)) from None
+
+
+def _compile_braces(word: Word) -> FieldExpander | None:
+    sources = _expand_braces(word.source, word.brace_source or "")
     if sources == [word.source]:
         return None
     if not _needs_expansion("".join(sources)):
@@ -181,8 +185,19 @@ def _compile_element(element: ArrayElement) -> ElementExpander:
 
 def expand_word_list(sh: Shell, text: str) -> list[str]:
     """Split text at the bare characters of IFS and expand it, with no globbing: `compgen -W`."""
-    pieces = part_compiler.compile_pieces(_parse(text, modes.WHOLE_TEXT).parts, UNQUOTED, EXPANDED)(sh)
+    word = _parse(text, modes.WHOLE_TEXT)
+    parts = (
+        _parse(" ".join(_braces_in_each(word)), modes.WHOLE_TEXT).parts if word.brace_source else word.parts
+    )
+    pieces = part_compiler.compile_pieces(parts, UNQUOTED, EXPANDED)(sh)
     return [to_text(sh, Pieces(field)) for field in split(pieces, sh.ifs())]
+
+
+def _braces_in_each(words: Word) -> list[str]:
+    spans = re.finditer(r"\S+", words.brace_source or "")
+    return [
+        each for span in spans for each in _expand_braces(words.source[span.start() : span.end()], span[0])
+    ]
 
 
 def _parse(text: str, mode: modes.Mode, line: int = 1) -> Word:

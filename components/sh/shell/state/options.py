@@ -87,6 +87,7 @@ class SetOptions(Switches):
 
 class ShoptOptions(Switches):
     cdable_vars = False
+    checkhash = False
     dotglob = False
     execfail = False
     expand_aliases = False
@@ -113,7 +114,6 @@ class ShoptOptions(Switches):
     assoc_expand_once = False
     autocd = False
     cdspell = False
-    checkhash = False
     checkjobs = False
     checkwinsize = True
     cmdhist = True

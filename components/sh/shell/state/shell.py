@@ -144,8 +144,6 @@ class Shell(ABC):
         self.hashed: dict[str, tuple[str, int]] = {}
         """Each command's path, and how often it ran."""
         self.hashed_for = ""
-        self.option_position = (1, 0)
-        """Where `getopts` is: an `OPTIND`, and the letters used of that argument."""
         self.random_state: tuple[int, int] | None = None
         self.started = time.time()
 

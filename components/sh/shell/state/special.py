@@ -109,9 +109,7 @@ def computed(sh: Shell, name: str, variable: Variable) -> Variable:
 
 def absorb(sh: Shell, name: str, key: str | None, value: str) -> bool:
     """Act on an assignment to a dynamic variable, and say whether that leaves nothing to store."""
-    if name == "OPTIND":
-        sh.option_position = (0, 0)
-    elif name == "PATH":
+    if name == "PATH":
         sh.hashed = {}
     elif name == "RANDOM":
         sh.random_state = sh.evaluate(value) & 0xFFFFFFFF, 0
@@ -149,5 +147,5 @@ def initial_variables(environment: Mapping[str, str], directory: str) -> Iterabl
         "PATH",
         Variable(environment.get("PATH", DEFAULT_PATH), DYNAMIC | EXPORTED * ("PATH" in environment)),
     )
-    yield "OPTIND", Variable("1", INTEGER | DYNAMIC)
+    yield "OPTIND", Variable("1", INTEGER)
     yield "BASH_VERSINFO", Variable(None, READONLY, IndexedArray(["5", "2", "15", "1", "release", MACHINE]))
