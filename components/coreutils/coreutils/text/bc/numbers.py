@@ -138,7 +138,7 @@ def _quotient(a: int, b: int) -> int:
 
 
 def _in_base(value: int, base: int, places: int) -> str:
-    digits = []
+    digits: list[str] = []
     while value or len(digits) < places:
         value, digit = divmod(value, base)
         digits.append(_DIGITS[digit] if base <= 16 else f" {digit:0{len(str(base - 1))}}")
