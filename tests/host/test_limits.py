@@ -85,6 +85,11 @@ def test_a_function_that_hangs_does_not_hold_up_the_time_out(open_box):
     assert box.run("hang").stdout == "true\n"
 
 
+def test_a_function_cannot_call_back_into_its_sandbox_without_end(open_box):
+    box = open_box(functions={"again": lambda: box.call("again")}, limits=Limits(depth=4))
+    assert box.run("again").stderr == "again: " * 4 + "The call stopped at the depth limit of 4.\n"
+
+
 def test_one_sandbox_at_its_limit_leaves_another_alone(box):
     results = []
     thread = threading.Thread(

@@ -84,7 +84,7 @@ def call_embedder(caller: Process, name: str, work: Callable[[], Any], decode: C
     except WitboxError as error:
         raise ToolError(f"{name}: {error}") from error
     except BaseException as error:
-        raise ToolError(f"{name}: {type(error).__name__}: {error}") from error
+        raise ToolError(f"{name}: {type(error).__name__}: {error}".removesuffix(": ")) from error
     finally:
         caller.run.account(name, time.monotonic() - started)
 

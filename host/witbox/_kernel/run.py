@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from witbox._errors import LimitExceeded
 from witbox._kernel import watchdog
-from witbox._limits import Exceeded, Limits
+from witbox._limits import Exceeded, Limits, explain
 from witbox._result import CommandUsage, Denial, Usage
 from witbox._runtime import engine, threads
 from witbox._streams.quota import Quota
@@ -38,7 +39,10 @@ class Run:
         self.kernel, self.limits = kernel, limits
         self.context = contextvars.copy_context()
         """The caller's, for the embedder's functions."""
-        self.context.run(CALLED_FROM.set, (*CALLED_FROM.get(), self))
+        callers = [run for run in CALLED_FROM.get() if run.processes]
+        if len(callers) >= limits.depth:
+            raise LimitExceeded(f"The call {explain('depth', limits)}.", "depth")
+        self.context.run(CALLED_FROM.set, (*callers, self))
         self.loop: AbstractEventLoop | None = None
         """Where the embedder's coroutines run, if the caller has a loop."""
         self.limit: str | None = None
