@@ -104,6 +104,7 @@ class _Declarations:
     def __init__(self) -> None:
         self._parts: list[bytes] = []
         self._type_count = 0
+        self._names: set[tuple[bytes, str]] = set()
 
     def add_type(self, declaration: bytes) -> int:
         self._parts.append(declaration)
@@ -114,7 +115,15 @@ class _Declarations:
         return self.add_type(_DEFINE + definition)
 
     def add_extern(self, direction: bytes, name: str, description: bytes) -> None:
-        self._parts.append(direction + _extern_name(name) + description)
+        self._parts.append(self.claim(direction, name) + description)
+
+    def claim(self, direction: bytes, name: str) -> bytes:
+        """The start of an import or export. A world's types count among its imports."""
+        key = direction, name.lower().removeprefix("[method]").removeprefix("[static]")
+        if key in self._names:
+            raise WitboxError(f"{name} is defined twice in one world or interface. Rename one.")
+        self._names.add(key)
+        return direction + _extern_name(name)
 
     def encoded(self, kind: str) -> bytes:
         return _CODES[kind] + _vector(self._parts)
@@ -184,7 +193,7 @@ class _Types:
             self._unfinished.append(name)
             bound = self._bound(self._scope[name])
             self._indexes[name] = self._body.add_type(
-                self._direction + _extern_name(name) + _TYPE_SORT + bound
+                self._body.claim(self._direction, name) + _TYPE_SORT + bound
             )
             self._unfinished.pop()
         return self._indexes[name]

@@ -52,6 +52,10 @@ def with_version(text: str, version: str, filename: str) -> str:
     return f"{text[:end]}@{version}{text[end:]}"
 
 
+def _is_named(type: TypeRef | None, name: str) -> bool:
+    return isinstance(type, Named) and type.name == name
+
+
 class _FileReader:
     def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
@@ -136,7 +140,10 @@ class _FileReader:
     def _package_name(self) -> PackageName:
         namespace = self._tokens.label()
         self._tokens.expect(":")
-        return PackageName(namespace, self._tokens.label(), self._version())
+        name = PackageName(namespace, self._tokens.label(), self._version())
+        if not (namespace.islower() and name.name.islower()):
+            raise self._tokens.error(f"{name} is not a package's name. Write it in lower case.")
+        return name
 
     def _version(self) -> str:
         return self._tokens.version() if self._tokens.accept("@") else ""
@@ -255,12 +262,21 @@ class _FileReader:
         tokens = self._tokens
         if tokens.accept("constructor"):
             constructor = self._signature(f"[constructor]{resource}", docs)
-            return replace(constructor, result=constructor.result or Named(resource))
+            made = constructor.result
+            if made and not (
+                isinstance(made, Builtin) and made.name == "result" and _is_named(made.arguments[0], resource)
+            ):
+                raise tokens.error(f"a constructor returns nothing, or result<{resource}, ...>.")
+            return replace(constructor, result=made or Named(resource))
         name = tokens.label()
+        if name.lower() == resource.lower():
+            raise tokens.error(f"{name} is the name of its own resource. Rename the function.")
         tokens.expect(":")
         if tokens.accept("static"):
             return self._function(f"[static]{resource}.{name}", docs)
         method = self._function(f"[method]{resource}.{name}", docs)
+        if any(parameter.name.lower() == "self" for parameter in method.parameters):
+            raise tokens.error(f"the method {name} already has the parameter self. Leave it out.")
         return replace(
             method, parameters=(Member("self", Builtin("borrow", (Named(resource),))), *method.parameters)
         )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
+import semver
+
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import quoted
 from witbox_registry.wit.syntax import KEYWORDS, LABEL
@@ -65,7 +67,7 @@ class Tokens:
         raise self.expected(" or ".join(map(repr, texts)))
 
     def version(self) -> str:
-        if self.next.kind != "version":
+        if self.next.kind != "version" or not semver.Version.is_valid(self.next.text):
             raise self.expected("a version, such as 1.0.0")
         return self.expect(self.next.text)
 
