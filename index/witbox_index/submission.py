@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from witbox_registry.document import Fields
 from witbox_registry.errors import WitboxError
 from witbox_registry.manifest import read_manifest
 from witbox_registry.names import Digest, Name, parse_namespace
@@ -29,7 +28,7 @@ class Submission:
     def namespace(self) -> str:
         """The one namespace that it can change."""
         statement = Statement.read(Bundle.parse(self.bundle, "The submission's signature"))
-        predicate = Fields(statement.predicate, statement.predicate.table())
+        predicate = statement.predicate.open_fields()
         if statement.type == OWNERS:
             return predicate["namespace"].parsed(parse_namespace)
         return predicate["name"].parsed(Name.parse).namespace

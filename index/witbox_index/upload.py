@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 import zstandard
 
 from witbox_index.submission import Refused, Submission
-from witbox_registry.document import Fields, parse_json
+from witbox_registry.document import parse_json
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.indexes.transfer import Reply, Transfer
@@ -99,5 +99,5 @@ class Uploader:
 def _said(reply: Reply, key: str) -> str | None:
     with suppress(WitboxError):
         answer = parse_json(reply.body, "The reply")
-        return Fields(answer, answer.table())[key].text(_MAX_REPLY)
+        return answer.open_fields()[key].text(_MAX_REPLY)
     return None

@@ -81,9 +81,7 @@ class Entry:
 
     def table(self) -> dict[str, Entry]:
         """A table whose keys are the writer's own."""
-        if not isinstance(self.value, Mapping) or not all(isinstance(key, str) for key in self.value):
-            raise self.expected("a table")
-        return {key: self.child(key, value) for key, value in self.value.items()}
+        return {key: self.child(key, value) for key, value in self._mapping().items()}
 
     def keyed(self, parse: Callable[[str], _Parsed]) -> dict[_Parsed, Entry]:
         """A table, with each key through `parse`."""
@@ -96,43 +94,55 @@ class Entry:
 
     def fields(self, *known: str) -> Fields:
         """A table that may have only the `known` keys."""
-        entries = self.table()
-        for key in entries:
+        for key in self._mapping():
             if key not in known:
                 hint = did_you_mean(key[:100].lower(), known) or f" The keys are {', '.join(known)}."
                 raise self.error(f"unknown key {quoted(key)}.{hint}")
-        return Fields(self, entries)
+        return Fields(self)
+
+    def open_fields(self) -> Fields:
+        """A table that may have keys that aren't read, as in a format that others define."""
+        self._mapping()
+        return Fields(self)
 
     def check_format(self, newest: int) -> None:
         """Check the `format` key. Call it before `fields`, as a newer format may have new keys."""
-        number = Fields(self, self.table())["format"].integer(least=1)
+        number = self.open_fields()["format"].integer(least=1)
         if number > newest:
             raise self.error(f"this has format {number}, and witbox reads up to {newest}. Upgrade witbox.")
 
     def child(self, step: str | int, value: object) -> Entry:
         return Entry(value, self.source, (*self.path, step))
 
+    def _mapping(self) -> Mapping[str, Any]:
+        if not isinstance(self.value, Mapping):
+            raise self.expected("a table")
+        for key in self.value:
+            if not isinstance(key, str):
+                raise self.expected("a table")
+        return self.value
+
 
 class Fields:
     """A table whose keys have been checked."""
 
-    def __init__(self, whole: Entry, entries: dict[str, Entry]) -> None:
+    def __init__(self, whole: Entry) -> None:
         self._whole = whole
-        self._entries = entries
+        self._values: Mapping[str, Any] = whole.value
 
     def __contains__(self, key: str) -> bool:
-        return key in self._entries
+        return key in self._values
 
     def __getitem__(self, key: str) -> Entry:
-        if key not in self._entries:
+        if key not in self._values:
             raise self._whole.error(f"the key {key!r} is missing. Add it.")
-        return self._entries[key]
+        return self._whole.child(key, self._values[key])
 
     def get(self, key: str, default: object) -> Entry:
-        return self._entries.get(key) or self._whole.child(key, default)
+        return self._whole.child(key, self._values.get(key, default))
 
     def optional(self, key: str, parse: Callable[[str], _Parsed]) -> _Parsed | None:
-        return self._entries[key].parsed(parse) if key in self._entries else None
+        return self[key].parsed(parse) if key in self._values else None
 
 
 def read_text(path: Path, limit: int = MAX_SIZE) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import field
 from pathlib import Path
@@ -195,7 +196,7 @@ def _read_path_dependency(name: Name, entry: Entry, base: Path) -> tuple[Path, R
 
 
 def existing_path(base: Path, text: str) -> Path:
-    if "\0" in text or not (base / text).exists():
+    if not os.path.exists(base / text):
         raise WitboxError(f"{quoted(text)} does not exist. Paths start from {base.absolute()}.")
     return (base / text).resolve()
 

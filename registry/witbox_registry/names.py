@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import semver
 
@@ -12,6 +13,8 @@ from witbox_registry.errors import WitboxError
 RESERVED_NAMESPACES = frozenset({"std", "wasi", "witbox"})
 MAX_LENGTH = 64
 """Of a namespace, a short name, a command or a version."""
+REMEMBERED = 4096
+"""Parsed values are kept, since a sandbox's file, its lock and the store all repeat the same ones."""
 
 _LABEL = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")
 _LABEL_RULE = "lower-case letters and digits, in words joined by hyphens, starting with a letter"
@@ -54,6 +57,7 @@ class Name:
     short: str
 
     @classmethod
+    @lru_cache(maxsize=REMEMBERED)
     def parse(cls, text: str) -> Name:
         namespace, _, short = text.partition(":")
         if _is_label(namespace) and _is_label(short):
@@ -77,7 +81,8 @@ class Version(semver.Version):
     __slots__ = ()
 
     @classmethod
-    def parse(cls, text: str) -> Version:  # type: ignore[override]
+    @lru_cache(maxsize=REMEMBERED)
+    def parse(cls, text: str) -> Version:
         try:
             if len(text) > MAX_LENGTH or not text.isascii():
                 raise ValueError

@@ -36,7 +36,7 @@ class Needs:
 
     @classmethod
     def read(cls, entry: Entry) -> Needs:
-        return cls().overridden_by(entry)
+        return cls() if entry.value == {} else cls().overridden_by(entry)
 
     @classmethod
     def from_flags(cls, flags: Iterable[str]) -> Needs:

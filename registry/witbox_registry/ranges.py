@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import field
+from functools import lru_cache
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.frozen import frozen
-from witbox_registry.names import Name, Version, quoted
+from witbox_registry.names import REMEMBERED, Name, Version, quoted
 
 MAX_LENGTH = 256
 
@@ -39,10 +40,9 @@ class _Comparator:
         return order >= 0 and _numbers(version)[: len(fixed)] == fixed
 
     def _compare(self, version: Version) -> int:
-        if len(self.numbers) == 3:
-            major, minor, patch = self.numbers
-            return version.compare(Version(major, minor, patch, self.prerelease))
         written = _numbers(version)[: len(self.numbers)]
+        if len(written) == 3 and written == self.numbers and version.prerelease != self.prerelease:
+            return version.compare(version.replace(prerelease=self.prerelease))
         return (written > self.numbers) - (written < self.numbers)
 
     def _fixed_numbers(self) -> tuple[int, ...]:
@@ -61,6 +61,7 @@ class Range:
     _comparators: tuple[_Comparator, ...] = field(repr=False)
 
     @classmethod
+    @lru_cache(maxsize=REMEMBERED)
     def parse(cls, text: str) -> Range:
         try:
             if len(text) > MAX_LENGTH:

@@ -105,13 +105,13 @@ class Package:
         except DamagedPiece as damage:
             raise self._damaged(damage) from None
         with suppress(OSError):  # A read-only store still works. It is only hashed each time.
-            write_atomically(self._file("stamp"), json.dumps(stamps).encode())
+            write_atomically(Path(self._file("stamp")), json.dumps(stamps).encode())
 
     def check(self) -> None:
         """As `verify`, but files that haven't been touched since they were last hashed are left unread."""
         self._refuse_if_revoked()
         with suppress(OSError, ValueError):
-            stamps = json.loads(self._file("stamp").read_bytes())
+            stamps = json.loads(_read_file(self._file("stamp")))
             wanted = {piece.sha256 for piece in self.pieces}
             if isinstance(stamps, dict) and wanted <= stamps.keys() and self._store.untouched(stamps):
                 return
@@ -130,7 +130,7 @@ class Package:
             "Run `witbox install` to fetch it again."
         )
 
-    def _file(self, suffix: str) -> Path:
+    def _file(self, suffix: str) -> str:
         return self._store.package_file(self.digest, suffix)
 
 
@@ -147,7 +147,7 @@ class Store:
         record = _read_sealed(path)
         if record is None or record["digest"] != str(digest):
             return None
-        manifest = Manifest.read(Entry(record["manifest"], str(path)))
+        manifest = Manifest.read(Entry(record["manifest"], path))
         pieces = tuple(Piece(*piece) for piece in record["pieces"])
         return Package(digest, manifest, pieces, self, record.get("bare", False))
 
@@ -181,18 +181,18 @@ class Store:
 
     def note_revoked(self, name: Name, digest: Digest, reason: str) -> None:
         """If the package is here, from now on it fails `check` and `verify`, even offline."""
-        if self.package_file(digest, "json").exists() and self.revocation(name, digest) is None:
+        if os.path.exists(self.package_file(digest, "json")) and self.revocation(name, digest) is None:
             _write_sealed(self._revocation_file(name, digest), {"reason": reason})
 
     def revocation(self, name: Name, digest: Digest) -> str | None:
         path = self._revocation_file(name, digest)
-        if not path.exists():
+        if not os.path.exists(path):
             return None
         return str((_read_sealed(path) or {"reason": "the reason was lost"})["reason"])
 
     def piece(self, sha256: str) -> PackedPiece:
         try:
-            return PackedPiece.parse(Path(self._piece_file(sha256)).read_bytes(), sha256)
+            return PackedPiece.parse(_read_file(self._piece_file(sha256)), sha256)
         except FileNotFoundError:
             raise DamagedPiece(f"piece {sha256[:12]} is missing") from None
 
@@ -218,8 +218,9 @@ class Store:
     def untouched(self, stamps: Mapping[str, list[int]]) -> bool:
         return all(self._stamp(sha256) == stamp for sha256, stamp in stamps.items())
 
-    def package_file(self, digest: Digest, suffix: str) -> Path:
-        return self.folder / f"packages/{digest.hex}.{suffix}"
+    def package_file(self, digest: Digest, suffix: str) -> str:
+        """The store's paths are strings: making a `Path` costs more than reading a small file."""
+        return f"{self.folder}/packages/{digest.hex}.{suffix}"
 
     def _stamp(self, sha256: str) -> list[int]:
         try:
@@ -231,9 +232,9 @@ class Store:
     def _piece_file(self, sha256: str) -> str:
         return f"{self.folder}/pieces/{sha256}.zst"
 
-    def _revocation_file(self, name: Name, digest: Digest) -> Path:
+    def _revocation_file(self, name: Name, digest: Digest) -> str:
         # With the name in the key, an index can't revoke a package of a namespace that isn't bound to it.
-        return self.folder / f"revoked/{digest.hex}.{name.namespace}.{name.short}"
+        return f"{self.folder}/revoked/{digest.hex}.{name.namespace}.{name.short}"
 
     def _write_piece(self, packed: PackedPiece) -> None:
         write_atomically(Path(self._piece_file(packed.piece.sha256)), packed.file)
@@ -279,19 +280,24 @@ def _describe_world(data: bytes) -> dict[str, Any]:
     return {"world": world_to_json(read_world(data))}
 
 
-def _write_sealed(path: Path, table: Mapping[str, Any]) -> None:
+def _write_sealed(path: str, table: Mapping[str, Any]) -> None:
     """A line of JSON, and a line with its digest."""
     line = json.dumps({"format": FORMAT, **table}, separators=(",", ":")).encode()
-    write_atomically(path, line + f"\n{Digest.of(line)}\n".encode())
+    write_atomically(Path(path), line + f"\n{Digest.of(line)}\n".encode())
 
 
-def _read_sealed(path: Path) -> dict[str, Any] | None:
+def _read_file(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def _read_sealed(path: str) -> dict[str, Any] | None:
     try:
-        line, _, seal = path.read_bytes().partition(b"\n")
+        line, _, seal = _read_file(path).partition(b"\n")
     except FileNotFoundError:
         return None
     if seal != f"{Digest.of(line)}\n".encode():
         return None
     table: dict[str, Any] = json.loads(line)
-    Entry(table, str(path)).check_format(FORMAT)
+    Entry(table, path).check_format(FORMAT)
     return table

@@ -1,6 +1,7 @@
 import os
 import random
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -64,11 +65,11 @@ def test_an_untouched_package_is_checked_without_being_read(home, monkeypatch):
 def test_damaged_notes_are_never_believed(home):
     store, digest = Store(), Digest.of(HELLO)
     store.add(HELLO).check()
-    flip_byte(store.package_file(digest, "world"))
-    store.package_file(digest, "stamp").write_text("[")
+    flip_byte(Path(store.package_file(digest, "world")))
+    Path(store.package_file(digest, "stamp")).write_text("[")
     store.get(digest).check()
     assert list(store.get(digest).world.exports) == ["answer"]
-    flip_byte(store.package_file(digest, "json"))
+    flip_byte(Path(store.package_file(digest, "json")))
     assert store.get(digest) is None
 
 

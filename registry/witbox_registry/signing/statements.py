@@ -42,7 +42,7 @@ class Statement:
         if len(subjects) != 1:
             raise fields["subject"].expected("exactly one subject")
         hashes = subjects[0].fields("name", "digest", "annotations")["digest"]
-        digest = Fields(hashes, hashes.table())["sha256"].parsed(lambda text: Digest.parse(f"sha256:{text}"))
+        digest = hashes.open_fields()["sha256"].parsed(lambda text: Digest.parse(f"sha256:{text}"))
         return cls(fields["predicateType"].text(), digest, fields.get("predicate", {}), bundle.label)
 
     def fields(self, expected_type: str, *known: str) -> Fields:

@@ -38,7 +38,7 @@ class Descriptor:
 
     @classmethod
     def read(cls, entry: Entry) -> Descriptor:
-        fields = open_fields(entry)
+        fields = entry.open_fields()
         return cls(
             fields["mediaType"].text(), fields["digest"].parsed(Digest.parse), fields["size"].integer()
         )
@@ -56,7 +56,7 @@ class Image:
 
     @classmethod
     def parse(cls, data: bytes, label: str) -> Image:
-        return cls(data, open_fields(parse_json(data, label, MAX_REPLY)))
+        return cls(data, parse_json(data, label, MAX_REPLY).open_fields())
 
     @classmethod
     def of(cls, table: Mapping[str, Any], media_type: str = IMAGE) -> Image:
@@ -81,13 +81,8 @@ class Image:
         return [layer for layer in described if layer.media_type == media_type]
 
     def annotation(self, key: str) -> str | None:
-        annotations = open_fields(self.fields.get("annotations", {}))
+        annotations = self.fields.get("annotations", {}).open_fields()
         return annotations[key].text(MAX_REPLY) if key in annotations else None
-
-
-def open_fields(entry: Entry) -> Fields:
-    """OCI's formats require that unknown keys be passed over."""
-    return Fields(entry, entry.table())
 
 
 class OciRepository:
@@ -157,7 +152,7 @@ class OciRepository:
             reply = self._ask("GET", path, 200, 404)
             if reply.status == 404:
                 return
-            yield open_fields(parse_json(reply.body, f"The registry's listing of {self.name}", MAX_REPLY))
+            yield parse_json(reply.body, f"The registry's listing of {self.name}", MAX_REPLY).open_fields()
             following = re.match(r'<([^>]*)>\s*;\s*rel="?next', reply.headers.get("Link", ""))
             if following is None:
                 return
@@ -180,6 +175,6 @@ def fallback_tag(subject: Digest) -> str:
 
 def _complaint(reply: Reply) -> str:
     with suppress(WitboxError, IndexError):
-        first = open_fields(parse_json(reply.body, "The reply"))["errors"].elements()[0]
-        return f": {open_fields(first)['message'].text(300).rstrip('.')}"
+        first = parse_json(reply.body, "The reply").open_fields()["errors"].elements()[0]
+        return f": {first.open_fields()['message'].text(300).rstrip('.')}"
     return ""

@@ -13,7 +13,6 @@ from witbox_registry.indexes.oci.api import (
     Image,
     OciRepository,
     fallback_tag,
-    open_fields,
 )
 from witbox_registry.names import Digest
 from witbox_registry.signing.bundles import MAX_BUNDLE_SIZE, MEDIA_TYPE, Bundle
@@ -51,11 +50,11 @@ def _find_simple_signer(
         payload = repository.blob(Descriptor.read(layer), MAX_BUNDLE_SIZE)
         with suppress(WitboxError, ValueError):
             signature = base64.b64decode(
-                open_fields(open_fields(layer)["annotations"])[_SIMPLE_SIGNATURE].text()
+                layer.open_fields()["annotations"].open_fields()[_SIMPLE_SIGNATURE].text()
             )
             claim = parse_json(payload, "The signature")
             for step in ("critical", "image", "docker-manifest-digest"):
-                claim = open_fields(claim)[step]
+                claim = claim.open_fields()[step]
             key = next((key for key in keys if key.signed(payload, signature)), None)
             if key and claim.parsed(Digest.parse) == image:
                 return key

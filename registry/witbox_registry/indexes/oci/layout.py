@@ -7,7 +7,7 @@ from typing import Any
 
 from witbox_registry.document import parse_json
 from witbox_registry.indexes import records
-from witbox_registry.indexes.oci.api import Descriptor, Image, OciRepository, open_fields
+from witbox_registry.indexes.oci.api import Descriptor, Image, OciRepository
 from witbox_registry.indexes.oci.session import MAX_REPLY, Session
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.manifest import Manifest
@@ -108,9 +108,9 @@ def configured_exports(repository: OciRepository, image: Image) -> tuple[str, ..
     config = Descriptor.read(image.fields["config"])
     if config.media_type != WASM_CONFIG:
         return ()
-    table = open_fields(parse_json(repository.blob(config, MAX_REPLY), f"The config of {repository.name}"))
+    table = parse_json(repository.blob(config, MAX_REPLY), f"The config of {repository.name}").open_fields()
     component = table.get("component", None)
-    return () if component.value is None else open_fields(component).get("exports", []).each(str)
+    return () if component.value is None else component.open_fields().get("exports", []).each(str)
 
 
 def attach(
@@ -132,7 +132,7 @@ def attached(repository: OciRepository, subject: Digest, artifact_type: str) -> 
     types = (artifact_type, _EMPTY) if artifact_type == MEDIA_TYPE else (artifact_type,)
     bundles = []
     for entry in repository.referrers(subject):
-        if open_fields(entry).get("artifactType", _EMPTY).value in types:
+        if entry.open_fields().get("artifactType", _EMPTY).value in types:
             image = repository.image(Descriptor.read(entry).digest)
             layers = image.layers(artifact_type) if image else []
             bundles += [repository.blob(layer, MAX_BUNDLE_SIZE) for layer in layers[:1]]

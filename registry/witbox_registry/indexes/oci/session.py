@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlencode, urljoin, urlsplit
 
-from witbox_registry.document import Fields, parse_json
+from witbox_registry.document import parse_json
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings, is_loopback
 from witbox_registry.indexes.storage import AccessDenied
@@ -96,7 +96,7 @@ class Session:
         if reply.status != 200:
             return None
         answer = parse_json(reply.body, f"The token service of {self._settings}")
-        fields = Fields(answer, answer.table())
+        fields = answer.open_fields()
         token = fields["token" if "token" in fields else "access_token"].text(MAX_REPLY)
         return f"Bearer {token}" if token.isascii() and token.isprintable() else None
 
