@@ -1,8 +1,10 @@
 """The `witbox` command: it parses arguments and prints, and leaves the work to the libraries."""
 
 import argparse
+import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Container, Sequence
 from importlib import import_module
@@ -39,6 +41,9 @@ COMMANDS = {
     "completion": "print the script that makes Tab complete witbox's commands",
 }
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""Nearly all that start-up makes is there to stay, and at Python's 700 a run spends 4% on looking at it."""
+
 
 class _Version(argparse.Action):
     """argparse's own action would have every command pay for looking up the version."""
@@ -50,14 +55,19 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser(wanted: Container[str] = COMMANDS) -> argparse.ArgumentParser:
-    """Only the `wanted` commands are imported, so that `run` doesn't wait for what `publish` needs."""
+def build_parser(wanted: Container[str] = COMMANDS, *, alone: bool = False) -> argparse.ArgumentParser:
+    """Only the `wanted` commands are imported, so that `run` doesn't wait for what `publish` needs.
+
+    With `alone`, the others aren't even named, which suits all but the overall help and a mistyped command.
+    """
     parser = argparse.ArgumentParser(
         prog="witbox", description="Publish, install and run sandboxed tools.", allow_abbrev=False
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print witbox's version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
+        if alone and name not in wanted:
+            continue
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in wanted:
             module = import_module(f"witbox_cli.commands.{name}")
@@ -70,6 +80,13 @@ def _command_in(words: Sequence[str]) -> list[str]:
     return [word for word in words if not word.startswith("-")][:1]
 
 
+def _exit_in_order_on_signals() -> None:
+    """So that state is saved and private folders are removed. What `nohup` ignores stays ignored."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if "_ARGCOMPLETE" in os.environ:  # The shell is asking what Tab should offer. This exits.
         from argcomplete import autocomplete
@@ -78,8 +95,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A locale may lack characters that a publisher used.
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if argv is None else argv
-    args = build_parser(_command_in(words)).parse_args(words)
+    if argv is None:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        _exit_in_order_on_signals()
     try:
+        args = build_parser(_command_in(words), alone=bool(words) and words[0] in COMMANDS).parse_args(words)
         status: int = args.main(args)
         sys.stdout.flush()
     except BrokenPipeError:
