@@ -73,8 +73,11 @@ def publish(
             if owners := client.owners(manifest.name.namespace):
                 _authorise(owners, signer, PUBLISHER)
             check_unpublished(manifest, client.releases(manifest.name))
+            unmet = _unmet_dependencies(manifest, client)
         submission = sign_release(component, signer, owners)
         open_destination(settings, signer).submit(submission)
+    for dependency in unmet:
+        progress.notice(f"{manifest.key} can't be installed until {dependency} is published.")
     return Published(manifest, Digest.of(component), settings, submission.bundle, claimed=owners is None)
 
 
@@ -137,6 +140,16 @@ def existing_owners(client: IndexClient, namespace: str) -> Owners:
             f"Nobody owns {namespace} in the index {client.settings}. The first to publish in it will."
         )
     return owners
+
+
+def _unmet_dependencies(manifest: Manifest, client: IndexClient) -> list[str]:
+    """Only those of its own namespace: each user binds the others to indexes of their choice."""
+    return [
+        f"{name}@{allowed}"
+        for name, allowed in manifest.dependencies.items()
+        if name.namespace == manifest.name.namespace
+        and not any(release.version in allowed for release in client.releases(name))
+    ]
 
 
 def _authorise(owners: Owners, signer: Signer, role: str) -> None:

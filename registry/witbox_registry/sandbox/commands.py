@@ -1,10 +1,17 @@
 """Deciding which package each short name means. No name is ever shadowed silently."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.names import Name
 from witbox_registry.sandbox.lock import Locked
+
+_SHELL_WORDS = """[ alias bg bind break builtin caller case cd command compgen complete compopt continue
+    coproc declare dirs disown do done echo elif else enable esac eval exec exit export false fc fg fi for
+    function getopts hash help history if in jobs kill let local logout mapfile popd printf pushd pwd read
+    readarray readonly return select set shift shopt source suspend test then time times trap true type
+    typeset ulimit umask unalias unset until wait while"""
+"""Bash's keywords and builtins, which come before any command of the same name."""
 
 
 def assign_commands(listed: Collection[Locked], chosen: Mapping[str, Name]) -> dict[str, Locked]:
@@ -29,6 +36,19 @@ def assign_commands(listed: Collection[Locked], chosen: Mapping[str, Name]) -> d
     if clashes:
         raise WitboxError("\n".join(_clash(command, claimants) for command, claimants in clashes.items()))
     return commands
+
+
+def hidden_by_the_shell(commands: Mapping[str, Locked]) -> Iterator[str]:
+    for command in _SHELL_WORDS.split():
+        if (package := commands.get(command)) and not package.bundled:
+            by_other_names = (
+                name for name, other in commands.items() if other is package and name != command
+            )
+            if len(package.commands) > 1 or not any(by_other_names):
+                yield (
+                    f"In a script, {command} is the shell's own. Reach {package.name} by its full name, "
+                    "or install it with `--as COMMAND`."
+                )
 
 
 def _chosen_package(command: str, name: Name, listed: Mapping[Name, Locked]) -> Locked:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.manifest import read_package_file
-from witbox_registry.names import Name, parse_command
+from witbox_registry.names import Name, parse_command, quoted
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range, parse_requirement
 from witbox_registry.sandbox import consent, tidy, trust, unpublished
-from witbox_registry.sandbox.commands import assign_commands
+from witbox_registry.sandbox.commands import assign_commands, hidden_by_the_shell
 from witbox_registry.sandbox.contents import Contents, OutOfDate, load_contents
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.editor import Editor
@@ -142,9 +142,8 @@ class Installer:
         """Allow all that the file asks for now, and return it."""
         files = SandboxFiles.read_existing(self.path)
         description = files.description()
-        asked = trust.asks(description) + unpublished.build_asks(
-            unpublished.find_sources(description).values()
-        )
+        sources = unpublished.find_sources(description).values()
+        asked = trust.asks(description) + unpublished.build_asks(description, sources)
         trust.set_trusted(files.path, asked)
         return asked
 
@@ -176,8 +175,8 @@ class Installer:
             if isinstance(written.get(name), str):
                 change.editor.set("packages", str(name), value=str(ANY))
                 ranges[name] = ranges[name] or ANY
-        given = unpublished.find_sources(Description(change.files.path.parent, packages=folders))
-        change.builds = unpublished.build_asks(given.values())
+        given = Description(change.files.path.parent, packages=folders)
+        change.builds = unpublished.build_asks(given, unpublished.find_sources(given).values())
         change.unlocked = set(ranges) - set(change.lock.listed())
         return ranges
 
@@ -200,7 +199,7 @@ class Installer:
     def _sources(self, change: _Change, *, prefer_store: bool = False) -> Sources:
         description = change.editor.description()
         folders = unpublished.find_sources(description)
-        builds = unpublished.build_asks(folders.values())
+        builds = unpublished.build_asks(description, folders.values())
         if self.found and not self.yes:
             trust.require_trust(change.files.path, [line for line in builds if line not in change.builds])
         change.builds = builds
@@ -223,7 +222,7 @@ class Installer:
         tidy.declare_indexes(editor, lock)
 
         contents = contents.described_by(editor.description())
-        assign_commands(lock.listed().values(), contents.description.commands)
+        commands = assign_commands(lock.listed().values(), contents.description.commands)
         requests = consent.requests(contents.description, before, lock, change.named)
         self._obtain_consent(change, requests)
         lock, problems = _linked(contents)
@@ -234,6 +233,8 @@ class Installer:
 
         for target in dropped_rules:
             self.progress.notice(f"The rule for {target} went with its package.")
+        for warning in hidden_by_the_shell(commands):
+            self.progress.notice(warning)
         self._report(contents.described_by(editor.description()), problems)
         self._settle_trust(change)
         return Outcome(before, lock)
@@ -329,10 +330,13 @@ def _is_same(locked: Locked, other: Locked | None) -> bool:
 def _find(text: str, known: Collection[Name]) -> Name:
     """A package of the sandbox, by its full name or its short one."""
     namesakes = [name for name in known if name.short == text]
-    name = namesakes[0] if len(namesakes) == 1 else Name.parse(text)
-    if name not in known:
-        hint = did_you_mean(text, map(str, known)) or " See what it has with `witbox list`."
-        raise WitboxError(f"The sandbox has no package {name}.{hint}")
+    if len(namesakes) > 1:
+        raise WitboxError(f"{text} could be {' or '.join(sorted(map(str, namesakes)))}. Give its full name.")
+    name = Name.parse(text) if ":" in text else next(iter(namesakes), None)
+    if name is None or name not in known:
+        spellings = map(str, known) if name else (other.short for other in known)
+        hint = did_you_mean(text, spellings) or " See what it has with `witbox list`."
+        raise WitboxError(f"The sandbox has no package {name or quoted(text)}.{hint}")
     return name
 
 

@@ -252,7 +252,7 @@ def _read_index(entry: Entry) -> LockedIndex:
         location,
         None if location.startswith("oci://") else fields["root"].parsed(Digest.parse),
         fields.get("snapshot", 0).integer(),
-        fields["namespaces"].each(parse_namespace),
+        fields.get("namespaces", []).each(parse_namespace),
         owners,
     )
 

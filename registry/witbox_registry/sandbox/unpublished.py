@@ -52,13 +52,16 @@ def find_sources(description: Description) -> dict[Name, tuple[PackageFile, str]
     return found
 
 
-def build_asks(sources: Iterable[tuple[PackageFile, str]]) -> list[str]:
-    """A package's own build command runs outside any sandbox, so it takes trust. Building Python does not."""
-    return [
-        f"run `{shlex.join(command.each(str))}` in {source.folder}, to build {source.manifest.name}"
-        for source, _ in sources
-        if (command := source.build.table().get("command"))
-    ]
+def build_asks(description: Description, sources: Iterable[tuple[PackageFile, str]]) -> list[str]:
+    """A build takes trust to run a command on the machine, or to put files from elsewhere in a package."""
+    asks = []
+    for source, _ in sources:
+        purpose = f"to build {source.manifest.name}"
+        if command := source.build.table().get("command"):
+            asks.append(f"run `{shlex.join(command.each(str))}` in {source.folder}, {purpose}")
+        elsewhere = _inputs_outside(source, description.folder.resolve())
+        asks += [f"read {path}, {purpose}" for path in elsewhere]
+    return asks
 
 
 def build_sources(
@@ -99,13 +102,23 @@ def should_rebuild(lock: Lock, base: Path, progress: Progress) -> bool:
 
 def _is_self_contained(folder: Path) -> bool:
     """A guest with a writable mount may have made the edit, so the build must not reach the machine."""
+    source = read_package_file(folder)
+    return "command" not in source.build.table() and not _inputs_outside(source, folder)
+
+
+def _inputs_outside(source: PackageFile, base: Path) -> list[Path]:
+    """The folders and files that its build reads, by a setting or a link, beyond `base` and its own."""
     from witbox_registry.build.settings import read_settings
     from witbox_registry.build.sources import source_files
 
-    settings = read_settings(read_package_file(folder))
-    roots = [root for root in (folder, *settings.paths, settings.wit, settings.wasm) if root]
-    inputs = (path for root in roots for path in source_files(root).values())
-    return not settings.command and all(path.resolve().is_relative_to(folder) for path in inputs)
+    def is_outside(path: Path) -> bool:
+        return not (path.is_relative_to(base) or path.is_relative_to(source.folder))
+
+    settings = read_settings(source)
+    inputs: set[Path] = set()
+    for root in filter(None, (source.folder, *settings.paths, settings.wit, settings.wasm)):
+        inputs |= {root} if is_outside(root) else {path.resolve() for path in source_files(root).values()}
+    return sorted(filter(is_outside, inputs))
 
 
 def _source_digest(folder: Path) -> Digest:

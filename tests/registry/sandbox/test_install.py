@@ -184,6 +184,12 @@ def test_two_claims_on_a_command_are_settled_by_name(bench):
     assert bench.tables()["commands"] == {"mygrep": "acme:grep"}
 
 
+def test_a_name_that_the_shell_keeps_for_itself_is_pointed_out(bench):
+    bench.publish("acme:time")
+    assert "time is the shell's own. Reach acme:time by its full name" in bench.ok("install", "acme:time")
+    assert "the shell's own" not in bench.ok("install", "acme:time", "--as", "clock")
+
+
 def test_without_the_standard_set_there_is_only_what_is_listed(bench):
     bench.append("[sandbox]\nstandard = false")
     assert (bench.plan().packages, bench.plan().shell) == ({}, None)
@@ -250,6 +256,25 @@ def test_loading_never_starts_a_build_that_reaches_beyond_its_folder(bench, reac
     bench.plan(rebuild=True)
     assert "Run `witbox install` to build it" in caplog.text
     assert bench.files() == files
+
+
+def test_a_found_file_needs_trust_to_build_with_files_from_elsewhere(bench, tmp_path_factory):
+    private = tmp_path_factory.mktemp("private") / "key"
+    private.write_text("secret")
+    write_package("app", "acme:app")
+    Path("app/data.txt").symlink_to(private)
+    bench.append('[packages]\n"acme:app" = { path = "app" }')
+    assert f"read {private}, to build acme:app" in bench.refused("install")
+    bench.ok("trust")
+    bench.ok("install")
+
+
+def test_publishing_points_out_a_dependency_that_is_missing(bench, caplog):
+    bench.publish("acme:b")
+    bench.publish("acme:a", dependencies={"acme:b": "^1"})
+    assert not caplog.text
+    bench.publish("acme:a@2.0.0", dependencies={"acme:b": "^2"})
+    assert "acme:a@2.0.0 can't be installed until acme:b@^2 is published" in caplog.text
 
 
 def test_a_lock_alone_gives_the_packages_and_no_authority(bench, home):
