@@ -7,6 +7,7 @@ import pytest
 from support.sources import write_package
 from witbox_registry.build import build, python
 from witbox_registry.build.python.docstrings import split_docstring
+from witbox_registry.build.python.stand_ins import SUFFIX
 from witbox_registry.errors import WitboxError
 
 HEAD = "from dataclasses import dataclass\nfrom typing import *\nimport enum\nfrom witbox_guest import tool\n"
@@ -27,7 +28,7 @@ def world(tmp_path, monkeypatch):
         files = {"app.py": HEAD + dedent(source), **{f"{name}.py": text for name, text in others.items()}}
         with pytest.raises(Stopped) as stopped:
             build(write_package(tmp_path, "acme:x", files))
-        return str(stopped.value)
+        return str(stopped.value).replace(SUFFIX, "")
 
     monkeypatch.setattr(python, "componentize", stop)
     return derive

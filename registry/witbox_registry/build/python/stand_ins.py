@@ -8,7 +8,7 @@ from witbox_registry.binary.reader import Reader, encode_name, encode_vector
 from witbox_registry.binary.sections import COMPONENT_HEADER, SectionId, encode_section, read_sections
 from witbox_registry.wit.syntax import FunctionDef, WorldDef
 
-_SUFFIX = "-for-witbox"
+SUFFIX = "-for-witbox"
 _HOOK = "exports"
 """componentize-py exports this name itself."""
 
@@ -16,7 +16,7 @@ _HOOK = "exports"
 def choose_stand_ins(world: WorldDef) -> dict[str, str]:
     """No symbol of C has a hyphen. A name that is also imported stays, since WIT would rename both."""
     return {
-        name: name + _SUFFIX
+        name: name + SUFFIX
         for name, item in world.exports.items()
         if isinstance(item, FunctionDef) and "-" not in name and name not in (_HOOK, *world.imports)
     }
