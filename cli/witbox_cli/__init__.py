@@ -87,6 +87,13 @@ def _exit_in_order_on_signals() -> None:
             signal.signal(number, lambda caught, _: sys.exit(128 + caught))
 
 
+def _fill_closed_streams() -> None:
+    """After `>&-`, the next file to be opened would take the stream's number, and get its output."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if "_ARGCOMPLETE" in os.environ:  # The shell is asking what Tab should offer. This exits.
         from argcomplete import autocomplete
@@ -98,6 +105,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         _exit_in_order_on_signals()
+        _fill_closed_streams()
     try:
         args = build_parser(_command_in(words), alone=bool(words) and words[0] in COMMANDS).parse_args(words)
         status: int = args.main(args)
