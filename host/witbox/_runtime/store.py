@@ -197,7 +197,7 @@ class Store:
             start = capi.memory_start(self.context, self._memories[0])  # It never moves.
             if program.memories is None:
                 program.snapshot = Snapshot.of(start, self.memory)
-            self._rewinder = program.snapshot and Rewinder(program.snapshot, start)
+            self._rewinder = Rewinder(program.snapshot, start) if program.snapshot else None
         program.memories = places
 
     def _find_memories(self, store_id: int) -> list[tuple[int, int]]:
