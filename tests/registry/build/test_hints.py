@@ -66,7 +66,7 @@ def test_names_take_wits_spelling(world):
     """)
     assert "enum http-method { GET, multi-part }" in wit
     assert "enum max-age { USD, two-words }" in wit
-    assert "export %list: func(%type: http-method, max-age: max-age)" in wit
+    assert "export list: func(%type: http-method, max-age: max-age)" in wit
 
 
 def test_types_and_tools_come_from_other_modules_and_through_aliases(world):
