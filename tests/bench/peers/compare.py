@@ -52,7 +52,7 @@ def measure(contender, work, folder, expected):
     except subprocess.TimeoutExpired:
         return "too slow"
     for output, _ in reports:
-        if output != expected:
+        if output.split() != expected.split():  # `uniq -c` is padded in several ways.
             return "wrong" if output else "no output"
     return [figure for _, figures in reports for figure in figures]
 
