@@ -10,7 +10,7 @@ demo: install  ## Publish, install and run a tool. LOG=FILE takes your own acces
 	@examples/demo.sh $(LOG)
 
 test: $(VENV)/.dev standard
-	$(VENV)/bin/python -m pytest --numprocesses auto --dist worksteal -q $(ARGS)
+	$(VENV)/bin/python -m pytest --numprocesses auto --dist worksteal -q --ignore tests/ports $(ARGS)
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .

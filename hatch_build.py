@@ -1,4 +1,4 @@
-"""Builds what the distribution bundles: the shared WIT, and a signed index of the standard set.
+"""Builds what the distribution bundles: the shared WIT, a signed index of the standard set, and components/.
 
 Hatchling runs this for a wheel and for an editable install. In a checkout, `python hatch_build.py` rebuilds
 the standard packages that changed, and `python hatch_build.py sh jq` only those that it names.
@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parent
 BUNDLED = ROOT / "registry" / "witbox_registry" / "_bundled"
 IMPORT_PATH = ("registry", "index", "components/guest")
 NOT_BUNDLED = ("js",)  # It takes Node to build.
+NOT_SOURCE = {"__pycache__", "dist", "node_modules"}
 
 
 class BundleHook(BuildHookInterface[Any]):
@@ -26,6 +27,8 @@ class BundleHook(BuildHookInterface[Any]):
             # An index that has been updated in place keeps old pieces, as the bases of newer ones.
             shutil.rmtree(BUNDLED / "index", ignore_errors=True)
         bundle()
+        if version != "editable":
+            build_data["force_include"] |= _component_sources()
 
 
 def bundle(names: Sequence[str] = ()) -> None:
@@ -44,6 +47,8 @@ def bundle(names: Sequence[str] = ()) -> None:
     lock = FileLock(BUNDLED / ".lock")
     with lock:
         _copy_wit()
+        if not (BUNDLED / "components").is_symlink():  # So that a checkout's edits take effect at once.
+            (BUNDLED / "components").symlink_to(os.path.relpath(ROOT / "components", BUNDLED))
     # One build already keeps a few cores busy, and takes half a gigabyte.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
         failures = list(filter(None, pool.map(_build, [folders[name] for name in names or folders])))
@@ -62,6 +67,16 @@ def _copy_wit() -> None:
             write_atomically(copy, content)
     for stale in set(BUNDLED.glob("wit/*/*.wit")) - set(wanted):
         stale.unlink()
+
+
+def _component_sources() -> dict[str, str]:
+    """Where each source file goes in the wheel. The guest library is there already, as a package."""
+    names = (path.relative_to(ROOT) for path in ROOT.glob("components/**/*") if path.is_file())
+    return {
+        str(ROOT / name): f"witbox_registry/_bundled/{name}"
+        for name in names
+        if name.parts[1] != "guest" and name.suffix != ".wasm" and not NOT_SOURCE & set(name.parts)
+    }
 
 
 def _build(folder: Path) -> str | None:

@@ -4,7 +4,10 @@ import os
 from pathlib import Path
 
 BUNDLED = Path(__file__).with_name("_bundled")
-"""What the build hook put in the distribution: `wit/` and the standard index."""
+"""What the build hook put in the distribution: `wit/`, the standard index and `components/`."""
+
+COMPONENTS = (BUNDLED / "components").resolve()
+"""The source of the ports, the recipes and the standard set, for what is built on the user's machine."""
 
 
 def home_folder() -> Path:
