@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from witbox._rules import Call, Param, Rule
     from witbox._sandbox import Sandbox
     from witbox._values import ArgumentError
-    from witbox_registry.errors import WitboxError
+    from witbox_registry.errors import Expired, PackageNotFound, Revoked, Tampered, Unavailable, WitboxError
 
 __all__ = [
     "ArgumentError",
@@ -25,17 +25,22 @@ __all__ = [
     "Denial",
     "Denied",
     "Diverged",
+    "Expired",
     "FileError",
     "LimitExceeded",
     "Limits",
+    "PackageNotFound",
     "Param",
     "Prepared",
     "Result",
+    "Revoked",
     "Rule",
     "Sandbox",
     "Suspend",
+    "Tampered",
     "ToolError",
     "ToolResult",
+    "Unavailable",
     "Usage",
     "WitboxError",
 ]
@@ -51,7 +56,7 @@ _HOMES = {
     "witbox._rules": "Call Param Rule",
     "witbox._sandbox": "Sandbox",
     "witbox._values": "ArgumentError",
-    "witbox_registry.errors": "WitboxError",
+    "witbox_registry.errors": "Expired PackageNotFound Revoked Tampered Unavailable WitboxError",
 }
 
 

@@ -11,11 +11,11 @@ from witbox_registry.binary.sections import check_component
 from witbox_registry.binary.world import read_world
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes import catalog, records
-from witbox_registry.indexes.client import AnyRelease, Details, Release, best_release
 from witbox_registry.indexes.records import Record
 from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import Digest, Name
 from witbox_registry.pieces import Piece, cut
+from witbox_registry.releases import AnyRelease, Details, Release, best_release
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, next_owners
 from witbox_registry.signing.statements import NOTICE, OWNERS, Notice, Statement, check_release_statement

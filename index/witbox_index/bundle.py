@@ -14,10 +14,10 @@ from witbox_index.repository import Repository
 from witbox_index.submission import sign_release
 from witbox_registry.atomic import write_atomically
 from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.settings import FORMAT, POINTER, standard_index
 from witbox_registry.indexes.storage import Storage
 from witbox_registry.pieces import cut
 from witbox_registry.signing.keys import PrivateKey
-from witbox_registry.standard import FORMAT, POINTER, standard_index
 
 
 def write_standard_index(folder: Path, components: Sequence[bytes]) -> None:

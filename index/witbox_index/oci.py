@@ -5,9 +5,9 @@ from contextlib import closing
 from witbox_index.admission import Application, check_compatible, check_notice, check_unpublished
 from witbox_index.roots import now_in_iso
 from witbox_index.submission import Submission
+from witbox_registry.backends.oci import cosign, layout
+from witbox_registry.backends.oci.client import OciClient
 from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.oci import cosign, layout
-from witbox_registry.indexes.oci.client import OciClient
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, next_owners, verify_chain

@@ -11,10 +11,11 @@ from witbox_registry.binary.sections import check_component
 from witbox_registry.binary.support import check_supported
 from witbox_registry.binary.world import read_world
 from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.client import IndexClient, open_index
+from witbox_registry.indexes.client import IndexClient
 from witbox_registry.indexes.settings import LOCAL, IndexSettings, index_for, index_named
 from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, Name, Version
+from witbox_registry.opening import open_index
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.signing.owners import OWNER, PUBLISHER, Owners, first_owners
 from witbox_registry.signing.principals import Principal, Signer

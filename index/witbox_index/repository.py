@@ -14,10 +14,12 @@ from witbox_index.draft import Draft
 from witbox_index.keyring import ONLINE, ROOT, IndexKey, Keyring, keyrings_folder
 from witbox_index.packing import Packer
 from witbox_index.submission import Refused, Submission
+from witbox_registry.backends.folder import FolderStorage
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.records import FIRST_ROOT, MAX_FILE_SIZE, TIMESTAMP
-from witbox_registry.indexes.storage import FolderStorage, Storage, open_storage
+from witbox_registry.indexes.storage import Storage
 from witbox_registry.names import RESERVED_NAMESPACES, Digest
+from witbox_registry.opening import open_storage
 
 DEFAULT_LIFETIME = timedelta(days=7)
 BIN_BITS = 8

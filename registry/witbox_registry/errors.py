@@ -1,10 +1,30 @@
-"""The root of witbox's errors, and the help that their messages share."""
+"""The root of witbox's errors, the kinds that a program may want to tell apart, and help for messages."""
 
 from collections.abc import Iterable
 
 
 class WitboxError(Exception):
     """A refusal. Its message names the cause and the remedy, and is fit to show as it is."""
+
+
+class Tampered(WitboxError):
+    """Bytes, a signature or an index's history failed verification, through damage or on purpose."""
+
+
+class Expired(WitboxError):
+    """An index's signed metadata is past its date, so it may be hiding newer releases and revocations."""
+
+
+class Revoked(WitboxError):
+    """A release, or the key that signed it, has been revoked."""
+
+
+class PackageNotFound(WitboxError):
+    """The index answered, and has no such package, or no version of it in the range."""
+
+
+class Unavailable(WitboxError):
+    """An index or another source could not be reached. Trying again later may work."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

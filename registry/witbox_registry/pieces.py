@@ -9,7 +9,7 @@ import hashlib
 import struct
 from collections.abc import Callable
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Tampered, WitboxError
 from witbox_registry.frozen import frozen
 
 MAX_COMPONENT_SIZE = 512 << 20
@@ -26,7 +26,7 @@ _PATCH_LEVEL = 12
 _MAX_WINDOW_LOG = 27
 
 
-class DamagedPiece(WitboxError):
+class DamagedPiece(Tampered):
     """Callers say which package it belongs to, and what to do."""
 
 

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 from witbox_registry.atomic import write_atomically
 from witbox_registry.document import Entry
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Revoked, Tampered, WitboxError
 from witbox_registry.frozen import frozen
 from witbox_registry.home import home_folder
 from witbox_registry.manifest import Manifest, read_manifest
@@ -50,7 +50,7 @@ class Parcel:
     def check_manifest(self, embedded: Manifest | None) -> Manifest:
         """An index lists a manifest without its README. All the rest must be the component's own."""
         if embedded is None or replace(embedded, readme="") != replace(self.manifest, readme=""):
-            raise WitboxError(
+            raise Tampered(
                 f"The manifest inside {self.manifest.key} is not the one that its index lists. "
                 "Nothing was installed. Tell whoever runs the index."
             )
@@ -119,13 +119,13 @@ class Package:
 
     def _refuse_if_revoked(self) -> None:
         if reason := self._store.revocation(self.manifest.name, self.digest):
-            raise WitboxError(
+            raise Revoked(
                 f"{self.manifest.key} is revoked: {reason.rstrip('.')}. "
                 f"Move to another version with `witbox update {self.manifest.name}`, or remove it."
             )
 
     def _damaged(self, damage: DamagedPiece) -> WitboxError:
-        return WitboxError(
+        return Tampered(
             f"The stored copy of {self.manifest.key} is damaged: {damage}. "
             "Run `witbox install` to fetch it again."
         )
@@ -259,7 +259,7 @@ def _open_parcel(parcel: Parcel, unpacker: Unpacker) -> tuple[Parcel, dict[str, 
     try:
         data = _join(parcel.digest, parcel.pieces, unpacker)
     except DamagedPiece as damage:
-        raise WitboxError(
+        raise Tampered(
             f"The index's copy of {key} is damaged: {damage}. Nothing was installed. Tell whoever runs it."
         ) from None
     check_component(data, key)

@@ -10,8 +10,9 @@ from support.indexes import files_in, flip_byte, runtime_component
 from witbox_index import packing
 from witbox_index.bundle import write_standard_index
 from witbox_registry.errors import WitboxError
+from witbox_registry.indexes.settings import standard_folder
 from witbox_registry.names import Name
-from witbox_registry.standard import standard_folder, standard_packages
+from witbox_registry.standard import standard_packages
 
 SH, JQ = Name("std", "sh"), Name("std", "jq")
 

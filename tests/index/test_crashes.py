@@ -11,9 +11,9 @@ import pytest
 from support.components import make_component, publish
 from support.indexes import fetch, other_home, releases, runtime_component
 from witbox_index.repository import Repository
-from witbox_registry.indexes.client import open_index
 from witbox_registry.indexes.settings import IndexSettings, index_for
 from witbox_registry.names import Digest
+from witbox_registry.opening import open_index
 from witbox_registry.store import Store
 
 

@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from support.components import make_component, publish
 from support.indexes import fetch, files_in, runtime_component, served
 from support.static_server import static_server
+from witbox_registry.backends import transfer
 from witbox_registry.errors import WitboxError
-from witbox_registry.indexes import transfer
-from witbox_registry.indexes.client import open_index
+from witbox_registry.opening import open_index
 from witbox_registry.signing.keys import PrivateKey
 from witbox_registry.store import Store
 

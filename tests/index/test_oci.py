@@ -11,9 +11,9 @@ from support.components import bare_component, make_component, publish
 from support.indexes import fetch, flip_byte, other_home, releases
 from support.sigstore_double import WORKFLOW, identity_token, sigstore_double
 from witbox_index.publisher import add_member, revoke_member
+from witbox_registry.backends.transfer import Transfer
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import index_for
-from witbox_registry.indexes.transfer import Transfer
 from witbox_registry.names import Digest
 from witbox_registry.signing.keys import PrivateKey, signing_key
 

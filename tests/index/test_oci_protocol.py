@@ -6,11 +6,11 @@ import json
 import pytest
 
 from support.static_server import static_server
+from witbox_registry.backends.oci.layout import Layout
 from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.adding import add_index
-from witbox_registry.indexes.oci.layout import Layout
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.names import Digest, Name
+from witbox_registry.opening import add_index
 
 
 @pytest.fixture

@@ -11,9 +11,10 @@ from support.static_server import static_server
 from witbox_index import draft, roots, tokens
 from witbox_index.repository import Repository
 from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.client import Pins, open_index
 from witbox_registry.indexes.records import TIMESTAMP
 from witbox_registry.indexes.settings import IndexSettings, index_for, parse_location, with_credentials
+from witbox_registry.opening import open_index
+from witbox_registry.releases import Pins
 
 
 def test_an_index_from_init_to_install(project, cli, tmp_path, impatient):

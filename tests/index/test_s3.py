@@ -10,7 +10,7 @@ from support.s3 import s3_error
 from witbox_index.tokens import Tokens
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings, save_index
-from witbox_registry.indexes.storage import open_storage
+from witbox_registry.opening import open_storage
 
 
 def once(method, ending, misbehave):

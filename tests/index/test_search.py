@@ -5,7 +5,7 @@ import pytest
 
 from support.components import make_component, publish
 from witbox_index.bundle import write_standard_index
-from witbox_registry.standard import standard_folder
+from witbox_registry.indexes.settings import standard_folder
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from support.components import make_component, publish
 from support.indexes import fetch, make_index, other_home, releases
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import index_for
-from witbox_registry.indexes.storage import open_storage
+from witbox_registry.opening import open_storage
 from witbox_registry.signing.keys import signing_key
 
 

@@ -15,11 +15,12 @@ from witbox_index.packing import Packer
 from witbox_index.submission import sign_release
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes import records
-from witbox_registry.indexes.client import Pins, open_index
 from witbox_registry.indexes.settings import index_for
 from witbox_registry.names import Digest, Name
 from witbox_registry.needs import Needs
+from witbox_registry.opening import open_index
 from witbox_registry.pieces import Piece, cut, pack
+from witbox_registry.releases import Pins
 from witbox_registry.signing.keys import PrivateKey, signing_key
 
 HELLO = Name("acme", "hello")

@@ -12,8 +12,9 @@ from support.components import make_component, publish
 from support.indexes import fetch, files_in, other_home, releases
 from witbox_index.submission import Refused, Submission, sign_release
 from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.client import Pins, open_index
 from witbox_registry.indexes.settings import index_for
+from witbox_registry.opening import open_index
+from witbox_registry.releases import Pins
 from witbox_registry.signing.keys import PrivateKey, new_key, signing_key
 from witbox_registry.signing.statements import Notice
 from witbox_registry.store import Store

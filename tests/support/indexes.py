@@ -11,10 +11,11 @@ import pytest
 
 from support.components import component_wat, make_component
 from witbox_index.repository import Repository
-from witbox_registry.indexes import transfer
-from witbox_registry.indexes.client import NO_PINS, open_index
+from witbox_registry.backends import transfer
 from witbox_registry.indexes.settings import IndexSettings, index_for, save_index
 from witbox_registry.names import Name
+from witbox_registry.opening import open_index
+from witbox_registry.releases import NO_PINS
 from witbox_registry.store import Store
 
 

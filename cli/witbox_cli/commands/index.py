@@ -8,10 +8,10 @@ from witbox_cli.arguments import port
 from witbox_cli.terminal import complain, confirm, say, say_json, say_table
 from witbox_index.repository import DEFAULT_LIFETIME, Repository
 from witbox_index.tokens import Tokens
-from witbox_registry.indexes.adding import add_index
 from witbox_registry.indexes.settings import IndexSettings, all_indexes, parse_location, remove_index
 from witbox_registry.indexes.vouching import Vouched
 from witbox_registry.names import Digest, parse_release
+from witbox_registry.opening import add_index
 from witbox_registry.signing.keys import public_key
 
 _MAX_DAYS = 36500

@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from witbox_cli.terminal import say, say_json, say_table
-from witbox_registry.binary.report import Report
+from witbox_registry.report import Report
 from witbox_registry.wit import render, types
 
 

@@ -6,8 +6,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
+from witbox_registry.backends.folder import FolderStorage
 from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP
-from witbox_registry.indexes.storage import FolderStorage, Storage
+from witbox_registry.indexes.storage import Storage
 from witbox_registry.pieces import MAX_COMPONENT_SIZE, max_file_size
 
 JSON_FOLDERS = ("metadata", "targets", "bundles", "details", "catalog")

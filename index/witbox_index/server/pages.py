@@ -17,8 +17,8 @@ from witbox_index.server.view import CurrentView, View
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.indexes import catalog
 from witbox_registry.indexes.browse import choose_release, parse_wanted
-from witbox_registry.indexes.client import Release, best_release
 from witbox_registry.names import Digest, quoted
+from witbox_registry.releases import Release, best_release
 from witbox_registry.wit import render
 from witbox_registry.wit.types import Function, Interface, World, unversioned
 

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from witbox_index.repository import Repository
+from witbox_registry.backends.tuf_client import TufClient
 from witbox_registry.indexes.catalog import Listing
 from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP
 from witbox_registry.indexes.settings import IndexSettings
-from witbox_registry.indexes.tuf_client import TufClient
 from witbox_registry.names import Name
 
 

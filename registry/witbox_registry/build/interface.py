@@ -3,10 +3,10 @@
 from witbox_registry.build.dependencies import gather, with_sources
 from witbox_registry.build.docs import with_docs
 from witbox_registry.build.settings import Settings
+from witbox_registry.build.wit_encoder import encode_package
 from witbox_registry.errors import WitboxError
 from witbox_registry.manifest import PACKAGE_FILE, PackageFile
 from witbox_registry.progress import Progress
-from witbox_registry.wit.encoder import encode_package
 from witbox_registry.wit.syntax import ItemName, WorldDef
 
 

@@ -1,1 +1,1 @@
-"""Reading indexes: which there are, what is in them, and whether to believe it."""
+"""What every index has in common: its settings, its files, and the contracts that backends meet."""

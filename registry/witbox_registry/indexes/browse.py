@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from witbox_registry.atomic import write_atomically
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import PackageNotFound, WitboxError
 from witbox_registry.indexes import catalog
-from witbox_registry.indexes.client import IndexClient, Release, best_release, open_index
+from witbox_registry.indexes.client import IndexClient
 from witbox_registry.indexes.settings import (
     LOCAL,
     STANDARD,
@@ -16,11 +16,13 @@ from witbox_registry.indexes.settings import (
     all_indexes,
     index_for,
     index_named,
+    standard_index,
 )
 from witbox_registry.names import Name, Version
+from witbox_registry.opening import open_index
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import Range, parse_requirement
-from witbox_registry.standard import standard_index
+from witbox_registry.releases import Release, best_release
 from witbox_registry.store import Store
 
 BUNDLE_SUFFIX = ".sigstore.json"
@@ -78,7 +80,7 @@ def choose_release(client: IndexClient, name: Name, allowed: Range | None = None
     chosen = best_release(release for release in releases if allowed is None or release.version in allowed)
     if chosen is None:
         newest = ", ".join(str(release.version) for release in releases[:10])
-        raise WitboxError(f"No version of {name} matches {allowed}. The index has {newest}.")
+        raise PackageNotFound(f"No version of {name} matches {allowed}. The index has {newest}.")
     return chosen
 
 

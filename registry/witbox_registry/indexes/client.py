@@ -3,78 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Self
 
-from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.errors import PackageNotFound, Tampered, WitboxError, did_you_mean
 from witbox_registry.indexes.settings import IndexSettings
-from witbox_registry.manifest import Manifest
 from witbox_registry.names import Digest, Name, Version
 from witbox_registry.progress import QUIET, Progress
+from witbox_registry.releases import NO_PINS, AnyRelease, Details, Pins, Release
 
 if TYPE_CHECKING:
     from witbox_registry.indexes.catalog import Listing
     from witbox_registry.signing.owners import Owners
     from witbox_registry.store import Package, Store
-    from witbox_registry.wit.types import World
-
-
-@dataclass(frozen=True)
-class Release:
-    """What an index says of one version. `fetch` holds the component and its signature to all of it."""
-
-    digest: Digest
-    manifest: Manifest = field(compare=False)
-    """Without its README."""
-    size: int = field(default=0, compare=False)
-    signer: str = field(default="", compare=False)
-    """For people: a key's short id, or an identity and its issuer."""
-    signer_id: str = field(default="", compare=False)
-    published: str = field(default="", compare=False)
-    """In ISO 8601, by the index's clock."""
-    yanked: bool = field(default=False, compare=False)
-    revoked: str | None = field(default=None, compare=False)
-    """The reason, if the release or its signer has been revoked."""
-    revision: int = field(default=0, compare=False)
-    """How many times it has been yanked, restored or revoked."""
-
-    @property
-    def name(self) -> Name:
-        return self.manifest.name
-
-    @property
-    def version(self) -> Version:
-        return self.manifest.version
-
-
-@dataclass(frozen=True)
-class Details:
-    """What there is to show of a release, short of downloading it."""
-
-    readme: str
-    world: World
-
-
-@dataclass(frozen=True)
-class OwnersPin:
-    """One version of a namespace's list of owners. Only lists that descend from it are then believed."""
-
-    version: int
-    digest: Digest
-
-
-@dataclass(frozen=True)
-class Pins:
-    """What a lock remembers of an index, so that a machine that has never seen it can't be shown its past."""
-
-    snapshot: int = 0
-    owners: Mapping[str, OwnersPin] = field(default_factory=dict)
-
-
-NO_PINS = Pins()
-
-AnyRelease = TypeVar("AnyRelease", bound=Release)
 
 
 class IndexClient(ABC):
@@ -141,7 +82,7 @@ class IndexClient(ABC):
             if release.version == version:
                 return release
         newest = ", ".join(str(release.version) for release in releases[:10])
-        raise WitboxError(f"There is no {name}@{version} in the index {self.settings}. It has {newest}.")
+        raise PackageNotFound(f"There is no {name}@{version} in the index {self.settings}. It has {newest}.")
 
     def unknown(self, name: Name) -> WitboxError:
         """The error for a name that has no releases, with the names that are near it."""
@@ -156,14 +97,14 @@ class IndexClient(ABC):
                 f"`witbox index add NAME LOCATION --namespace {name.namespace}`."
             )
         hint = hint or f" See what there is with `witbox search {name.namespace}`."
-        return WitboxError(f"There is no package {name} in the index {self.settings}.{hint}")
+        return PackageNotFound(f"There is no package {name} in the index {self.settings}.{hint}")
 
     def _find(self, release: Release, listed: Iterable[AnyRelease]) -> AnyRelease:
         """The index's own entry for a release, so that nothing is taken on a caller's word."""
         for entry in listed:
             if (entry.version, entry.digest) == (release.version, release.digest):
                 return entry
-        raise WitboxError(
+        raise Tampered(
             f"The index {self.settings} has no {release.manifest.key} with the digest {release.digest}. "
             "Releases never change, so tell whoever runs it."
         )
@@ -173,23 +114,3 @@ class IndexClient(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def open_index(settings: IndexSettings, pins: Pins = NO_PINS) -> IndexClient:
-    """Nothing is read until the client is asked something."""
-    if settings.scheme == "oci":
-        from witbox_registry.indexes.oci.client import OciClient
-
-        return OciClient(settings, pins)
-    from witbox_registry.indexes.tuf_client import TufClient
-
-    return TufClient(settings, pins)
-
-
-def best_release(releases: Iterable[AnyRelease]) -> AnyRelease | None:
-    """The one to show: the newest that can be installed, and a prerelease only as a last resort."""
-    return max(
-        releases,
-        key=lambda each: (not each.revoked, not each.yanked, not each.version.prerelease, each.version),
-        default=None,
-    )

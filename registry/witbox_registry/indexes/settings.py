@@ -7,16 +7,18 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from witbox_registry.atomic import write_atomically
-from witbox_registry.document import Entry, read_toml
+from witbox_registry.document import Entry, parse_json, read_toml
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.frozen import frozen
-from witbox_registry.home import home_folder
+from witbox_registry.home import BUNDLED, home_folder
 from witbox_registry.indexes.vouching import NOTHING_VOUCHED, Vouched
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, parse_namespace, quoted
 
 FORMAT = 1
 LOCAL = "local"
 STANDARD = "standard"
+POINTER = "current.json"
+"""Names the root of the bundled index, which is in a folder beside it, so that one write swaps the whole."""
 
 
 @frozen
@@ -52,6 +54,21 @@ def local_index() -> IndexSettings:
     return IndexSettings(LOCAL, str(home_folder() / "index"))
 
 
+def standard_folder() -> Path:
+    return BUNDLED / "index"
+
+
+def standard_index(folder: Path | None = None) -> IndexSettings:
+    pointer = (folder or standard_folder()) / POINTER
+    try:
+        document = parse_json(pointer.read_bytes(), str(pointer))
+    except FileNotFoundError:
+        raise WitboxError("This copy of witbox lacks its standard packages. Install witbox again.") from None
+    document.check_format(FORMAT)
+    root = document.fields("format", "root")["root"].parsed(Digest.parse)
+    return IndexSettings(STANDARD, str(pointer.parent / root.hex[:16]), root, ("std",))
+
+
 def all_indexes() -> dict[str, IndexSettings]:
     """`local`, and those that the user has added."""
     return {LOCAL: local_index(), **_read_added()}
@@ -70,8 +87,6 @@ def index_named(name: str) -> IndexSettings:
 def index_for(namespace: str) -> IndexSettings:
     """The one index that a namespace is bound to. No other is ever asked about it."""
     if namespace == "std":
-        from witbox_registry.standard import standard_index
-
         return standard_index()
     bound = (index for index in _read_added().values() if namespace in index.namespaces)
     return next(bound, None) or local_index()

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.client import AnyRelease, Release
+from witbox_registry.errors import Revoked, Tampered
 from witbox_registry.indexes.settings import IndexSettings
+from witbox_registry.releases import AnyRelease, Release
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners
 from witbox_registry.signing.statements import Statement, check_release_statement
@@ -22,7 +22,7 @@ def with_standing(release: AnyRelease, owners: Owners) -> AnyRelease:
 
 def refuse_if_revoked(release: Release) -> None:
     if release.revoked:
-        raise WitboxError(
+        raise Revoked(
             f"{release.manifest.key} is revoked: {release.revoked.rstrip('.')}. Choose another version."
         )
 
@@ -36,7 +36,7 @@ def check_signed(release: Release, data: bytes, owners: Owners, index: IndexSett
     bundle = Bundle.parse(data, f"The signature of {key}")
     signer = owners.principal(bundle.signer_id)
     if signer is None or signer.id != release.signer_id:
-        raise WitboxError(
+        raise Tampered(
             f"{key} is signed by {bundle.signer_name}, who is not its publisher in {owners.namespace}. "
             f"It was not installed. Tell whoever runs the index {index}."
         )

@@ -10,12 +10,13 @@ from functools import lru_cache, reduce
 
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.frozen import frozen
+from witbox_registry.indexes.settings import POINTER, standard_folder
 from witbox_registry.names import Name
 from witbox_registry.progress import Progress
 from witbox_registry.ranges import Range
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.lock import Lock, Locked
-from witbox_registry.standard import POINTER, standard_folder, standard_packages
+from witbox_registry.standard import standard_packages
 from witbox_registry.store import Package, Store
 
 

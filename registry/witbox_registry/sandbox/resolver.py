@@ -16,9 +16,9 @@ from resolvelib import AbstractProvider, BaseReporter, ResolutionImpossible, Res
 from resolvelib.resolvers import Resolution as Search
 
 from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.client import Release
 from witbox_registry.names import Name
 from witbox_registry.ranges import ANY, Range
+from witbox_registry.releases import Release
 
 MAX_ROUNDS = 100_000
 MAX_THOROUGH_ROUNDS = 3000

@@ -8,11 +8,13 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.client import IndexClient, OwnersPin, Pins, Release, open_index
+from witbox_registry.indexes.client import IndexClient
 from witbox_registry.indexes.settings import LOCAL, IndexSettings, index_for, with_credentials
 from witbox_registry.names import Name
+from witbox_registry.opening import open_index
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range
+from witbox_registry.releases import OwnersPin, Pins, Release
 from witbox_registry.sandbox.contents import bundled_package, bundled_packages, stored_package
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.lock import Lock, Locked, LockedIndex

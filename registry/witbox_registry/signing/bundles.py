@@ -10,7 +10,7 @@ import json
 from dataclasses import dataclass
 
 from witbox_registry.document import Entry, parse_json
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Tampered
 from witbox_registry.signing.principals import SHORT_ID, Identity, Principal, PublicKey
 
 MEDIA_TYPE = "application/vnd.dev.sigstore.bundle.v0.3+json"
@@ -64,13 +64,16 @@ class Bundle:
 
     def verify(self, principal: Principal) -> None:
         if principal.id != self.signer_id:
-            raise WitboxError(f"{self.label} is by {self.signer_name}, and not by {principal}.")
+            raise Tampered(f"{self.label} is by {self.signer_name}, and not by {principal}.")
         if isinstance(principal, Identity):
             from witbox_registry.signing.keyless import verify_keyless
 
-            verify_keyless(self, principal)
+            if verify_keyless(self.data, self.label, principal) != (PAYLOAD_TYPE, self.statement):
+                raise Tampered(
+                    f"{self.label} is not valid: it is on another statement than the one it holds."
+                )
         elif not principal.signed(signed_message(self.statement), self.signature):
-            raise WitboxError(f"{self.label} is not valid: it was changed, or {principal} did not make it.")
+            raise Tampered(f"{self.label} is not valid: it was changed, or {principal} did not make it.")
 
 
 def _claimed_signer(entry: Entry) -> tuple[str, str]:

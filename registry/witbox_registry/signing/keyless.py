@@ -17,8 +17,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from witbox_registry.document import read_text
-from witbox_registry.errors import WitboxError
-from witbox_registry.signing.bundles import PAYLOAD_TYPE, Bundle
+from witbox_registry.errors import Tampered, Unavailable, WitboxError
 from witbox_registry.signing.principals import Identity
 
 if TYPE_CHECKING:
@@ -56,19 +55,20 @@ class KeylessSigner:
             return self._signer.sign_dsse(dsse.Statement(statement)).to_json().encode()
 
 
-def verify_keyless(bundle: Bundle, identity: Identity) -> None:
-    """Check the certificate's chain, identity and issuer, the log's entry, and the signature."""
+def verify_keyless(bundle: bytes, label: str, identity: Identity) -> tuple[str, bytes]:
+    """Check the certificate's chain, identity and issuer, the log's entry, and the signature.
+
+    Returns the type and the bytes of the payload that was signed.
+    """
     from sigstore import models
     from sigstore.verify import Verifier, policy
 
     trust = _trust()
-    with _refusing(f"{bundle.label} is not valid"):
-        signed = Verifier(trusted_root=trust.trusted_root).verify_dsse(
-            models.Bundle.from_json(bundle.data),
+    with _refusing(f"{label} is not valid", Tampered):
+        return Verifier(trusted_root=trust.trusted_root).verify_dsse(
+            models.Bundle.from_json(bundle),
             policy.Identity(identity=identity.identity, issuer=identity.issuer),
         )
-    if signed != (PAYLOAD_TYPE, bundle.statement):
-        raise WitboxError(f"{bundle.label} is not valid: it is on another statement than the one it holds.")
 
 
 def certified_identity(der: bytes) -> Identity | None:
@@ -113,7 +113,7 @@ def _trust() -> ClientTrustConfig:
 def _public_trust_on(day: int) -> ClientTrustConfig:
     from sigstore.models import ClientTrustConfig
 
-    with _refusing("Cannot get the public Sigstore's trust root"):
+    with _refusing("Cannot get the public Sigstore's trust root", Unavailable):
         return ClientTrustConfig.production()
 
 
@@ -123,7 +123,7 @@ def _public_trust() -> ClientTrustConfig:
 
 
 @contextmanager
-def _refusing(what: str, advise: bool = True) -> Iterator[None]:
+def _refusing(what: str, kind: type[WitboxError] = WitboxError, advise: bool = True) -> Iterator[None]:
     try:
         yield
     except WitboxError:
@@ -131,4 +131,4 @@ def _refusing(what: str, advise: bool = True) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:300] or str(error.__cause__ or type(error).__name__)
         advice = f" For a private Sigstore, {TRUST_VARIABLE} must name its trust configuration."
-        raise WitboxError(f"{what}: {cause.rstrip('.')}.{advice if advise else ''}") from None
+        raise kind(f"{what}: {cause.rstrip('.')}.{advice if advise else ''}") from None

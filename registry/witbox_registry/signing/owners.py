@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from witbox_registry.document import Entry
-from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.client import OwnersPin
+from witbox_registry.errors import Revoked, Tampered, Unavailable, WitboxError
 from witbox_registry.names import Digest, parse_namespace, quoted
+from witbox_registry.releases import OwnersPin
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.principals import Principal, read_principal
 from witbox_registry.signing.statements import OWNERS, Statement, encode_statement
@@ -102,7 +102,7 @@ class Owners:
                     f"Only an owner may change who signs for {self.namespace}, and {member} is a publisher."
                 )
         if any(former.id == signer_id for former in self.revoked):
-            raise WitboxError(f"The owners of {self.namespace} have revoked {signer_name}. Use another key.")
+            raise Revoked(f"The owners of {self.namespace} have revoked {signer_name}. Use another key.")
         raise WitboxError(
             f"The namespace {self.namespace} belongs to others, and {signer_name} may not sign for it. "
             f"One of its owners can allow that with `witbox owner add {self.namespace}`."
@@ -157,11 +157,16 @@ def next_owners(namespace: str, current: Owners | None, bundle: Bundle) -> Owner
 def verify_chain(namespace: str, bundles: Iterable[bytes], pin: OwnersPin | None = None) -> Owners | None:
     current, passed_pin = None, pin is None
     for version, data in enumerate(bundles, 1):
-        bundle = Bundle.parse(data, f"The signature on version {version} of the owners of {namespace}")
-        current = next_owners(namespace, current, bundle)
+        label = f"The signature on version {version} of the owners of {namespace}"
+        try:
+            current = next_owners(namespace, current, Bundle.parse(data, label))
+        except Unavailable:
+            raise
+        except WitboxError as error:  # What is a mistake in a new list is tampering in a published one.
+            raise Tampered(str(error)) from None
         passed_pin = passed_pin or current.pin == pin
     if pin and not passed_pin:
-        raise WitboxError(
+        raise Tampered(
             f"The owners of {namespace} are not those that the lock pins (version {pin.version}), nor did "
             "those hand it on. The namespace may have been taken over. Ask its owners before you go on."
         )

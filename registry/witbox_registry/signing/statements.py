@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from witbox_registry.document import Entry, Fields, parse_json
-from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.client import AnyRelease
+from witbox_registry.errors import Tampered
 from witbox_registry.manifest import Manifest
 from witbox_registry.names import Digest, Name, Version
 from witbox_registry.needs import Needs
 from witbox_registry.ranges import Range
+from witbox_registry.releases import AnyRelease
 from witbox_registry.signing.bundles import Bundle
 
 RELEASE = "urn:witbox:release:v1"
@@ -47,7 +47,7 @@ class Statement:
 
     def fields(self, expected_type: str, *known: str) -> Fields:
         if self.type != expected_type:
-            raise WitboxError(f"{self.label} is on a statement of another type than {expected_type}.")
+            raise Tampered(f"{self.label} is on a statement of another type than {expected_type}.")
         return self.predicate.fields(*known)
 
 
@@ -81,7 +81,7 @@ def check_release_statement(statement: Statement, manifest: Manifest, digest: Di
         "needs": Needs.read(fields["needs"]).to_json() == manifest.needs.to_json(),
     }
     if differing := [part for part, agrees in agreements.items() if not agrees]:
-        raise WitboxError(
+        raise Tampered(
             f"{statement.label} is for something else: it differs in {' and '.join(differing)}. "
             "The package or its listing was changed after it was signed."
         )

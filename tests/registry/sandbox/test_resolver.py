@@ -6,10 +6,10 @@ import random
 import pytest
 
 from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.client import Release
 from witbox_registry.manifest import Manifest
 from witbox_registry.names import Digest, Name, Version
 from witbox_registry.ranges import Range
+from witbox_registry.releases import Release
 from witbox_registry.sandbox.resolver import Pinned, resolve
 
 NAMES = [Name("acme", letter) for letter in "abcd"]

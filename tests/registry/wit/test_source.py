@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from witbox_registry.binary.world import read_world
+from witbox_registry.build.wit_encoder import encode_package
 from witbox_registry.errors import WitboxError
-from witbox_registry.wit.encoder import encode_package
 from witbox_registry.wit.library import Library, Source, read_wit_files
 from witbox_registry.wit.printer import package_text
 from witbox_registry.wit.recovery import Recovered

@@ -3,27 +3,28 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.backends.parallel import download_title, in_parallel
+from witbox_registry.backends.tuf_view import TufView, read_first_root
+from witbox_registry.errors import Unavailable
 from witbox_registry.indexes import records
 from witbox_registry.indexes.catalog import Listing, decode_shard, decode_shard_table
-from witbox_registry.indexes.client import NO_PINS, Details, IndexClient, Pins, Release
-from witbox_registry.indexes.parallel import download_title, in_parallel
+from witbox_registry.indexes.client import IndexClient
 from witbox_registry.indexes.records import Blob, Record, damaged
 from witbox_registry.indexes.settings import IndexSettings, local_index
 from witbox_registry.indexes.standing import check_signed, with_standing
-from witbox_registry.indexes.storage import Source, open_source
-from witbox_registry.indexes.tuf_view import TufView, read_first_root
+from witbox_registry.indexes.storage import Source
 from witbox_registry.names import Digest, Name
 from witbox_registry.pieces import MAX_COMPONENT_SIZE, DamagedPiece, PackedPiece, max_file_size
 from witbox_registry.progress import QUIET, Progress
+from witbox_registry.releases import NO_PINS, Details, Pins, Release
 from witbox_registry.signing.owners import Owners, verify_chain
 from witbox_registry.store import Package, Parcel, Store
 
 
 class TufClient(IndexClient):
-    def __init__(self, settings: IndexSettings, pins: Pins = NO_PINS, source: Source | None = None) -> None:
+    def __init__(self, settings: IndexSettings, source: Source, pins: Pins = NO_PINS) -> None:
         super().__init__(settings, pins)
-        self._source = source or open_source(settings)
+        self._source = source
         self._records: dict[Name, list[Record]] = {}
         self._owners: dict[str, Owners | None] = {}
 
@@ -86,7 +87,7 @@ class TufClient(IndexClient):
             return TufView(self.settings, self._source, first_root, self.pins.snapshot)
         if self.settings.root is None and self.settings.location == local_index().location:
             return None
-        raise WitboxError(
+        raise Unavailable(
             f"There is no index at {self.settings.location}, where {self.settings.name} should be. "
             "Check the location, or make one with `witbox index init`."
         )

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from witbox_registry.backends.oci import cosign, layout
+from witbox_registry.backends.oci.api import Descriptor, Image
+from witbox_registry.backends.parallel import download_title, in_parallel
 from witbox_registry.binary.sections import check_component
 from witbox_registry.binary.world import read_world
 from witbox_registry.document import parse_json
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Tampered, WitboxError
 from witbox_registry.indexes.bare import bare_manifest
 from witbox_registry.indexes.catalog import Listing
-from witbox_registry.indexes.client import NO_PINS, Details, IndexClient, Pins, Release, best_release
-from witbox_registry.indexes.oci import cosign, layout
-from witbox_registry.indexes.oci.api import Descriptor, Image
-from witbox_registry.indexes.parallel import download_title, in_parallel
+from witbox_registry.indexes.client import IndexClient
 from witbox_registry.indexes.records import damaged
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.indexes.standing import check_signed, refuse_if_revoked, with_standing
@@ -22,6 +22,7 @@ from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import Digest, Name, Version
 from witbox_registry.pieces import MAX_COMPONENT_SIZE
 from witbox_registry.progress import QUIET, Progress
+from witbox_registry.releases import NO_PINS, Details, Pins, Release, best_release
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, verify_chain
 from witbox_registry.signing.statements import Notice, Statement
@@ -163,7 +164,7 @@ class OciClient(IndexClient):
         # Asked for a manifest by the digest of a blob, docker-registry fails with a 500.
         image = None if repository.has_blob(pin) else repository.image(pin)
         if image is None or layout.component_layer(image) is None:
-            raise WitboxError(
+            raise Tampered(
                 f"{name}@{version} is pinned to {pin}, and {self.settings} has no such component. "
                 "If it was replaced on purpose, change the pin in sandbox.toml, or with `witbox index add`."
             )
@@ -206,7 +207,7 @@ class OciClient(IndexClient):
         if keys := self.settings.vouched.keys.get(name.namespace):
             if signer := cosign.find_signer(self._layout.package(name), artifact.image.digest, keys):
                 return replace(artifact, signer=str(signer))
-            raise WitboxError(
+            raise Tampered(
                 f"{key} in {self.settings} is not signed by {artifact.signer}. It was not installed. "
                 "Choose another version, or ask its publisher."
             )
@@ -258,9 +259,7 @@ def _check_manifest(artifact: Artifact, own: Manifest) -> None:
     if artifact.bundle:
         Parcel(artifact.digest, (), artifact.manifest).check_manifest(own)
     elif own.key != key:
-        raise WitboxError(
-            f"The component that is tagged as {key} says that it is {own.key}. Ask its publisher."
-        )
+        raise Tampered(f"The component that is tagged as {key} says that it is {own.key}. Ask its publisher.")
     elif own.dependencies or own.requires_witbox or own.kind == "sandbox":
         raise WitboxError(
             f"{key} has requirements that the registry does not list. Push it with `witbox publish`."

@@ -10,7 +10,7 @@ from filelock import FileLock
 from tuf.api import exceptions
 from tuf.ngclient import FetcherInterface, Updater
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Expired, Tampered, WitboxError
 from witbox_registry.home import home_folder
 from witbox_registry.indexes.records import FIRST_ROOT, damaged, read_policy, target_blob
 from witbox_registry.indexes.settings import STANDARD, IndexSettings
@@ -29,7 +29,7 @@ class TufView:
         self._cleanup = ExitStack()
         self.root = Digest.of(first_root)
         if settings.root not in (None, self.root):
-            raise WitboxError(
+            raise Tampered(
                 f"The index {settings} has the root {self.root}, and {settings.root} was expected. "
                 "It is another index, or was tampered with. Ask whoever runs it for its root."
             )
@@ -69,7 +69,7 @@ class TufView:
             yield
         except exceptions.ExpiredMetadataError as error:
             remedy = "rotate" if "root.json" in str(error) else "refresh"
-            raise WitboxError(
+            raise Expired(
                 f"The index {self._settings} has expired, so it may be a frozen copy that hides newer "
                 f"releases and revocations. Check this machine's clock, or have `witbox index {remedy}` "
                 "run on the index."
@@ -82,7 +82,7 @@ class TufView:
             raise damaged(self._settings, f"its metadata fails verification ({error})") from None
 
     def _rolled_back(self, detail: str) -> WitboxError:
-        return WitboxError(
+        return Tampered(
             f"The index {self._settings} was rolled back to an older state: {detail.rstrip('.')}. "
             "It may be a stale mirror, or be hiding newer releases and revocations. Tell whoever runs it."
         )

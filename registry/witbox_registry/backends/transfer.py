@@ -11,7 +11,7 @@ from email.utils import parsedate_to_datetime
 
 import httpx
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Unavailable, WitboxError
 from witbox_registry.indexes.settings import is_loopback
 from witbox_registry.indexes.storage import too_large
 
@@ -87,12 +87,12 @@ class Transfer:
                     ) from None
                 failure = _Passing(str(error) or type(error).__name__)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
-                raise WitboxError(f"Cannot reach {url}: {error}") from None
+                raise Unavailable(f"Cannot reach {url}: {error}") from None
             if attempt + 1 == self._patience.attempts or failure.pause > self._patience.longest_pause:
                 break
             backoff = self._patience.first_pause * 2**attempt
             time.sleep(max(failure.pause, random.uniform(backoff / 2, backoff)))
-        raise WitboxError(
+        raise Unavailable(
             f"Cannot reach {url}: {str(failure).rstrip('.')}. Check the address, or try again later."
         )
 

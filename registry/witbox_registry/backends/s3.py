@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Unavailable, WitboxError
 from witbox_registry.indexes.storage import AccessDenied, Storage, too_large
 
 try:
@@ -179,9 +179,9 @@ class S3Storage(Storage):
                 raise AccessDenied(
                     f"{failure}: {_code(error)}. Check your AWS credentials, and that they allow {actions}."
                 ) from None
-            raise WitboxError(f"{failure}: {error}") from None
+            raise Unavailable(f"{failure}: {error}") from None
         except BotoCoreError as error:
-            raise WitboxError(f"{failure}: {str(error).rstrip('.')}. Check your AWS settings.") from None
+            raise Unavailable(f"{failure}: {str(error).rstrip('.')}. Check your AWS settings.") from None
 
 
 def _code(error: ClientError) -> str:

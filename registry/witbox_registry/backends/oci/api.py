@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from witbox_registry.backends.oci.session import MAX_REPLY, Session
+from witbox_registry.backends.transfer import Reply
 from witbox_registry.document import Entry, Fields, parse_json
-from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.oci.session import MAX_REPLY, Session
+from witbox_registry.errors import Unavailable, WitboxError
 from witbox_registry.indexes.records import damaged
 from witbox_registry.indexes.settings import IndexSettings
-from witbox_registry.indexes.transfer import Reply
 from witbox_registry.names import Digest
 
 IMAGE = "application/vnd.oci.image.manifest.v1+json"
@@ -162,7 +162,7 @@ class OciRepository:
     def _ask(self, method: str, path: str, *expected: int, **options: Any) -> Reply:
         reply = self._session.request(method, self.name, path, **options)
         if reply.status not in expected:
-            raise WitboxError(
+            raise Unavailable(
                 f"The registry {self._settings} answered {reply.status} to a {method} in {self.name}"
                 f"{_complaint(reply)}. Check the location, or ask whoever runs it."
             )

@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlencode, urljoin, urlsplit
 
+from witbox_registry.backends.transfer import Reply, Transfer
+from witbox_registry.backends.web import token_advice
 from witbox_registry.document import parse_json
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Unavailable, WitboxError
 from witbox_registry.indexes.settings import IndexSettings, is_loopback
 from witbox_registry.indexes.storage import AccessDenied
-from witbox_registry.indexes.transfer import Reply, Transfer
-from witbox_registry.indexes.web import token_advice
 
 MAX_REPLY = 4 << 20
 """Of anything but a blob. It is also the most that registries take for a manifest."""
@@ -61,7 +61,7 @@ class Session:
         reply = self._transfer.request("GET", f"{self._origin}/v2/", MAX_REPLY)
         if reply.status not in (200, 401):
             hint = " On this machine, it must serve plain HTTP." if self._is_local else ""
-            raise WitboxError(
+            raise Unavailable(
                 f"There is no OCI registry at {self._origin} (status {reply.status}). "
                 f"Check the location.{hint}"
             )

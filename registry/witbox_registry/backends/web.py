@@ -1,9 +1,9 @@
 """Reading an index from any web server."""
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.backends.transfer import Transfer
+from witbox_registry.errors import Unavailable
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.indexes.storage import AccessDenied, Source
-from witbox_registry.indexes.transfer import Transfer
 
 
 class WebSource(Source):
@@ -27,7 +27,7 @@ class WebSource(Source):
                 f"The index {self._settings} refused to give {path} (status {reply.status}). "
                 + token_advice(self._settings)
             )
-        raise WitboxError(f"{url} gave the status {reply.status}. Tell whoever runs the index.")
+        raise Unavailable(f"{url} gave the status {reply.status}. Tell whoever runs the index.")
 
     def close(self) -> None:
         self._transfer.close()

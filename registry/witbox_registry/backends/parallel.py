@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from witbox_registry.indexes.client import Release
+from witbox_registry.releases import Release
 
 PARALLEL_DOWNLOADS = 8
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from witbox_registry.backends.oci.api import Descriptor, Image, OciRepository
+from witbox_registry.backends.oci.session import MAX_REPLY, Session
 from witbox_registry.document import parse_json
 from witbox_registry.indexes import records
-from witbox_registry.indexes.oci.api import Descriptor, Image, OciRepository
-from witbox_registry.indexes.oci.session import MAX_REPLY, Session
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.manifest import Manifest
 from witbox_registry.names import Digest, Name

@@ -4,16 +4,16 @@ import base64
 from collections.abc import Sequence
 from contextlib import suppress
 
-from witbox_registry.document import parse_json
-from witbox_registry.errors import WitboxError
-from witbox_registry.indexes.oci import layout
-from witbox_registry.indexes.oci.api import (
+from witbox_registry.backends.oci import layout
+from witbox_registry.backends.oci.api import (
     MAX_REFERRERS,
     Descriptor,
     Image,
     OciRepository,
     fallback_tag,
 )
+from witbox_registry.document import parse_json
+from witbox_registry.errors import WitboxError
 from witbox_registry.names import Digest
 from witbox_registry.signing.bundles import MAX_BUNDLE_SIZE, MEDIA_TYPE, Bundle
 from witbox_registry.signing.principals import PublicKey, Signer

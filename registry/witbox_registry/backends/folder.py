@@ -1,0 +1,48 @@
+"""An index in a folder on this machine."""
+
+from pathlib import Path
+
+from filelock import FileLock
+
+from witbox_registry.atomic import write_atomically
+from witbox_registry.errors import Unavailable
+from witbox_registry.indexes.storage import Storage, too_large
+
+
+class FolderStorage(Storage):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def read(self, path: str, limit: int) -> bytes | None:
+        file = self.folder / path
+        try:
+            if not file.is_file():
+                return None
+            if file.stat().st_size > limit:
+                raise too_large(str(file), limit)
+            return file.read_bytes()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise Unavailable(f"Cannot read {file}: {error.strerror}.") from None
+
+    def create(self, path: str, data: bytes) -> bool:
+        with self._lock():
+            if (self.folder / path).exists():
+                return False
+            write_atomically(self.folder / path, data)
+        return True
+
+    def swap(self, path: str, old: bytes, new: bytes) -> bool:
+        file = self.folder / path
+        with self._lock():
+            if not file.is_file() or file.read_bytes() != old:
+                return False
+            write_atomically(file, new)
+        return True
+
+    def delete(self, path: str) -> None:
+        (self.folder / path).unlink(missing_ok=True)
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.folder / ".lock")
