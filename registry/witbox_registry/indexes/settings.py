@@ -6,11 +6,11 @@ from dataclasses import field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from witbox_registry import home
 from witbox_registry.atomic import write_atomically
 from witbox_registry.document import Entry, parse_json, read_toml
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.frozen import frozen
-from witbox_registry.home import BUNDLED, home_folder
 from witbox_registry.indexes.vouching import NOTHING_VOUCHED, Vouched
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, parse_namespace, quoted
 
@@ -51,11 +51,11 @@ class IndexSettings:
 
 def local_index() -> IndexSettings:
     """The default index. It is made by the first publish, and is empty until then."""
-    return IndexSettings(LOCAL, str(home_folder() / "index"))
+    return IndexSettings(LOCAL, str(home.home_folder() / "index"))
 
 
 def standard_folder() -> Path:
-    return BUNDLED / "index"
+    return home.BUNDLED / "index"
 
 
 def standard_index(folder: Path | None = None) -> IndexSettings:
@@ -207,7 +207,7 @@ def remove_index(name: str) -> None:
 
 
 def _settings_file() -> Path:
-    return home_folder() / "indexes.toml"
+    return home.home_folder() / "indexes.toml"
 
 
 def _read_added() -> dict[str, IndexSettings]:
@@ -227,7 +227,7 @@ def _read_index(name: str, table: Entry) -> IndexSettings:
     fields = table.fields("location", "root", "namespaces", "token-env", "keys", "pins")
     index = IndexSettings(
         name,
-        fields["location"].parsed(lambda text: parse_location(text, home_folder())),
+        fields["location"].parsed(lambda text: parse_location(text, home.home_folder())),
         fields.optional("root", Digest.parse),
         fields.get("namespaces", []).each(parse_namespace),
         fields.optional("token-env", parse_variable),
