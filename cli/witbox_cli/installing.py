@@ -4,7 +4,7 @@ import argparse
 
 from witbox_cli.sandbox_file import is_found, sandbox_path
 from witbox_cli.terminal import TerminalProgress, confirm, say
-from witbox_registry.sandbox.install import Installer, Outcome
+from witbox_registry.install.installer import Installer, Outcome
 
 
 def add_yes_option(parser: argparse.ArgumentParser) -> None:

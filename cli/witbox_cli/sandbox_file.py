@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
+from witbox_registry.install.planning import plan_for, plan_from_file
 from witbox_registry.progress import Progress
 from witbox_registry.sandbox.description import SANDBOX_FILE
-from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_file
+from witbox_registry.sandbox.plan import Plan
 
 
 def add_sandbox_option(parser: argparse.ArgumentParser) -> None:

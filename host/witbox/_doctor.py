@@ -17,9 +17,9 @@ from witbox_registry.cache import cache_size
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import cache_folder, home_folder
 from witbox_registry.indexes.settings import IndexSettings, all_indexes
+from witbox_registry.install.planning import plan_for, plan_from_file
 from witbox_registry.opening import open_index
 from witbox_registry.progress import Progress
-from witbox_registry.sandbox.plan import plan_for, plan_from_file
 from witbox_registry.signing import keys
 from witbox_registry.standard import standard_packages
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Self, Unpack
 from witbox._sandbox import Sandbox
 from witbox._setup import Options, Setup, host_path, plan_arguments
 from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_file
+from witbox_registry.install.planning import plan_for, plan_from_file
+from witbox_registry.sandbox.plan import Plan
 
 if TYPE_CHECKING:
     from witbox._async import AsyncSandbox

@@ -19,7 +19,7 @@ from witbox._kernel.kernel import Kernel, State
 from witbox._result import Result
 from witbox._setup import Options, Setup, host_path, plan_arguments
 from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import plan_for, plan_from_file
+from witbox_registry.install.planning import plan_for, plan_from_file
 
 if TYPE_CHECKING:
     from witbox._agents.toolkit import ToolResult

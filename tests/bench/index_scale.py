@@ -23,8 +23,8 @@ from witbox_index.repository import BIN_BITS
 from witbox_index.submission import sign_release
 from witbox_registry.atomic import write_atomically
 from witbox_registry.indexes.settings import save_index
+from witbox_registry.install.installer import Installer
 from witbox_registry.names import Name
-from witbox_registry.sandbox.install import Installer
 from witbox_registry.signing.keys import signing_key
 from witbox_registry.standard import standard_packages
 

@@ -7,7 +7,7 @@ import pytest
 
 from support.components import make_component, publish
 from witbox_registry import home
-from witbox_registry.sandbox.plan import plan_from_file
+from witbox_registry.install.planning import plan_from_file
 
 
 def write_bundle(folder, coreutils="0.1.0", source="0", extra=()):

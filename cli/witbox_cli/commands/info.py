@@ -3,8 +3,9 @@ import textwrap
 from pathlib import Path
 
 from witbox_cli.terminal import TerminalProgress, say, say_json, say_table
-from witbox_registry.indexes.browse import choose_release, open_for, parse_wanted, save_release
+from witbox_registry.indexes.browse import choose_release, parse_wanted, save_release
 from witbox_registry.indexes.settings import IndexSettings
+from witbox_registry.install.browse import open_for
 from witbox_registry.releases import Details, Release
 from witbox_registry.wit.render import signature
 from witbox_registry.wit.types import Function, Interface, World

@@ -4,7 +4,7 @@ from witbox_cli.actions import add_actions
 from witbox_cli.signers import add_signing_options, chosen_signer
 from witbox_cli.terminal import say, say_json, say_table
 from witbox_index.publisher import add_member, existing_owners, revoke_member
-from witbox_registry.indexes.browse import open_for
+from witbox_registry.install.browse import open_for
 from witbox_registry.names import parse_namespace
 from witbox_registry.signing.keys import public_key
 from witbox_registry.signing.owners import PUBLISHER, ROLES

@@ -1,7 +1,7 @@
 import argparse
 
 from witbox_cli.terminal import complain, say_json, say_table
-from witbox_registry.indexes.browse import Hit, search_indexes
+from witbox_registry.install.browse import Hit, search_indexes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 from witbox_cli.sandbox_file import add_sandbox_option, sandbox_path
 from witbox_cli.terminal import TerminalProgress, say_json, say_table
-from witbox_registry.sandbox.verify import verify
+from witbox_registry.install.verify import verify
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

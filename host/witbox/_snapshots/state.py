@@ -19,10 +19,11 @@ from witbox._snapshots.writer import Writer, drafting, put, require_writable
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import home_folder
+from witbox_registry.install.planning import plan_for, plan_from_lock
 from witbox_registry.names import Digest
 from witbox_registry.needs import parse_guest_path
 from witbox_registry.sandbox.lock import MAX_SIZE as MAX_LOCK
-from witbox_registry.sandbox.plan import Plan, plan_for, plan_from_lock
+from witbox_registry.sandbox.plan import Plan
 
 FORMAT = 1
 KEY = f"{OUR_KEYS}state"

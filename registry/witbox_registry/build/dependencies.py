@@ -9,12 +9,11 @@ from pathlib import Path
 from witbox_registry import home
 from witbox_registry.binary.sections import custom_section, with_custom_section
 from witbox_registry.binary.world import read_world
-from witbox_registry.build import build
-from witbox_registry.build.settings import Settings
+from witbox_registry.build.settings import Settings, output_path
 from witbox_registry.build.sources import FETCHED_MARK
 from witbox_registry.document import MAX_SIZE, parse_json
 from witbox_registry.errors import WitboxError, did_you_mean
-from witbox_registry.manifest import PACKAGE_FILE, PackageFile
+from witbox_registry.manifest import PACKAGE_FILE, PackageFile, read_package_file
 from witbox_registry.names import Name
 from witbox_registry.progress import Progress
 from witbox_registry.ranges import Range
@@ -85,15 +84,15 @@ class Dependencies:
         else:
             self._recovered.add(package.world)
 
-    def add_path(self, path: Path, progress: Progress) -> None:
+    def add_path(self, path: Path) -> None:
         if (path / PACKAGE_FILE).exists():
-            path = build(path, progress)
+            path = output_path(read_package_file(path))
         if path.suffix == ".wasm":
             self.add_component(path.read_bytes(), str(path))
         else:
             self._sources.append(Source.parse(read_wit_files(path)))
             for nested in _vendored_paths(path):
-                self.add_path(nested, progress)
+                self.add_path(nested)
 
     @property
     def plain(self) -> WorldDef:
@@ -106,24 +105,36 @@ class Dependencies:
         ]
 
 
+def dependency_folders(package: PackageFile, settings: Settings) -> Iterator[Path]:
+    """The package folders whose WIT `gather` reads from their built components."""
+    waiting = [*package.paths.values(), *(_vendored_paths(settings.wit) if settings.wit else ())]
+    while waiting:
+        path = waiting.pop(0)
+        if (path / PACKAGE_FILE).exists():
+            yield path
+        else:
+            waiting += _vendored_paths(path)
+
+
 def gather(package: PackageFile, settings: Settings, progress: Progress) -> Gathered:
+    """Collect the WIT that the package can name. Its `dependency_folders` must have been built."""
     own = _own_source(package, settings)
     by_hand = Dependencies()
     for path in _vendored_paths(settings.wit) if settings.wit else ():
-        by_hand.add_path(path, progress)
+        by_hand.add_path(path)
     vendored = by_hand.sources()
     local = [own, *vendored] if own else vendored
 
     dependencies = Dependencies()
     for path in package.paths.values():
-        dependencies.add_path(path, progress)
+        dependencies.add_path(path)
     ranges = {name: each for name, each in package.manifest.dependencies.items() if name not in package.paths}
-    fetched = _fetch(ranges, progress)
+    fetched = fetch_dependencies(ranges, progress)
     for each in fetched.values():
         dependencies.add_package(each)
     interfaces = [name for name, each in fetched.items() if each.manifest.kind == "interface"]
     for name, version in _other_versions(Library([*local, *dependencies.sources()]), interfaces):
-        dependencies.add_package(_fetch({name: Range.parse(f"={version}")}, progress)[name])
+        dependencies.add_package(fetch_dependencies({name: Range.parse(f"={version}")}, progress)[name])
 
     library = Library([*local, *_bundled("witbox"), *dependencies.sources()])
     _add_wasi(library, is_python=settings.method == "python")
@@ -160,12 +171,16 @@ def _vendored_paths(wit: Path) -> list[Path]:
     ]
 
 
-def _fetch(ranges: Mapping[Name, Range], progress: Progress) -> dict[Name, Package]:
+def fetch_dependencies(ranges: Mapping[Name, Range], progress: Progress) -> dict[Name, Package]:
+    """The newest releases that fit together, without their own dependencies."""
     if not ranges:
         return {}
-    from witbox_registry.sandbox.dependencies import fetch_dependencies
+    from witbox_registry.sandbox.sources import Sources
 
-    return fetch_dependencies(ranges, progress)
+    with Sources(progress=progress) as sources:
+        resolution = sources.resolve(ranges, asker="the package")
+        packages = sources.fetch(resolution.releases[key] for key in resolution.roots.values())
+    return {name: packages[key] for name, key in resolution.roots.items()}
 
 
 def _other_versions(library: Library, interfaces: list[Name]) -> Iterator[tuple[Name, str]]:

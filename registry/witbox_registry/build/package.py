@@ -11,7 +11,7 @@ from witbox_registry.atomic import write_atomically
 from witbox_registry.binary.sections import COMPONENT_HEADER, custom_section, with_custom_section
 from witbox_registry.binary.support import check_supported
 from witbox_registry.binary.world import read_world
-from witbox_registry.build.settings import Settings, read_settings
+from witbox_registry.build.settings import Settings, output_path, read_settings
 from witbox_registry.build.sources import source_digest
 from witbox_registry.errors import WitboxError
 from witbox_registry.manifest import PACKAGE_FILE, Kind, PackageFile, read_manifest, read_package_file
@@ -19,10 +19,6 @@ from witbox_registry.names import Digest
 from witbox_registry.progress import Progress
 
 _TOOLCHAIN_SECTION = "witbox:toolchain"
-
-
-def output_path(package: PackageFile) -> Path:
-    return package.folder / "dist" / f"{package.manifest.name.short}-{package.manifest.version}.wasm"
 
 
 def build_package(folder: Path, progress: Progress) -> Path:
@@ -67,6 +63,11 @@ def _labelled_component(
 
 
 def _make(package: PackageFile, settings: Settings, progress: Progress) -> bytes:
+    if settings.method == "python" or settings.wit:
+        from witbox_registry.build.dependencies import dependency_folders
+
+        for folder in dependency_folders(package, settings):
+            build_package(folder, progress)
     match settings.method:
         case "python":
             from witbox_registry.build.python import make_component

@@ -111,9 +111,8 @@ def _starter(name: Name, kind: Kind) -> dict[str, str]:
 
 
 def _provider(name: Name, implements: str, progress: Progress) -> dict[str, str]:
-    from witbox_registry.build.dependencies import Dependencies
+    from witbox_registry.build.dependencies import Dependencies, fetch_dependencies
     from witbox_registry.build.python.stubs import implementation_stub
-    from witbox_registry.sandbox.dependencies import fetch_dependencies
     from witbox_registry.wit.library import Library
 
     path, at, version = implements.partition("@")

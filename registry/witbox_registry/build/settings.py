@@ -67,6 +67,10 @@ def read_settings(package: PackageFile) -> Settings:
     )
 
 
+def output_path(package: PackageFile) -> Path:
+    return package.folder / "dist" / f"{package.manifest.name.short}-{package.manifest.version}.wasm"
+
+
 def _method(package: PackageFile, fields: Fields) -> Method:
     if "wasm" in fields and package.kind != "sandbox":
         return "wasm"

@@ -1,21 +1,15 @@
-"""Deciding which package meets each import, and saying at once all that is wrong."""
+"""Links between an import and its provider, and the [links] table in which the owner picks providers."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
-from itertools import pairwise
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Mapping
+from typing import TypeAlias
 
 from witbox_registry.document import Entry
-from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.errors import WitboxError
 from witbox_registry.frozen import frozen
 from witbox_registry.names import Name, Version, quoted
-
-if TYPE_CHECKING:
-    from witbox_registry.sandbox.lock import Locked
-    from witbox_registry.store import Package
-    from witbox_registry.wit.types import Function, Interface
 
 Choices: TypeAlias = Mapping[tuple[Name | None, str], Name]
 """[links]: the provider for an importer (None for everyone) and an import."""
@@ -60,227 +54,16 @@ def choices_to_json(choices: Choices) -> dict[str, object]:
 
 def names_import(pattern: str, name: str) -> bool:
     """Whether `pattern` means this import. It may have no version, a series (`@1`) or a compatible one."""
-    (base, _, written), (imported, version) = pattern.partition("@"), _split(name)
+    (base, _, written), (imported, version) = pattern.partition("@"), split_version(name)
     if base != imported:
         return False
     return not written or (version is not None and f"{written}.".startswith(f"{version.series}."))
 
 
-class Linker:
-    """Works out `links` and `problems`. With a lock to go by, it reads only linked packages' types."""
-
-    def __init__(
-        self,
-        locked: Mapping[str, Locked],
-        packages: Mapping[str, Package],
-        choices: Choices,
-        provided: Collection[str] = (),
-    ) -> None:
-        self._locked = locked
-        self._packages = packages
-        self._choices = choices
-        self._provided = provided
-        self.links: dict[str, Links] = {}
-        self.problems: list[str] = []
-
-    def link(self, *, reuse: bool) -> None:
-        """`reuse` says that the lock's links were made for these very packages and choices."""
-        for key, locked in self._locked.items():
-            recorded = locked.links if reuse else dict.fromkeys(self._open_imports(key))
-            self.links[key] = {name: self._link(locked, name, link) for name, link in recorded.items()}
-        self.problems += self._unused_choices()
-        self.problems += self._cycles()
-        if not reuse:
-            self.problems += self._mixed_resources()
-
-    def _open_imports(self, key: str) -> list[str]:
-        if self._locked[key].kind in ("interface", "sandbox"):
-            return []
-        return [
-            name
-            for name, item in self._packages[key].world.imports.items()
-            if not name.startswith(("wasi:", "witbox:")) and _needs_provider(item)
-        ]
-
-    def _link(self, importer: Locked, name: str, recorded: Link | None) -> Link | None:
-        chosen = self._choice(importer.name, name)
-        if chosen is None:
-            if provided := [pattern for pattern in self._provided if names_import(pattern, name)]:
-                return Link(None, max(provided, key=len))
-            chosen = self._choice(None, name)
-        try:
-            # A package that wraps an interface is chosen for the others, and must itself reach further.
-            link = recorded or self._find(importer, name, None if chosen == importer.name else chosen)
-            self._compare_types(importer, name, link)
-        except WitboxError as problem:
-            self.problems.append(f"{importer.key} imports {name}, but {problem}")
-            return None
-        return link
-
-    def _choice(self, importer: Name | None, name: str) -> Name | None:
-        patterns = [
-            pattern for who, pattern in self._choices if who == importer and names_import(pattern, name)
-        ]
-        return self._choices[importer, max(patterns, key=len)] if patterns else None
-
-    def _find(self, importer: Locked, name: str, chosen: Name | None) -> Link:
-        unfit: list[Link] = []
-        for candidates in self._circles(importer, chosen):
-            offers = [
-                offer for key in candidates if key != importer.key and (offer := self._offer(key, name))
-            ]
-            fit = [offer for offer in offers if _satisfies(offer.export, name)]
-            if len(fit) == 1:
-                return fit[0]
-            if fit:
-                raise WitboxError(self._ambiguity(name, fit))
-            unfit += offers
-        if unfit:
-            raise WitboxError(_wrong_version(name, unfit[0]))
-        if chosen and not any(locked.name == chosen for locked in self._locked.values()):
-            raise WitboxError(
-                f"[links] picks {chosen}, which is not installed. Run `witbox install {chosen}`."
-            )
-        if chosen:
-            raise WitboxError(f"[links] picks {chosen}, which does not export it. Pick another provider.")
-        raise WitboxError(
-            "no package in the sandbox exports it. "
-            f"Install a provider: `witbox search --exports {_split(name)[0]}` lists them."
-        )
-
-    def _circles(self, importer: Locked, chosen: Name | None) -> Iterator[list[str]]:
-        """Where to look, nearest first: its dependencies, then theirs, then what the sandbox lists."""
-        circles, seen = [], {importer.key}
-        circle = list(importer.dependencies)
-        while circle:
-            circles.append(circle)
-            seen.update(circle)
-            circle = sorted({key for near in circle for key in self._locked[near].dependencies} - seen)
-        circles.append([key for key, locked in self._locked.items() if locked.listed])
-        if chosen:
-            circles.append(list(self._locked))
-        for circle in circles:
-            yield [key for key in circle if chosen in (None, self._locked[key].name)]
-
-    def _offer(self, key: str, name: str) -> Link | None:
-        """The export of that package which comes nearest to the import."""
-        if self._locked[key].kind in ("interface", "sandbox"):
-            return None
-        base = name.partition("@")[0]
-        exports = [export for export in self._packages[key].world.exports if export.partition("@")[0] == base]
-        best = max(exports, key=lambda export: (_satisfies(export, name), export == name), default=None)
-        return Link(key, best) if best else None
-
-    def _ambiguity(self, name: str, offers: list[Link]) -> str:
-        providers = [self._locked[offer.provider] for offer in offers if offer.provider]
-        base, version = _split(name)
-        pattern = f"{base}@{version.series}" if version else base
-        return (
-            f"several packages export it: {', '.join(provider.key for provider in providers)}. "
-            f'Pick one under [links] in sandbox.toml, such as "{pattern}" = "{providers[0].name}".'
-        )
-
-    def _compare_types(self, importer: Locked, name: str, link: Link) -> None:
-        from witbox_registry.wit.compat import mismatches
-
-        assert link.provider
-        wanted = self._packages[importer.key].world.imports.get(name)
-        offered = self._packages[link.provider].world.exports.get(link.export)
-        if wanted is None or offered is None or not _satisfies(link.export, name):
-            raise WitboxError("the lock's link for that does not fit the packages. Run `witbox install`.")
-        if differences := mismatches(wanted, offered):
-            raise WitboxError(
-                f"the types of {link.provider} don't match: {'; '.join(differences)}. "
-                "Build both against the same interface."
-            )
-
-    def _unused_choices(self) -> Iterator[str]:
-        for importer, pattern in [*self._choices, *((None, pattern) for pattern in self._provided)]:
-            imports = {
-                name
-                for key, links in self.links.items()
-                if importer in (None, self._locked[key].name)
-                for name in links
-            }
-            if not any(names_import(pattern, name) for name in imports):
-                who = f"{importer} does not import" if importer else "no package imports"
-                hint = did_you_mean(pattern, imports) or " Remove the link."
-                yield f"There is a link for {pattern}, but {who} that.{hint}"
-
-    def _cycles(self) -> Iterator[str]:
-        edges = {
-            key: {link.provider: name for name, link in links.items() if link and link.provider}
-            for key, links in self.links.items()
-            if links
-        }
-        if not edges:
-            return
-        from graphlib import CycleError, TopologicalSorter
-
-        while True:
-            try:
-                return TopologicalSorter(edges).prepare()
-            except CycleError as error:
-                cycle = error.args[1][::-1]
-            steps = [f"{key} imports {edges[key].pop(to)} from {to}" for key, to in pairwise(cycle)]
-            yield f"The links form a cycle: {', and '.join(steps)}. Pick another provider under [links]."
-
-    def _mixed_resources(self) -> Iterator[str]:
-        """A resource that one interface takes from another must come from the same package on both sides."""
-        for key, links in self.links.items():
-            for name, link in links.items():
-                if not (link and link.provider):
-                    continue
-                for origin in _foreign_resources(self._packages[key].world.imports[name]):
-                    ours, theirs = self._maker(key, origin), self._maker(link.provider, origin, exported=True)
-                    if ours and theirs and ours != theirs:
-                        yield (
-                            f"{key} imports {name} from {link.provider}, which has the resources of "
-                            f"{origin} from {theirs}, while its own come from {ours}. Link both to one."
-                        )
-
-    def _maker(self, key: str, interface: str, *, exported: bool = False) -> str | None:
-        if exported and self._offer(key, interface):
-            return key
-        links = [link for name, link in self.links[key].items() if link and names_import(interface, name)]
-        return links[0].provider if len(links) == 1 else None
-
-
-def _split(name: str) -> tuple[str, Version | None]:
+def split_version(name: str) -> tuple[str, Version | None]:
+    """Split an import's or export's name at the `@`."""
     base, _, version = name.partition("@")
     try:
         return base, Version.parse(version.partition("+")[0])
     except WitboxError:
         return base, None
-
-
-def _satisfies(export: str, imported: str) -> bool:
-    offered, wanted = _split(export)[1], _split(imported)[1]
-    return offered.stands_in_for(wanted) if offered and wanted else export == imported
-
-
-def _wrong_version(name: str, offer: Link) -> str:
-    offered, wanted = _split(offer.export)[1], _split(name)[1]
-    if offered and wanted and offered < wanted:
-        return f"{offer.provider} is too old: it exports {offer.export}. Update it, or pick a newer one."
-    return f"{offer.provider} exports the incompatible {offer.export}. Install a provider of that version."
-
-
-def _resource_origins(item: Function | Interface) -> set[str]:
-    from witbox_registry.wit.types import Interface, Resource
-
-    types = item.types.values() if isinstance(item, Interface) else ()
-    return {declared.interface for declared in types if isinstance(declared, Resource)}
-
-
-def _foreign_resources(item: Function | Interface) -> list[str]:
-    return sorted(_resource_origins(item) - {item.name.partition("@")[0]})
-
-
-def _needs_provider(item: Function | Interface) -> bool:
-    """An interface of plain types is only a description, with nothing in it to call or to own."""
-    from witbox_registry.wit.types import Interface
-
-    if not isinstance(item, Interface):
-        return True
-    return bool(item.functions) or item.name.partition("@")[0] in _resource_origins(item)

@@ -10,7 +10,7 @@ from witbox_registry.sandbox.contents import load_contents
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.files import SandboxFiles
 from witbox_registry.sandbox.grants import granted
-from witbox_registry.sandbox.links import Linker
+from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.lock import Lock, Locked
 
 

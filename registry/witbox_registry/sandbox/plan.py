@@ -1,32 +1,30 @@
-"""All that the host needs to run a sandbox, checked and offline.
+"""A plan is what the host runs a sandbox from: its packages, each with its grants and links.
 
 A package that needs more than it was granted still loads, and is denied when it tries.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Name
 from witbox_registry.needs import Needs
-from witbox_registry.progress import QUIET, Progress
-from witbox_registry.ranges import ANY, Range, parse_requirement
 from witbox_registry.sandbox.commands import assign_commands
-from witbox_registry.sandbox.contents import Contents, bundle_state, load_contents
+from witbox_registry.sandbox.contents import Contents
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.grants import granted, strangers
-from witbox_registry.sandbox.links import Link, Linker
+from witbox_registry.sandbox.linker import Linker
+from witbox_registry.sandbox.links import Link
 from witbox_registry.sandbox.lock import Lock
 from witbox_registry.sandbox.resources import Mount, SecretSource
 from witbox_registry.store import Package
 
-__all__ = ["Link", "Mount", "Plan", "Planned", "SecretSource", "plan_for", "plan_from_file", "plan_from_lock"]
+__all__ = ["Link", "Mount", "Plan", "Planned", "SecretSource", "make_plan"]
 
 SHELL_INTERFACE = "witbox:shell/session"
 
@@ -76,107 +74,12 @@ class Plan:
 
     @cached_property
     def lock_text(self) -> str:
-        """What `plan_from_lock` takes."""
+        """The lock as text, which a snapshot keeps in order to open with the same packages."""
         return self.lock.text()
 
 
-def plan_for(
-    packages: Sequence[str] = (),
-    *,
-    grants: Table | None = None,
-    links: Table | None = None,
-    commands: Table | None = None,
-    standard: bool = True,
-    provided: Collection[str] = (),
-    progress: Progress = QUIET,
-) -> Plan:
-    """Plan a sandbox that has no files, fetching what isn't bundled from the user's indexes.
-
-    `grants`, `links` and `commands` are shaped like those tables of sandbox.toml. `provided` names, as
-    [links] would, the imports that the embedder meets. It is an error if no package has such an import.
-    """
-    description = replace(
-        _overrides(grants, links, commands),
-        standard=Entry(standard, "standard").boolean(),
-        packages=_read_requirements(Entry(packages, "packages")),
-    )
-    if description == Description(standard=True) and not provided:
-        return _standard_plan(bundle_state(), progress)
-    if all(name.namespace == "std" for name in description.packages):
-        return _plan(load_contents(description, Lock(), progress), provided)
-    from witbox_registry.sandbox.locking import lock_afresh
-
-    return _plan(lock_afresh(description, progress), provided)
-
-
-def plan_from_file(
-    path: Path,
-    *,
-    found: bool = False,
-    rebuild: bool = False,
-    grants: Table | None = None,
-    links: Table | None = None,
-    commands: Table | None = None,
-    provided: Collection[str] = (),
-    progress: Progress = QUIET,
-) -> Plan:
-    """Plan exactly what the file's lock pins. If it was `found` rather than named, it may need trust.
-
-    With `rebuild`, edits to packages that come from folders are first built and pinned. The other arguments
-    are as for `plan_for`, and override the file's entries.
-    """
-    from witbox_registry.sandbox.files import SandboxFiles, lock_path
-    from witbox_registry.sandbox.trust import asks, require_trust
-    from witbox_registry.sandbox.unpublished import should_rebuild
-
-    files = SandboxFiles.read_existing(path)
-    description, lock = files.description(), files.lock()
-    if found:
-        require_trust(files.path, asks(description))
-    if rebuild and should_rebuild(lock, description.folder, progress):
-        from witbox_registry.sandbox.install import Installer
-
-        lock = Installer(path, found, progress=progress).rebuild().after
-    contents = load_contents(description.overridden_by(_overrides(grants, links, commands)), lock, progress)
-    return replace(_plan(contents, provided), files=(files.path, lock_path(files.path)))
-
-
-def plan_from_lock(
-    lock_text: str,
-    *,
-    grants: Table | None = None,
-    links: Table | None = None,
-    commands: Table | None = None,
-    provided: Collection[str] = (),
-    progress: Progress = QUIET,
-) -> Plan:
-    """Plan the packages of an earlier `Plan.lock_text`, with no authority but what is given here.
-
-    What the store lacks is fetched, but only from indexes that the user has added.
-    """
-    from witbox_registry.sandbox.locking import fetch_pinned
-
-    lock = Lock.parse(lock_text, "The snapshot's lock")
-    description = Description(
-        standard=lock.standard,
-        packages={
-            name: locked.path or Range.parse(f"={locked.version}") for name, locked in lock.listed().items()
-        },
-        links=lock.links,
-        commands=lock.commands,
-        python=lock.python_requires,
-    )
-    fetch_pinned(lock, progress)
-    contents = load_contents(description.overridden_by(_overrides(grants, links, commands)), lock, progress)
-    return _plan(contents, provided)
-
-
-@lru_cache(maxsize=4)
-def _standard_plan(state: object, progress: Progress) -> Plan:
-    return _plan(load_contents(Description(standard=True), Lock(), progress), ())
-
-
-def _plan(contents: Contents, provided: Collection[str]) -> Plan:
+def make_plan(contents: Contents, provided: Collection[str] = ()) -> Plan:
+    """Link the packages and work out their grants. `provided` names the imports that the embedder meets."""
     description, lock = contents.description, contents.lock
     linker = Linker(lock.packages, contents.packages, description.links, provided)
     linker.link(reuse=contents.linked)
@@ -221,21 +124,6 @@ def _mounts(description: Description, lock: Lock) -> dict[str, Mount]:
         if not mounts[GUEST_FOLDER].path.is_dir():
             raise WitboxError("The sandbox's Python packages are not on this machine. Run `witbox install`.")
     return mounts
-
-
-def _overrides(grants: Table | None, links: Table | None, commands: Table | None) -> Description:
-    tables = {"grants": grants, "links": links, "commands": commands}
-    given = {key: table for key, table in tables.items() if table is not None}
-    return Description.read(Entry(given, "Sandbox")) if given else Description()
-
-
-def _read_requirements(entry: Entry) -> dict[Name, Range | str]:
-    packages: dict[Name, Range | str] = {}
-    for name, allowed in entry.each(parse_requirement):
-        if name in packages:
-            raise entry.error(f"{name} is given twice. Keep one.")
-        packages[name] = allowed or ANY
-    return packages
 
 
 def _is_shell(planned: Planned) -> bool:

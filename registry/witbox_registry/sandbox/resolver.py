@@ -7,13 +7,11 @@ steps: it first picks a series (1.x, 2.x, 0.3.x), and then all who picked that s
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from resolvelib import AbstractProvider, BaseReporter, ResolutionImpossible, ResolutionTooDeep
-from resolvelib.resolvers import Resolution as Search
+from resolvelib import AbstractProvider, BaseReporter, ResolutionImpossible, ResolutionTooDeep, Resolver
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Name
@@ -21,7 +19,7 @@ from witbox_registry.ranges import ANY, Range
 from witbox_registry.releases import Release
 
 MAX_ROUNDS = 100_000
-MAX_THOROUGH_ROUNDS = 3000
+MAX_EXHAUSTIVE_ROUNDS = 3000
 _MAX_SHOWN = 8
 
 
@@ -114,19 +112,36 @@ def resolve(
 
 def _decide(provider: _Provider, roots: list[_Requirement]) -> Mapping[_Slot, _Candidate]:
     try:
-        return Search(provider, BaseReporter()).resolve(roots, MAX_ROUNDS).mapping
+        return Resolver(provider, BaseReporter()).resolve(roots, MAX_ROUNDS).mapping
     except ResolutionImpossible:
-        with suppress(ResolutionImpossible, ResolutionTooDeep):
-            return _ThoroughSearch(provider, BaseReporter()).resolve(roots, MAX_THOROUGH_ROUNDS).mapping
+        # resolvelib guesses which choice caused a conflict, and can jump back past a solution.
+        if decided := _search_exhaustively(provider, roots):
+            return decided
         raise
+    except RecursionError:
+        # It walks its result recursively, which need not end if packages depend on each other.
+        if decided := _search_exhaustively(provider, roots):
+            return decided
+        raise ResolutionTooDeep(MAX_ROUNDS) from None
 
 
-class _ThoroughSearch(Search[_Requirement, _Candidate, _Slot]):
-    """resolvelib guesses which choice caused a conflict, and can jump back past a solution. This can't."""
-
-    def _backjump(self, causes: list[Any]) -> bool:
-        criteria = self.state.criteria.values()
-        return super()._backjump([*causes, *(cause for one in criteria for cause in one.information)])
+def _search_exhaustively(provider: _Provider, roots: list[_Requirement]) -> Mapping[_Slot, _Candidate] | None:
+    """Plain backtracking, which skips no choice. Gives None if it finds no solution within its limit."""
+    stack: list[tuple[dict[_Slot, _Candidate], list[_Requirement]]] = [({}, roots)]
+    for _ in range(MAX_EXHAUSTIVE_ROUNDS):
+        if not stack:
+            break
+        decided, pending = stack.pop()
+        if any(one.slot in decided and not _fits(decided[one.slot].release, one) for one in pending):
+            continue
+        pending = [one for one in pending if one.slot not in decided]
+        if not pending:
+            return decided
+        (slot,) = provider.narrow_requirement_selection(one.slot for one in pending)
+        wanted = (one for one in pending if one.slot == slot)
+        for candidate in reversed(provider.find_matches(slot, {slot: wanted}, {slot: iter(())})):
+            stack.append(({**decided, slot: candidate}, pending + provider.get_dependencies(candidate)))
+    return None
 
 
 def _requirements_of(release: Release) -> Mapping[Name, Range]:

@@ -18,6 +18,7 @@ from witbox_registry.releases import OwnersPin, Pins, Release
 from witbox_registry.sandbox.contents import bundled_package, bundled_packages, stored_package
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.lock import Lock, Locked, LockedIndex
+from witbox_registry.sandbox.resolver import Pinned, Resolution, resolve
 from witbox_registry.store import Package, Store
 
 
@@ -59,6 +60,16 @@ class Sources:
             for locked in pinned:
                 self._hold_to_lock(locked, releases)
         return releases
+
+    def resolve(self, wanted: Mapping[Name, Range], asker: str = "the sandbox") -> Resolution:
+        """Choose versions, keeping those that the lock pins unless they are `unlocked`."""
+        for name in wanted:
+            self.require_known(name)
+        pinned = self.lock.packages
+        preferred = {key for key, locked in pinned.items() if locked.name not in self.unlocked}
+        edges = {key: locked.dependencies for key, locked in pinned.items()}
+        edges[""] = tuple(key for key, locked in pinned.items() if locked.listed)
+        return resolve(wanted, self.releases, Pinned(edges, preferred), asker)
 
     def pinned_release(self, locked: Locked) -> Release:
         releases = [release for release in self.releases(locked.name) if release.digest == locked.digest]

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from witbox import AsyncSandbox, Denied, Limits, Prepared, Rule, Sandbox, Suspend, WitboxError
-from witbox_registry.sandbox import plan
+from witbox_registry.install import planning
 
 pytestmark = pytest.mark.anyio
 
@@ -199,7 +199,7 @@ async def test_a_suspended_run_resumes_on_the_loop_and_replays(tmp_path):
 
 def test_a_prepared_description_is_not_planned_again(monkeypatch):
     prepared = Prepared(functions={"ping": lambda: "pong"}, rules={"ping": Rule(max_calls=1)})
-    monkeypatch.delattr(plan, "_plan")
+    monkeypatch.delattr(planning, "make_plan")
     with prepared.open() as first, prepared.open(env={"USER": "ada"}) as second:
         assert first.run("touch mine; ping; ping").exit_code == 126
         assert second.run("echo * $USER; ping").stdout == "* ada\npong\n"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import plan_for, plan_from_file
+from witbox_registry.install.planning import plan_for, plan_from_file
 
 NEEDS = {"files": "read", "http": ["api.example.com"], "secrets": {"TOKEN": {"hosts": ["api.example.com"]}}}
 

@@ -9,7 +9,7 @@ from support.components import bare_component
 from support.sandboxes import write_bundle
 from witbox_registry import home as folders
 from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import plan_for, plan_from_lock
+from witbox_registry.install.planning import plan_for, plan_from_lock
 
 
 def test_install_creates_both_files_and_is_idempotent(bench):

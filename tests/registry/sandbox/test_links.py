@@ -2,7 +2,8 @@ import pytest
 
 from support.components import component_wat
 from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import Link, plan_for, plan_from_lock
+from witbox_registry.install.planning import plan_for, plan_from_lock
+from witbox_registry.sandbox.plan import Link
 
 QUERY = "acme:search/query@1.1.0"
 

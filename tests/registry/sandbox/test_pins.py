@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import plan_from_lock
+from witbox_registry.install.planning import plan_from_lock
 from witbox_registry.signing.keys import signing_key
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from witbox_registry.indexes.settings import LOCAL, with_credentials
+from witbox_registry.install.editor import Editor
 from witbox_registry.names import Name
-from witbox_registry.sandbox.editor import Editor
 from witbox_registry.sandbox.links import names_import
 from witbox_registry.sandbox.lock import Lock
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from witbox_registry.errors import WitboxError
+from witbox_registry.install.planning import plan_from_file
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.sandbox.contents import stored_package
 from witbox_registry.sandbox.files import SandboxFiles
 from witbox_registry.sandbox.lock import Locked
-from witbox_registry.sandbox.plan import plan_from_file
 from witbox_registry.sandbox.site_packages import verify_wheels
 from witbox_registry.sandbox.sources import Sources
 

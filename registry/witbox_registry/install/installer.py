@@ -8,20 +8,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.install import consent, tidy, unpublished
+from witbox_registry.install.editor import Editor
+from witbox_registry.install.locking import lock_sandbox
 from witbox_registry.manifest import read_package_file
 from witbox_registry.names import Name, parse_command, quoted
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range, parse_requirement
-from witbox_registry.sandbox import consent, tidy, trust, unpublished
+from witbox_registry.sandbox import trust
 from witbox_registry.sandbox.commands import assign_commands, hidden_by_the_shell
 from witbox_registry.sandbox.contents import Contents, OutOfDate, load_contents
 from witbox_registry.sandbox.description import Description
-from witbox_registry.sandbox.editor import Editor
 from witbox_registry.sandbox.files import SandboxFiles, changing, lock_path
 from witbox_registry.sandbox.grants import strangers
-from witbox_registry.sandbox.links import Linker
+from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.lock import Lock, Locked
-from witbox_registry.sandbox.locking import lock_sandbox
 from witbox_registry.sandbox.resolver import unmet_witbox
 from witbox_registry.sandbox.site_packages import install_wheels, resolve_wheels
 from witbox_registry.sandbox.sources import Sources

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import index_for
 from witbox_registry.names import Name
@@ -13,7 +11,6 @@ from witbox_registry.ranges import Range
 from witbox_registry.sandbox.contents import Contents, bundled_packages
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.lock import Lock, Locked
-from witbox_registry.sandbox.resolver import Pinned, Resolution, resolve
 from witbox_registry.sandbox.sources import Sources
 from witbox_registry.store import Package, Store
 
@@ -29,7 +26,7 @@ def lock_sandbox(description: Description, sources: Sources) -> Contents:
     """Pin and fetch all that the description wants. Its links are left for a `Linker` to fill in."""
     description, bases = _extend(description, sources)
     wanted = _wanted(description, sources)
-    resolution = resolve_from(sources, wanted)
+    resolution = sources.resolve(wanted)
     for name, key in resolution.roots.items():
         if resolution.releases[key].manifest.kind == "sandbox":
             raise WitboxError(f'{name} is a sandbox. Build on it with extends = "{name}" under [sandbox].')
@@ -64,16 +61,6 @@ def lock_sandbox(description: Description, sources: Sources) -> Contents:
     return Contents(description, lock, packages, linked=False, bases=extended)
 
 
-def resolve_from(sources: Sources, wanted: Mapping[Name, Range], asker: str = "the sandbox") -> Resolution:
-    for name in wanted:
-        sources.require_known(name)
-    pinned = sources.lock.packages
-    preferred = {key for key, locked in pinned.items() if locked.name not in sources.unlocked}
-    edges = {key: locked.dependencies for key, locked in pinned.items()}
-    edges[""] = tuple(key for key, locked in pinned.items() if locked.listed)
-    return resolve(wanted, sources.releases, Pinned(edges, preferred), asker)
-
-
 def fetch_pinned(lock: Lock, progress: Progress) -> None:
     """Fetch what the store lacks of a lock that came from elsewhere, which gets no say in where from."""
     store = Store()
@@ -104,7 +91,7 @@ def _extend(description: Description, sources: Sources) -> tuple[Description, li
         if name in bases or len(bases) == MAX_EXTENDS:
             chain = " extends ".join(map(str, [*bases, name]))
             raise WitboxError(f"Sandboxes may extend {MAX_EXTENDS} deep and not in a circle, but {chain}.")
-        resolution = resolve_from(sources, {name: allowed})
+        resolution = sources.resolve({name: allowed})
         release = resolution.releases[resolution.roots[name]]
         bases[name] = sources.fetch([release])[release.manifest.key]
         base = Description.of_package(bases[name].manifest)
