@@ -3,6 +3,11 @@
 import zipfile
 from textwrap import dedent
 
+import wasmtime
+
+WASI_TAG = "cp314-cp314-wasi_0_0_0_wasm32"
+EXTENSION = ".cpython-314-wasm32-wasi.so"
+
 
 def write_files(folder, files):
     for name, content in files.items():
@@ -34,9 +39,27 @@ def write_wheel(folder, name, files, version="1.0", tag="py3-none-any", requires
     }
     with zipfile.ZipFile(folder / f"{name}-{version}-{tag}.whl", "w") as wheel:
         for path, text in files.items():
-            wheel.writestr(path, dedent(text))
+            wheel.writestr(path, text if isinstance(text, bytes) else dedent(text))
         for path, text in records.items():
             wheel.writestr(f"{name}-{version}.dist-info/{path}", text)
+
+
+def extension_module(name, imports="", code=""):
+    """A compiled module whose `answer` is 42. `imports` and `code` are more WAT for it."""
+    definition = "\\00" * 64
+    wat = f"""(module (@dylink.0 (mem-info (memory 256 2)))
+        (import "env" "memory" (memory 1))
+        (import "env" "__memory_base" (global $base i32))
+        (import "env" "PyModule_Create2" (func $create (param i32 i32) (result i32)))
+        (import "env" "PyModule_AddIntConstant" (func $add (param i32 i32 i32) (result i32)))
+        {imports} {code}
+        (data (global.get $base) "{definition}answer\\00\\00{name}\\00")
+        (func (export "PyInit_{name}") (result i32) (local $module i32)
+            (i32.store offset=20 (global.get $base) (i32.add (global.get $base) (i32.const 72)))
+            (local.set $module (call $create (global.get $base) (i32.const 3)))
+            (drop (call $add (local.get $module) (i32.add (global.get $base) (i32.const 64)) (i32.const 42)))
+            (local.get $module)))"""
+    return bytes(wasmtime.wat2wasm(wat))
 
 
 def take_wheels_from(folder, monkeypatch):

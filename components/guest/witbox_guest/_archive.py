@@ -8,12 +8,14 @@ import io
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from itertools import groupby
 from types import CodeType, ModuleType
 from typing import Any
 
 APP, STANDARD_LIBRARY = "/0", "/python"
+EXTENSION = ".cpython-314-wasm32-wasi.so"
+"""componentize-py links the libraries that end so, and `dlopen` finds each by its path."""
 _BLOCK = 1 << 18
 
 
@@ -52,6 +54,10 @@ class Archive:
             self._unpacked = (block, zlib.decompress(self._blocks[block]))
         return self._unpacked[1][start:end]
 
+    def size(self, path: str) -> int:
+        _, start, end = self._places[path]
+        return end - start
+
     def _list(self, path: str) -> None:
         folder, _, name = path.rpartition("/")
         if folder not in self.folders:
@@ -70,6 +76,8 @@ class Resource:
 
     def __str__(self) -> str:
         return self._path
+
+    __fspath__ = __str__
 
     def files(self) -> "Resource":
         return self
@@ -95,6 +103,9 @@ class Resource:
     def iterdir(self) -> Iterator["Resource"]:
         return map(self.joinpath, self._archive.folders.get(self._path, ()))
 
+    def size(self) -> int:
+        return self._archive.size(self._path)
+
     def read_bytes(self) -> bytes:
         return self._archive.read(self._path)
 
@@ -104,6 +115,7 @@ class Resource:
 
     def open(self, mode: str = "r", *arguments: Any, **options: Any) -> Any:
         stream = io.BytesIO(self.read_bytes())
+        stream.name = self._path
         return stream if "b" in mode else io.TextIOWrapper(stream, *arguments, **options)
 
 
@@ -140,13 +152,16 @@ class _FolderFinder:
 
     def find_spec(self, name: str, target: object = None) -> ModuleSpec | None:
         stem = f"{self._folder}/{name.rpartition('.')[2]}"
-        path = next((path for path in (f"{stem}/__init__.py", f"{stem}.py") if path in self._archive), None)
+        choices = (f"{stem}/__init__{EXTENSION}", f"{stem}/__init__.py", stem + EXTENSION, f"{stem}.py")
+        path = next((path for path in choices if path in self._archive), None)
         if path is None and stem not in self._archive.folders:
             return None
         loader: Any = path and Loader(self._archive, path)
+        if path and path.endswith(EXTENSION):
+            loader = ExtensionFileLoader(name, path)
         spec = ModuleSpec(name, loader, origin=path)
         spec.has_location = path is not None
-        if path != f"{stem}.py":
+        if path is None or path.startswith(f"{stem}/"):
             spec.submodule_search_locations = [stem]
         return spec
 
@@ -154,8 +169,8 @@ class _FolderFinder:
         for name in self._archive.folders.get(self._folder, ()):
             if f"{self._folder}/{name}/__init__.py" in self._archive:
                 yield prefix + name, True
-            elif name.endswith(".py") and name != "__init__.py":
-                yield prefix + name.removesuffix(".py"), False
+            elif name.endswith((".py", EXTENSION)) and not name.startswith("__init__."):
+                yield prefix + name.removesuffix(EXTENSION).removesuffix(".py"), False
 
 
 class Importer:

@@ -15,7 +15,7 @@ from witbox_registry.progress import Progress
 from witbox_registry.sandbox.lock import LockedWheel
 
 if TYPE_CHECKING:
-    from witbox_registry.build.wheels import Wheel
+    from witbox_registry.wheels import Wheel
 
 GUEST_FOLDER = "/usr/lib/python3/site-packages"
 
@@ -28,7 +28,7 @@ def site_folder(wheels: Iterable[LockedWheel]) -> Path:
 
 def resolve_wheels(requires: Sequence[str], *, offline: bool, progress: Progress) -> tuple[LockedWheel, ...]:
     """Pin and unpack the newest wheels that meet the requirements."""
-    from witbox_registry.build.wheels import fetch_wheels
+    from witbox_registry.wheels import fetch_wheels
 
     wheels = fetch_wheels(requires, progress, offline=offline, refresh=not offline)
     pins = tuple(map(_pin, wheels))
@@ -40,7 +40,7 @@ def resolve_wheels(requires: Sequence[str], *, offline: bool, progress: Progress
 def install_wheels(pins: Sequence[LockedWheel], *, offline: bool, progress: Progress) -> None:
     if _is_intact(pins):
         return
-    from witbox_registry.build.wheels import fetch_wheels
+    from witbox_registry.wheels import fetch_wheels
 
     exact = [f"{pin.name}=={pin.version}" for pin in pins]
     fetched = {

@@ -8,7 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from support.sources import take_wheels_from, write_package, write_wheel
+from support.sources import (
+    EXTENSION,
+    WASI_TAG,
+    extension_module,
+    take_wheels_from,
+    write_package,
+    write_wheel,
+)
 from witbox import Limits, Sandbox, WitboxError
 from witbox_guest import command, tool
 from witbox_registry.binary.world import read_world
@@ -31,13 +38,18 @@ SHOUT = {
             return parser.unescape(text).upper() + BANG
     """,
 }
+MARKS = {
+    "marks/__init__.py": "BANG = '!'",
+    f"marks/late{EXTENSION}": extension_module("late"),
+    f"early{EXTENSION}": extension_module("early"),
+}
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     base = tmp_path_factory.mktemp("sampler")
     write_wheel(base / "wheels", "shout", SHOUT, requires=["marks"])
-    write_wheel(base / "wheels", "marks", {"marks.py": "BANG = '!'"})
+    write_wheel(base / "wheels", "marks", MARKS, tag=WASI_TAG)
     folder = shutil.copytree(Path(__file__).with_name("sampler"), base / "sampler")
     (folder / "notes.txt").write_text("not for publication")
     with pytest.MonkeyPatch.context() as patch:
@@ -109,6 +121,8 @@ def test_it_imports_only_wasi_and_carries_its_docs_and_no_stray_file(folder):
         ("swap", {"figures": ["dot", {"circle": {"radius": 2}}]}, [{"circle": {"radius": 1.0}}, "dot"]),
         ("invert", {"access": ["read"], "prices": [["tea", 3]]}, [["write"], [[3, "tea"]]]),
         ("import-late", {}, ["2020-02-01", "bundled words", "0.3", "HI!", "1.0", "None"]),
+        ("use-extensions", {}, [42, 42]),
+        ("read-data", {}, ["bundled words", "['words.txt']", "14", "False", "Read-only file system"]),
     ],
 )
 def test_values_arrive_as_hinted_and_return(box, function, arguments, expected):

@@ -6,7 +6,7 @@ import stat
 import sys
 from collections.abc import Iterator
 
-from witbox_guest._archive import APP, STANDARD_LIBRARY
+from witbox_guest._archive import APP, EXTENSION, STANDARD_LIBRARY
 
 _IMPORT = rb"""(?mx)
     (?:^|[;:]) [ \t]* (?:from[ \t]+(?P<source>[\w.]+)[ \t]+)? import[ \t]+
@@ -47,7 +47,13 @@ def captured_paths(packages: list[str], *, whole_library: bool) -> set[str]:
     return own | whole | (reached - loaded)
 
 
+def is_data(path: str) -> bool:
+    return not path.endswith((".py", ".pyi", "/py.typed", EXTENSION)) and ".dist-info/" not in path
+
+
 def content(path: str) -> bytes:
+    if path.endswith(EXTENSION):
+        return b""  # Its code is linked into the component.
     with open(path, "rb", buffering=0) as file:
         return file.readall()
 
@@ -93,7 +99,7 @@ def _library_sources(name: str) -> list[str]:
 
 def _paths(folder: str, name: str) -> Iterator[str]:
     """The files of the module or the package `name`."""
-    pending = [f"{folder}/{name}", f"{folder}/{name}.py"] if name else []
+    pending = [f"{folder}/{name}", f"{folder}/{name}.py", f"{folder}/{name}{EXTENSION}"] if name else []
     while pending:
         mode = _mode(path := pending.pop())
         if stat.S_ISREG(mode):

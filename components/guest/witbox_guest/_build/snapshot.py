@@ -7,15 +7,20 @@ from types import ModuleType
 from typing import Any
 
 from witbox_guest import _runtime
-from witbox_guest._archive import APP, Archive, Importer, Loader
+from witbox_guest._archive import APP, EXTENSION, Archive, Importer, Loader
 from witbox_guest._build import pages
-from witbox_guest._build.capture import captured_paths, content
+from witbox_guest._build.capture import captured_paths, content, is_data
 
 _ABSENT = object()
 
 
 def prepare(packages: list[str], immortals: str, *, whole_library: bool) -> None:
-    archive = Archive(captured_paths(packages, whole_library=whole_library), content)
+    paths = captured_paths(packages, whole_library=whole_library)
+    archive = Archive(paths, content)
+    if any(map(is_data, paths)):
+        from witbox_guest import _data_files
+
+        _data_files.install(archive)
     for module in list(sys.modules.values()):
         _detach(module, archive)
     _forestall_componentize_py()
@@ -47,7 +52,7 @@ def _detach(module: Any, archive: Archive) -> None:
     spec = getattr(module, "__spec__", None) if isinstance(module, ModuleType) else None
     if spec is None:
         return
-    if spec.has_location:
+    if spec.has_location and not spec.origin.endswith(EXTENSION):
         spec.loader = module.__loader__ = Loader(archive, spec.origin)
     elif spec.submodule_search_locations:  # A namespace package would search `sys.path` again.
         spec.submodule_search_locations = module.__path__ = list(spec.submodule_search_locations)

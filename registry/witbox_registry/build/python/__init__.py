@@ -13,10 +13,10 @@ from witbox_registry.build.python.stand_ins import with_own_names
 from witbox_registry.build.python.world import Design
 from witbox_registry.build.settings import Settings
 from witbox_registry.build.sources import source_files
-from witbox_registry.build.wheels import fetch_wheels
 from witbox_registry.errors import WitboxError
 from witbox_registry.manifest import PackageFile
 from witbox_registry.progress import Progress
+from witbox_registry.wheels import EXTENSION_SUFFIX, fetch_wheels
 
 _NOT_FOR_THE_GUEST = (".so", ".pyd", ".dylib", ".pyc", "componentize-py.toml")
 _TAKEN_NAMES = ("wit_world", "witbox_guest")
@@ -29,15 +29,21 @@ def make_component(package: PackageFile, settings: Settings, progress: Progress)
     required = {name: content for wheel in wheels for name, content in wheel.files().items()}
     own = _own_files([package.folder, *settings.paths])
     files = required | {name: path.read_bytes() for name, path in own.items()} | guest_library_files()
-    files = {name: content for name, content in files.items() if not name.endswith(_NOT_FOR_THE_GUEST)}
+    files = {name: content for name, content in files.items() if _is_for_the_guest(name)}
     program = Program(files, own)
     _check_main_module(settings.module, program, package.folder)
     with _READING_SOURCE, warnings.catch_warnings(action="ignore"):  # Those are for the guest to give.
         design = Design(program, settings, gathered)
     packages = design.packages | {name.partition("/")[0] for name in required}
-    plan = design.plan() | {"packages": sorted(packages), "whole_library": settings.whole_library}
+    # The build can't see what compiled code imports.
+    whole_library = settings.whole_library or any(name.endswith(EXTENSION_SUFFIX) for name in files)
+    plan = design.plan() | {"packages": sorted(packages), "whole_library": whole_library}
     component = componentize(files, design.wit(), design.binding_names(), plan, str(package.manifest.name))
     return with_docs(with_own_names(component, design.stand_ins), design.world, gathered.library)
+
+
+def _is_for_the_guest(name: str) -> bool:
+    return name.endswith(EXTENSION_SUFFIX) or not name.endswith(_NOT_FOR_THE_GUEST)
 
 
 def _own_files(roots: list[Path]) -> dict[str, Path]:

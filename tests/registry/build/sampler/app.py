@@ -7,6 +7,7 @@ import random
 import sys
 from typing import Literal
 
+import early
 import shapes
 from shapes import Access, Figure, Ticket
 
@@ -83,6 +84,28 @@ def import_late() -> list[str]:
         importlib.metadata.version("shout"),
         str(importlib.util.find_spec("pytest")),
     ]
+
+
+@tool
+def use_extensions() -> list[int]:
+    from marks import late
+
+    return [early.answer, late.answer]
+
+
+@tool
+def read_data() -> list[str]:
+    from pathlib import Path
+
+    folder = Path(shapes.__file__).resolve().parent
+    with open(os.path.join(folder, "..", "shapes", "words.txt")) as file:
+        found = [file.read().strip(), [path.name for path in folder.glob("*.txt")]]
+    found += [(folder / "words.txt").stat().st_size, (folder / "other.txt").exists()]
+    try:
+        (folder / "words.txt").write_text("")
+    except OSError as error:
+        found.append(error.strerror)
+    return list(map(str, found))
 
 
 @tool

@@ -13,18 +13,19 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 
-from witbox_registry.build import pip_launcher
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import cache_folder
 from witbox_registry.names import Digest, quoted
 from witbox_registry.progress import QUIET, Progress
+from witbox_registry.wheels import pip_launcher
 
+EXTENSION_SUFFIX = ".cpython-314-wasm32-wasi.so"
 GUEST_PYTHON = "3.14"
 MAX_UNPACKED = 256 << 20
 TIME_LIMIT = 600
 
 # A source distribution would run its own code on this machine, so only wheels will do.
-_PURE_WHEELS = ("--only-binary=:all:", "--platform=any", "--implementation=py", "--abi=none")
+_PURE_WHEELS = ("--only-binary=:all:", "--platform=wasi_0_0_0_wasm32", "--implementation=cp", "--abi=cp314")
 # pip takes a requirement for a path if it looks like one, as `a.zip` and `a===/../b` do.
 _LIKE_A_PATH = r"[/\\]|\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)(\[.*\])?$"
 _GUEST_MARKERS = {

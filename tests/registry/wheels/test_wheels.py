@@ -3,8 +3,8 @@ import sysconfig
 import pytest
 
 from support.sources import take_wheels_from, write_wheel
-from witbox_registry.build.wheels import fetch_wheels
 from witbox_registry.errors import WitboxError
+from witbox_registry.wheels import fetch_wheels
 
 
 @pytest.fixture(autouse=True)
