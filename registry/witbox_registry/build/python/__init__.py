@@ -5,6 +5,7 @@ import threading
 import warnings
 from pathlib import Path
 
+from witbox_registry.binary.sections import with_custom_section
 from witbox_registry.build.dependencies import gather
 from witbox_registry.build.docs import with_docs
 from witbox_registry.build.python.componentize import componentize, guest_library_files
@@ -20,6 +21,9 @@ from witbox_registry.wheels import EXTENSION_SUFFIX, fetch_wheels
 
 _NOT_FOR_THE_GUEST = (".so", ".pyd", ".dylib", ".pyc", "componentize-py.toml")
 _TAKEN_NAMES = ("wit_world", "witbox_guest")
+_TEXT_SUFFIX = EXTENSION_SUFFIX.removesuffix(".so") + ".wat"
+_REWINDABLE = "witbox:rewindable"
+"""Tells a host that the component keeps all of its state in memory, so that an instance can be reused."""
 _READING_SOURCE = threading.Lock()  # Neither `catch_warnings` nor Python 3.11's `ast` is safe among threads.
 
 
@@ -28,7 +32,7 @@ def make_component(package: PackageFile, settings: Settings, progress: Progress)
     wheels = fetch_wheels(settings.requires, progress)
     required = {name: content for wheel in wheels for name, content in wheel.files().items()}
     own = _own_files([package.folder, *settings.paths])
-    files = required | {name: path.read_bytes() for name, path in own.items()} | guest_library_files()
+    files = required | dict(map(_read, own, own.values())) | guest_library_files()
     files = {name: content for name, content in files.items() if _is_for_the_guest(name)}
     program = Program(files, own)
     _check_main_module(settings.module, program, package.folder)
@@ -39,7 +43,20 @@ def make_component(package: PackageFile, settings: Settings, progress: Progress)
     whole_library = settings.whole_library or any(name.endswith(EXTENSION_SUFFIX) for name in files)
     plan = design.plan() | {"packages": sorted(packages), "whole_library": whole_library}
     component = componentize(files, design.wit(), design.binding_names(), plan, str(package.manifest.name))
-    return with_docs(with_own_names(component, design.stand_ins), design.world, gathered.library)
+    component = with_docs(with_own_names(component, design.stand_ins), design.world, gathered.library)
+    return with_custom_section(component, _REWINDABLE, b"")
+
+
+def _read(name: str, path: Path) -> tuple[str, bytes]:
+    """An extension module may be written in WebAssembly's text format, which needs no compiler."""
+    if not name.endswith(_TEXT_SUFFIX):
+        return name, path.read_bytes()
+    from wasmtime import WasmtimeError, wat2wasm
+
+    try:
+        return name.removesuffix(_TEXT_SUFFIX) + EXTENSION_SUFFIX, bytes(wat2wasm(path.read_bytes()))
+    except WasmtimeError as error:
+        raise WitboxError(f"{path}: {error}") from None
 
 
 def _is_for_the_guest(name: str) -> bool:
