@@ -16,7 +16,7 @@ from typing import Literal
 
 from witbox._errors import Conflict, FileError
 from witbox._files.filesystem import Copy
-from witbox._files.manifest import DIRECTORY, fingerprint, manifest_of, mode_in
+from witbox._files.fingerprints import DIRECTORY, fingerprint, fingerprints_of, mode_in
 from witbox._files.nodes import create, read_content
 from witbox._files.tree import Place, Tree, Zone
 from witbox._files.walk import FOLDER, remove_tree, walk
@@ -53,7 +53,7 @@ class Review:
 
     def changes(self) -> list[Change]:
         with _reported(f"compare {self._start} with its folder"):
-            before, after = self.copy.original, manifest_of(self.copy.folder)
+            before, after = self.copy.original, fingerprints_of(self.copy.folder)
             self._kept_folders = {path for path, found in after.items() if found == DIRECTORY}
             filled = set(map(dirname, [*before, *after]))
             batch = {

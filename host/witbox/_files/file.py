@@ -2,18 +2,26 @@
 
 import errno
 import os
+from functools import cached_property
 
 from witbox._files.disk import Disk
+from witbox._files.locks import Locks
 from witbox._streams.base import Status, Stream, Waiter, failure
 from witbox._streams.quota import Quota
 
 
 class File(Stream):
-    def __init__(self, fd: int, flags: int, disk: Disk, files: Quota) -> None:
-        self._fd, self._disk, self._files = fd, disk, files
+    """A file or a folder that a guest has open. What is written to it counts against the disk limit."""
+
+    def __init__(self, fd: int, flags: int, disk: Disk, files: Quota, *, temporary: bool) -> None:
+        self._fd, self._disk, self._files, self._temporary = fd, disk, files, temporary
         self._appends = bool(flags & os.O_APPEND)
         if flags & (os.O_WRONLY | os.O_RDWR):
             disk.open_files.add(fd)
+
+    @cached_property
+    def locks(self) -> Locks:
+        return Locks(self._fd)
 
     def read(self, limit: int, waiter: Waiter) -> bytes:
         return os.read(self._fd, limit)
@@ -40,10 +48,16 @@ class File(Stream):
             raise failure(errno.EACCES)
         os.utime(self._fd, ns=(accessed, modified))
 
+    def sync(self) -> None:
+        if not self._temporary:
+            os.fsync(self._fd)
+
     def status(self) -> Status:
         return Status.of(os.fstat(self._fd))
 
     def close(self) -> None:
+        if "locks" in vars(self):
+            self.locks.release()
         self._disk.open_files.discard(self._fd)
         self._files.give_back()
         os.close(self._fd)

@@ -20,7 +20,7 @@ from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.resources import Mount
 
 if TYPE_CHECKING:
-    from witbox._files.manifest import Manifest
+    from witbox._files.fingerprints import Fingerprints
     from witbox._files.nodes import Node
 
 _MADE_UP = {b"/dev": DEVICES, b"/usr/bin": COMMANDS, b"/bin": COMMANDS}
@@ -33,7 +33,7 @@ class Copy:
 
     source: bytes
     folder: bytes
-    original: Manifest
+    original: Fingerprints
     """What the source held when it was copied, with the changes that have been applied since."""
 
 
@@ -42,7 +42,7 @@ class Contents(NamedTuple):
 
     nodes: Callable[[bytes], Iterable[Node]]
     """What lies beneath a guest's path."""
-    originals: Mapping[bytes, Manifest]
+    originals: Mapping[bytes, Fingerprints]
     """For the copy mounts that it holds."""
     stand_ins: Mapping[bytes, bool] | None = None
     """Mounts that it holds, and whether each is writable. If given, the real ones are left alone."""
@@ -57,20 +57,25 @@ class FileSystem:
         self.private = self._new_folder()
         try:
             mounted = self._lay_out({os.fsencode(start): mount for start, mount in mounts.items()}, contents)
-        except BaseException:
+            writable = [zone.host for zone in mounted.values() if zone.host and zone.writable]
+            self.disk = Disk(limits.disk, self.private, writable)
+            if contents:
+                self.disk.recount()
+        except BaseException as error:
             self.remove()
+            if isinstance(error, OSError):
+                raise FileError(f"Cannot set up the sandbox's files: {error.strerror}.") from error
             raise
         self.tree = Tree({b"": Zone(self.private, writable=True), **_MADE_UP, **mounted})
-        self.disk = Disk(
-            limits.disk, self.private, [zone.host for zone in mounted.values() if zone.host and zone.writable]
-        )
-        if contents:
-            self.disk.recount()
 
     @property
     def opened(self) -> int:
         """When it was made, by the clock that stamps its files."""
         return os.lstat(self.private + _FOLDERS[0]).st_ctime_ns
+
+    def is_temporary(self, zone: Zone) -> bool:
+        """Whether its files go when the sandbox closes."""
+        return zone.host is None or os.fsdecode(zone.host) in self._folders
 
     def contents(self) -> Contents:
         """Good for as long as this is open."""
@@ -132,12 +137,12 @@ class FileSystem:
         source = os.fsencode(mount.path)
         if not mount.copy:
             return Zone(source, mount.write)
-        from witbox._files.manifest import manifest_of
+        from witbox._files.fingerprints import fingerprints_of
         from witbox._files.nodes import read_tree
 
         folder = self._new_folder()
         _fill(folder, read_tree(source, ours=False), self._limit, f"copy {mount.path}")
-        self.copies[start] = Copy(source, folder, manifest_of(folder))
+        self.copies[start] = Copy(source, folder, fingerprints_of(folder))
         return Zone(folder, writable=True)
 
     def _unpack(self, contents: Contents, start: bytes, folder: bytes, mounts: Collection[bytes]) -> None:

@@ -36,7 +36,7 @@ class Node(NamedTuple):
 
 def read_tree(top: bytes, *, ours: bool) -> Iterator[Node]:
     """Devices, sockets and named pipes are left out. In a tree that is `ours`, every file can be read."""
-    for folder, parents, name, found in walk(top, whole=True):
+    for folder, parents, name, found in walk(top):
         if stat.S_IFMT(found.st_mode) in KINDS:
             yield Node(len(parents), name, Status.of(found), read_content(folder, name, found.st_mode, ours))
 

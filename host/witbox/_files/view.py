@@ -6,6 +6,7 @@ import posixpath
 import stat
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
 from witbox._files.disk import ENTRY_COST
 from witbox._files.file import File
@@ -24,7 +25,16 @@ _MAX_TOP_FOLDERS = 64
 _SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 
+class Volume(NamedTuple):
+    path: bytes
+    writable: bool
+    size: int
+    used: int
+
+
 class View:
+    """The sandbox's files, narrowed by a process's grants. Paths are the guest's, and absolute."""
+
     def __init__(
         self,
         files: FileSystem,
@@ -144,6 +154,16 @@ class View:
             self._require(place, WRITE)
             return os.utime(place.name, ns=(accessed, modified), dir_fd=place.folder, follow_symlinks=False)
 
+    def volumes(self) -> list[Volume]:
+        """The root and the mounts that the process may look into. They all share one disk limit."""
+        disk = self._files.disk
+        used = disk.usage()
+        return [
+            Volume(start or b"/", zone.writable, disk.limit, used)
+            for start, zone in sorted(self._files.tree.zones.items())
+            if zone.host and (self._access(start) or self._granted_beneath(start))
+        ]
+
     @contextmanager
     def preopens(self, root: bytes = b"") -> Iterator[list[Preopen]]:
         """The folders that WASI may have. It can't hide part of one, so each gets the least access within it.
@@ -193,7 +213,7 @@ class View:
         except OSError:
             quota.give_back()
             raise
-        file = File(fd, flags, self._files.disk, quota)
+        file = File(fd, flags, self._files.disk, quota, temporary=self._files.is_temporary(place.zone))
         if stat.S_IFMT(os.fstat(fd).st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
             file.release()  # A mount's devices and named pipes lead out of the sandbox.
             raise failure(errno.EACCES)

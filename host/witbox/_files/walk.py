@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
+_GONE_OR_CLOSED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EACCES, errno.EPERM)
+
 
 class Found(NamedTuple):
     folder: int
@@ -19,11 +21,11 @@ class Found(NamedTuple):
     status: os.stat_result
 
 
-def walk(top: str | bytes, *, folders_last: bool = False, whole: bool = False) -> Iterator[Found]:
+def walk(top: str | bytes, *, folders_last: bool = False) -> Iterator[Found]:
     """Everything beneath `top`, by name, with one descriptor open at a time.
 
-    The walk ends early if a folder is moved from under it, since `..` then leads somewhere else.
-    If it must be `whole`, that is an error.
+    It passes over what is removed meanwhile, and what the user may not read. Any other failure raises
+    `OSError`, as does a folder that is moved from under it, since `..` then leads somewhere else.
     """
     fd = os.open(top, FOLDER)
     parents: list[bytes] = []
@@ -35,9 +37,7 @@ def walk(top: str | bytes, *, folders_last: bool = False, whole: bool = False) -
                 names, here, left = above.pop()
                 fd = step(fd, b"..")
                 if not os.path.samestat(here, os.fstat(fd)):
-                    if whole:
-                        raise OSError(errno.EBUSY, "A folder was moved while it was being read")
-                    return
+                    raise OSError(errno.EBUSY, "A folder was moved while it was being read")
                 name = parents.pop()
                 if folders_last:
                     yield Found(fd, parents, name, left)
@@ -45,17 +45,22 @@ def walk(top: str | bytes, *, folders_last: bool = False, whole: bool = False) -
             name = names.pop()
             try:
                 status = os.stat(name, dir_fd=fd, follow_symlinks=False)
-            except OSError:
+            except OSError as error:
+                if error.errno not in _GONE_OR_CLOSED:
+                    raise
                 continue
             if not (folders_last and stat.S_ISDIR(status.st_mode)):
                 yield Found(fd, parents, name, status)
             if stat.S_ISDIR(status.st_mode):
-                with suppress(OSError):
+                try:
                     fd = step(fd, name)
                     above.append((names, here, status))
                     parents.append(name)
                     names, here = [], os.fstat(fd)
                     names = _names(fd)
+                except OSError as error:
+                    if error.errno not in _GONE_OR_CLOSED:
+                        raise
     finally:
         os.close(fd)
 

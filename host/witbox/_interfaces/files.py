@@ -1,14 +1,19 @@
 """`witbox:process/files`."""
 
+import errno
 from typing import Any
 
+from witbox._files import locks
+from witbox._files.file import File
 from witbox._interfaces.types import BYTES, DESCRIPTOR, STATUS, ProcessInterface, record
 from witbox._kernel.process import Process
+from witbox._streams.base import failure
 from witbox_registry.wit import types as wit
 
 FILES = ProcessInterface("files")
 
 _HOW = wit.Flags(("read", "write", "append", "create", "exclusive", "truncate", "no-follow"))
+_LOCK = wit.Enum(locks.KINDS)
 
 
 @FILES.fallible(BYTES, _HOW, wit.U32, ok=DESCRIPTOR)
@@ -69,3 +74,31 @@ def set_mode(process: Process, path: bytes, mode: int) -> None:
 @FILES.fallible(BYTES, wit.S64, wit.S64, wit.BOOL)
 def set_times(process: Process, path: bytes, accessed: int, modified: int, follow: bool) -> None:
     process.files.set_times(path, accessed, modified, follow)
+
+
+@FILES.fallible(DESCRIPTOR, _LOCK)
+def lock(process: Process, fd: int, kind: str) -> None:
+    _locks(process, fd, kind).lock(kind)
+
+
+@FILES.fallible(DESCRIPTOR, _LOCK, wit.U64, wit.U64)
+def lock_range(process: Process, fd: int, kind: str, start: int, length: int) -> None:
+    _locks(process, fd, kind).lock_range(kind, start, length)
+
+
+@FILES.fallible(DESCRIPTOR)
+def sync(process: Process, fd: int) -> None:
+    if isinstance(stream := process.stream(fd), File):
+        stream.sync()
+
+
+@FILES.fallible(ok=wit.List(record(path=BYTES, writable=wit.BOOL, size=wit.U64, used=wit.U64)))
+def volumes(process: Process) -> list[dict[str, Any]]:
+    return [volume._asdict() for volume in process.files.volumes()]
+
+
+def _locks(process: Process, fd: int, kind: str) -> locks.Locks:
+    stream = process.stream(fd)
+    if not isinstance(stream, File) or kind not in locks.KINDS:
+        raise failure(errno.EINVAL)
+    return stream.locks

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from witbox._files.filesystem import Contents
-from witbox._files.manifest import Manifest
+from witbox._files.fingerprints import Fingerprints
 from witbox._files.nodes import at_most, read_tree, without
 from witbox._kernel.kernel import Kernel, State
 from witbox._limits import Exceeded
@@ -111,7 +111,7 @@ class Saved:
             entry.check_format(FORMAT)
             fields = entry.fields("format", "lock", "env", "cwd", "shell", "budgets", "copies")
             copies = fields["copies"].keyed(parse_guest_path)
-            originals = {os.fsencode(start): _read_manifest(table) for start, table in copies.items()}
+            originals = {os.fsencode(start): _read_fingerprints(table) for start, table in copies.items()}
             self._lock = fields["lock"].text(MAX_LOCK)
             self.env = {name: value.text(sys.maxsize) for name, value in fields["env"].table().items()}
             self.cwd = fields["cwd"].parsed(parse_guest_path)
@@ -131,7 +131,7 @@ class Saved:
         return {**options, "env": env, "cwd": options.get("cwd") or self.cwd}
 
 
-def _read_manifest(table: Entry) -> Manifest:
+def _read_fingerprints(table: Entry) -> Fingerprints:
     manifest = {path: entry.text() for path, entry in table.table().items()}
     for path, found in manifest.items():
         is_plain = re.fullmatch(r"(/(?!\.\.?(/|\Z))[^/\0]+)+", path)

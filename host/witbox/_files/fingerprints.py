@@ -10,14 +10,14 @@ from witbox._files.nodes import read_tree
 from witbox._files.tree import MAX_PATH
 from witbox_registry.errors import WitboxError
 
-Manifest: TypeAlias = dict[str, str]
+Fingerprints: TypeAlias = dict[str, str]
 """A fingerprint for each path, such as `/src/app.py`, from the top of the folder."""
 
 DIRECTORY = "40000"
 
 
-def manifest_of(folder: bytes) -> Manifest:
-    manifest, paths = {}, [b""]
+def fingerprints_of(folder: bytes) -> Fingerprints:
+    found, paths = {}, [b""]
     for node in read_tree(folder, ours=True):
         path = paths[node.depth] + b"/" + node.name
         if len(path) >= MAX_PATH:
@@ -26,8 +26,8 @@ def manifest_of(folder: bytes) -> Manifest:
                 f"{MAX_PATH:,} bytes. Remove it."
             )
         paths[node.depth + 1 :] = [path]
-        manifest[os.fsdecode(path)] = fingerprint(node.status.mode, node.content)
-    return manifest
+        found[os.fsdecode(path)] = fingerprint(node.status.mode, node.content)
+    return found
 
 
 def fingerprint(mode: int, content: Iterable[bytes]) -> str:
