@@ -72,6 +72,16 @@ class HttpScope:
             )
         )
 
+    def overlap(self, other: HttpScope) -> HttpScope | None:
+        """The requests that both cover, if there are any."""
+        both = HttpScope(
+            other.host if HttpScope(self.host).covers(HttpScope(other.host)) else self.host,
+            self.port or other.port,
+            self.method or other.method,
+            max(self.path, other.path, key=lambda path: (not path.endswith("*"), len(path))),
+        )
+        return both if self.covers(both) and other.covers(both) else None
+
     def __str__(self) -> str:
         return "".join(
             (

@@ -138,6 +138,23 @@ class Needs:
             calls=self.calls + _new_targets(other.calls, self.calls),
         )
 
+    def __and__(self, other: Needs) -> Needs:
+        """Only what both allow."""
+        files = {
+            folder: min(self.access(folder), other.access(folder), key=_ACCESS.index)
+            for folder in sorted({*self.files, *other.files})
+        }
+        secrets = {
+            name: _common_scopes(hosts, other.secrets.get(name, ())) for name, hosts in self.secrets.items()
+        }
+        return Needs(
+            files=files if set(files.values()) - {"none"} else {},
+            http=_common_scopes(self.http, other.http),
+            secrets={name: hosts for name, hosts in secrets.items() if hosts},
+            spawn=_common_targets(self.spawn, other.spawn),
+            calls=_common_targets(self.calls, other.calls),
+        )
+
     def __bool__(self) -> bool:
         return bool(self.files or self.http or self.secrets or self.spawn or self.calls)
 
@@ -166,6 +183,15 @@ def _new_targets(wanted: tuple[str, ...], held: tuple[str, ...]) -> tuple[str, .
     if EVERYTHING in held:
         return ()
     return tuple(target for target in wanted if target not in held and target.partition("#")[0] not in held)
+
+
+def _common_scopes(ours: tuple[HttpScope, ...], theirs: tuple[HttpScope, ...]) -> tuple[HttpScope, ...]:
+    return tuple(dict.fromkeys(both for one in ours for other in theirs if (both := one.overlap(other))))
+
+
+def _common_targets(ours: tuple[str, ...], theirs: tuple[str, ...]) -> tuple[str, ...]:
+    refused = {*_new_targets(ours, theirs), *_new_targets(theirs, ours)}
+    return tuple(target for target in dict.fromkeys(ours + theirs) if target not in refused)
 
 
 def _flag_value(key: str, value: str) -> object:
