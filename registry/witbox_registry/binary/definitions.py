@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from witbox_registry.binary import limits
 from witbox_registry.binary.canon import read_lifted_type
 from witbox_registry.binary.core import skip_core_type
-from witbox_registry.binary.reader import Reader
+from witbox_registry.binary.reader import Reader, UnsupportedError
 from witbox_registry.binary.sections import SectionId, read_sections
 from witbox_registry.binary.value_types import TypeRecipe, read_type_recipe, read_value_type
 
@@ -176,6 +176,8 @@ def _index(reader: Reader) -> Index:
 
 def _extern_name(reader: Reader) -> str:
     form = reader.byte()
+    if form == 2:
+        raise UnsupportedError(f"WASI 0.3's annotations on the name {reader.name()[:80]!a}")
     if form > 1:
         raise reader.unknown("form of name", form)
     name = reader.name()

@@ -14,9 +14,17 @@ T = TypeVar("T")
 class MalformedError(WitboxError):
     """The bytes break the binary format, or one of the limits on it."""
 
+    template = "{label} can't be read: {problem}. Build or download it again."
+
     def __init__(self, problem: str, label: str = "the component") -> None:
-        super().__init__(f"{label} can't be read: {problem}. Build or download it again.")
+        super().__init__(self.template.format(label=label, problem=problem))
         self.problem = problem
+
+
+class UnsupportedError(MalformedError):
+    """The bytes use a part of the format that came after WASI 0.2."""
+
+    template = "{label} uses {problem}, which witbox doesn't support. Build it for WASI 0.2."
 
 
 class Reader:

@@ -33,7 +33,7 @@ def read_world(data: bytes, label: str = "the component") -> types.World:
                 describer.name_resources(declaration.imports)
                 exports |= describer.members(declaration.exports)
     except MalformedError as error:
-        raise MalformedError(error.problem, label) from None
+        raise type(error)(error.problem, label) from None
     return types.World(imports, exports)
 
 

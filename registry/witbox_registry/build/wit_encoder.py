@@ -216,6 +216,10 @@ class _Types:
 
     def _members(self, definition: TypeDef) -> bytes:
         members = definition.members
+        if not members:  # WIT's grammar allows this, and a component does not.
+            raise WitboxError(
+                f"The {definition.kind} {definition.name} is empty. Give it at least one member."
+            )
         if definition.kind == "record":
             return self._fields(members)
         if definition.kind == "variant":

@@ -238,7 +238,7 @@ class _FileReader:
             self._tokens.expect(";")
             return (Member("", target),)
         members = self._member_list("{", keyword, "}")
-        if not members:
+        if not members and keyword in ("variant", "enum"):
             raise self._tokens.error(f"the {keyword} that ends here is empty. Give it at least one member.")
         return members
 

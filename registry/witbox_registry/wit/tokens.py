@@ -14,7 +14,7 @@ _Item = TypeVar("_Item")
 
 _DOTTED = r"[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*"
 _TOKEN = re.compile(
-    rf"""(?P<space>\s+) | (?P<doc>///[^\n]*) | (?P<comment>//[^\n]*) | (?P<block>/\*)
+    rf"""(?P<space>\s+) | (?P<comment>//[^\n]*) | (?P<block>/\*)
       | (?P<version>\d+\.\d+\.\d+(?:-{_DOTTED})?(?:\+{_DOTTED})?)
       | (?P<word>%?\w+(?:-\w+)*) | (?P<mark>->|.)""",
     re.VERBOSE,
@@ -96,16 +96,13 @@ class Tokens:
         docs: list[str] = []
         while found := _TOKEN.match(text, offset):
             kind, end = found.lastgroup or "", found.end()
-            if kind == "doc":
-                docs.append(found[0][3:].removeprefix(" ").rstrip())
+            if kind == "comment":  # As in wasm-tools, every comment before an item is its documentation.
+                docs.append(found[0].lstrip("/").removeprefix(" ").rstrip())
             elif kind == "block":
                 end = self._block_end(text, offset, line)
-                if text.startswith("/**", offset):
-                    docs += (
-                        row.strip().removeprefix("*").strip()
-                        for row in text[offset + 3 : end - 2].split("\n")
-                    )
-            elif kind not in ("space", "comment"):
+                rows = text[offset + 2 : end - 2].split("\n")
+                docs += (row.strip().removeprefix("*").strip() for row in rows)
+            elif kind != "space":
                 yield Token(kind, found[0], offset, line, "\n".join(docs).strip())
                 docs = []
             line += text.count("\n", offset, end)
