@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,20 @@ def box():
 def program():
     """Find an outside program, or skip the test."""
     return lambda name: shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture(scope="session")
+def mounted(program):
+    """Run a command with one more mount, which even root must respect: `mounted("-t tmpfs x /a", "ls")`."""
+    private = [program("unshare"), "--map-root-user", "--mount"]
+    if subprocess.run([*private, "true"], capture_output=True).returncode:
+        pytest.skip("this user can't make a mount namespace")
+
+    def run(mount, *command):
+        script = f'mount {mount} && exec "$@"'
+        return subprocess.run([*private, "sh", "-c", script, "sh", *command], capture_output=True, text=True)
+
+    return run
 
 
 @pytest.fixture(scope="session")

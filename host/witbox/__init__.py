@@ -14,12 +14,21 @@ if TYPE_CHECKING:
     from witbox._rules import Call, Param, Rule
     from witbox._sandbox import Sandbox
     from witbox._values import ArgumentError
-    from witbox_registry.errors import Expired, PackageNotFound, Revoked, Tampered, Unavailable, WitboxError
+    from witbox_registry.errors import (
+        CannotWrite,
+        Expired,
+        PackageNotFound,
+        Revoked,
+        Tampered,
+        Unavailable,
+        WitboxError,
+    )
 
 __all__ = [
     "ArgumentError",
     "AsyncSandbox",
     "Call",
+    "CannotWrite",
     "Change",
     "Conflict",
     "Denial",
@@ -56,7 +65,7 @@ _HOMES = {
     "witbox._rules": "Call Param Rule",
     "witbox._sandbox": "Sandbox",
     "witbox._values": "ArgumentError",
-    "witbox_registry.errors": "Expired PackageNotFound Revoked Tampered Unavailable WitboxError",
+    "witbox_registry.errors": "CannotWrite Expired PackageNotFound Revoked Tampered Unavailable WitboxError",
 }
 
 

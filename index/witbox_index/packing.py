@@ -9,10 +9,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.indexes.records import piece_path
 from witbox_registry.indexes.storage import Storage
 from witbox_registry.pieces import (
-    MAX_COMPONENT_SIZE,
     DamagedPiece,
     PackedPiece,
     Piece,

@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from witbox_registry.binary.sections import check_component
+from witbox_registry.binary.sections import read_component_file
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.bare import bare_manifest
 from witbox_registry.manifest import read_manifest
 from witbox_registry.names import Name, Version
 from witbox_registry.needs import Needs
-from witbox_registry.pieces import MAX_COMPONENT_SIZE
 from witbox_registry.ranges import Range, parse_requirement
 
 
@@ -51,11 +50,7 @@ def _read_component(file: Path) -> bytes:
         raise WitboxError(
             f"There is no package at {file}. Give a folder with a witbox.toml, or a .wasm file."
         )
-    if file.stat().st_size > MAX_COMPONENT_SIZE:
-        raise WitboxError(f"{file} is larger than the limit of {MAX_COMPONENT_SIZE >> 20} MiB.")
-    data = file.read_bytes()
-    check_component(data, str(file))
-    return data
+    return read_component_file(file)
 
 
 def _changes(labels: Labels) -> dict[str, Any]:

@@ -6,14 +6,13 @@ from collections.abc import Callable, Container
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from filelock import FileLock
-
 from witbox_index import roots
 from witbox_index.admission import Admission, Application
 from witbox_index.draft import Draft
 from witbox_index.keyring import ONLINE, ROOT, IndexKey, Keyring, keyrings_folder
 from witbox_index.packing import Packer
 from witbox_index.submission import Refused, Submission
+from witbox_registry.atomic import locked
 from witbox_registry.backends.folder import FolderStorage
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.records import FIRST_ROOT, MAX_FILE_SIZE, TIMESTAMP
@@ -59,8 +58,7 @@ class Repository:
             raise WitboxError(
                 f"The index's keys would be served with it, from {keyrings}. Choose another folder."
             )
-        keyrings.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(keyrings / ".lock", mode=0o600):
+        with locked(keyrings / ".lock", private=True):
             _check_vacant(location, storage)
             root_key, online_key = IndexKey(ROOT), IndexKey(ONLINE)
             root = roots.first_root(root_key, online_key, lifetime)

@@ -12,10 +12,11 @@ import zstandard
 from witbox_index.submission import Refused, Submission
 from witbox_registry.backends.transfer import Reply, Transfer
 from witbox_registry.backends.web import token_advice
+from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.document import parse_json
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings
-from witbox_registry.pieces import MAX_COMPONENT_SIZE, max_file_size
+from witbox_registry.pieces import max_file_size
 from witbox_registry.signing.bundles import MAX_BUNDLE_SIZE
 
 ROUTE = "/api/v1/submissions"

@@ -17,6 +17,17 @@ from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.names import quoted
 
 MAX_SIZE = 4 << 20
+MAX_KEY_PARTS = 32
+MAX_TOML_ITEMS = 100_000
+"""Keys, values and tables. tomllib can spend a kilobyte on each, and the square of a dotted key's length."""
+
+# A closing quote is optional here, so that text which lacks one is still passed over only once.
+_TOML_TOKEN = r"""(?x)
+      \#.*
+    | (?P<dot>\.)
+    | (?P<word> "{3} (?:[^"\\] | \\[\s\S]? | "(?!""))*+ "{0,5} | '{3} (?:[^'] | '(?!''))*+ '{0,5}
+              | " (?:[^"\\\n] | \\.?)*+ "? | ' [^'\n]*+ '? | [\w-]++ | [\[{])
+"""
 
 _Parsed = TypeVar("_Parsed")
 
@@ -164,6 +175,7 @@ def read_toml(path: Path, limit: int = MAX_SIZE) -> Entry:
 def parse_toml(text: str, source: str) -> Entry:
     import tomllib
 
+    _check_toml_size(text, source)
     try:
         return Entry(tomllib.loads(text), source)
     except ValueError as error:
@@ -199,6 +211,19 @@ def syntax_advice(text: str, line: int, column: int) -> str:
     if re.fullmatch(r"\s*\[*(\w+\.)?[\w-]+", before) and re.match(r":[\w-]", rest):
         return ' A key with a colon needs quotes, as in "acme:hello".'
     return ""
+
+
+def _check_toml_size(text: str, source: str) -> None:
+    items, parts, after_dot = 0, 0, False
+    for token in re.finditer(_TOML_TOKEN, text):
+        if token.lastgroup == "word":
+            items, parts = items + 1, parts + 1 if after_dot else 1
+        after_dot = token.lastgroup == "dot"
+        if parts > MAX_KEY_PARTS:
+            line = text.count("\n", 0, token.start()) + 1
+            raise WitboxError(f"{source}: line {line} has a key of over {MAX_KEY_PARTS} parts. Shorten it.")
+        if items > MAX_TOML_ITEMS:
+            raise WitboxError(f"{source} has over {MAX_TOML_ITEMS:,} keys and values. Remove some.")
 
 
 def _decoded(data: bytes, source: str, limit: int) -> str:

@@ -27,6 +27,13 @@ class Unavailable(WitboxError):
     """An index or another source could not be reached. Trying again later may work."""
 
 
+class CannotWrite(WitboxError, OSError):
+    """A disk is full or read-only, or a folder is not the user's to write in. Its `filename` is the file."""
+
+    def __str__(self) -> str:
+        return f"Cannot write {self.filename}: {self.strerror}"
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, offering the names near `word`. Empty if there is none."""
     from difflib import get_close_matches

@@ -9,10 +9,10 @@ import hashlib
 import struct
 from collections.abc import Callable
 
+from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.errors import Tampered, WitboxError
 from witbox_registry.frozen import frozen
 
-MAX_COMPONENT_SIZE = 512 << 20
 MAX_PATCH_DEPTH = 4
 
 _FORMAT = 1

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from witbox_registry.binary.sections import read_component_file
 from witbox_registry.binary.split import split
 from witbox_registry.binary.support import implied_needs, unsupported
 from witbox_registry.binary.world import read_world
-from witbox_registry.errors import WitboxError
 from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import Digest
 from witbox_registry.needs import Needs
@@ -27,9 +27,7 @@ class Report:
 
     @classmethod
     def read(cls, path: Path) -> Report:
-        if path.exists() and not path.is_file():
-            raise WitboxError(f"{path} is not a file. Name a component, such as dist/NAME-VERSION.wasm.")
-        data = path.read_bytes()
+        data = read_component_file(path)
         world = read_world(data, str(path))
         manifest = read_manifest(data)
         return cls(

@@ -42,3 +42,11 @@ def test_other_files_are_refused(cli, tmp_path, name, message):
     status, out, err = cli("inspect", tmp_path / name)
     assert (status, out) == (1, "")
     assert message in err
+
+
+def test_a_file_over_the_limit_is_refused_unread(cli, tmp_path):
+    with (tmp_path / "huge.wasm").open("wb") as file:
+        file.truncate(2 << 30)
+    status, _, err = cli("inspect", tmp_path / "huge.wasm")
+    assert status == 1
+    assert "larger than the limit of 512 MiB" in err

@@ -55,3 +55,28 @@ def test_a_mistake_in_json_is_named(text, cause):
 def test_arguments_keep_their_accents_in_an_ascii_locale():
     as_python_reads_it = '{"name": "Zoë"}'.encode().decode("ascii", "surrogateescape")
     assert Signature.from_callable("greet", greet).parse_json(as_python_reads_it) == {"name": "Zoë"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a." * 20000 + "a=1", "line 1 has a key of over 32 parts"),
+        ("x = 1\n[" + "\"a\" . 'b'." * 5000 + "c]", "line 2 has a key of over 32 parts"),
+        ("x = {" + "a." * 20000 + "a=1}", "key of over 32 parts"),
+        ("[commands]\n" + "".join(f'c{n} = "a:b"\n' for n in range(100_000)), "over 100,000 keys and values"),
+        ("x = [" + "[]," * 200_000 + "]", "over 100,000 keys and values"),
+        ('x = "' + '\\"' * 500_000, "not valid TOML"),
+    ],
+    ids=["dotted key", "header", "inline table", "entries", "lists", "open string"],
+)
+def test_toml_that_would_blow_up_is_refused(tmp_path, text, cause):
+    (tmp_path / "sandbox.toml").write_text(text)
+    with pytest.raises(WitboxError, match=cause):
+        read_toml(tmp_path / "sandbox.toml")
+
+
+@pytest.mark.parametrize("quote", ['"', "'", '"""', "'''"])
+def test_dots_in_strings_and_comments_are_not_keys(tmp_path, quote):
+    dots = "a." * 100
+    (tmp_path / "sandbox.toml").write_text(f"# {dots}\nx = {quote}{dots}{quote}\ny = [{'1.5, ' * 100}]")
+    assert read_toml(tmp_path / "sandbox.toml").value == {"x": dots, "y": [1.5] * 100}

@@ -7,9 +7,10 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
 from witbox_registry.backends.folder import FolderStorage
+from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP
 from witbox_registry.indexes.storage import Storage
-from witbox_registry.pieces import MAX_COMPONENT_SIZE, max_file_size
+from witbox_registry.pieces import max_file_size
 
 JSON_FOLDERS = ("metadata", "targets", "bundles", "details", "catalog")
 

@@ -1,10 +1,9 @@
 """An index in a folder on this machine."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import FileLock
-
-from witbox_registry.atomic import write_atomically
+from witbox_registry.atomic import locked, write_atomically
 from witbox_registry.errors import Unavailable
 from witbox_registry.indexes.storage import Storage, too_large
 
@@ -44,5 +43,5 @@ class FolderStorage(Storage):
     def delete(self, path: str) -> None:
         (self.folder / path).unlink(missing_ok=True)
 
-    def _lock(self) -> FileLock:
-        return FileLock(self.folder / ".lock")
+    def _lock(self) -> AbstractContextManager[None]:
+        return locked(self.folder / ".lock")

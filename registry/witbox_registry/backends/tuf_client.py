@@ -5,6 +5,7 @@ from functools import cached_property
 
 from witbox_registry.backends.parallel import download_title, in_parallel
 from witbox_registry.backends.tuf_view import TufView, read_first_root
+from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.errors import Unavailable
 from witbox_registry.indexes import records
 from witbox_registry.indexes.catalog import Listing, decode_shard, decode_shard_table
@@ -14,7 +15,7 @@ from witbox_registry.indexes.settings import IndexSettings, local_index
 from witbox_registry.indexes.standing import check_signed, with_standing
 from witbox_registry.indexes.storage import Source
 from witbox_registry.names import Digest, Name
-from witbox_registry.pieces import MAX_COMPONENT_SIZE, DamagedPiece, PackedPiece, max_file_size
+from witbox_registry.pieces import DamagedPiece, PackedPiece, max_file_size
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.releases import NO_PINS, Details, Pins, Release
 from witbox_registry.signing.owners import Owners, verify_chain

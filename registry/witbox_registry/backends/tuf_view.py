@@ -3,14 +3,14 @@
 import json
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
 from tuf.api import exceptions
 from tuf.ngclient import FetcherInterface, Updater
 
-from witbox_registry.errors import Expired, Tampered, WitboxError
+from witbox_registry.atomic import locked, write_atomically, writing
+from witbox_registry.errors import CannotWrite, Expired, Tampered, WitboxError
 from witbox_registry.home import home_folder
 from witbox_registry.indexes.records import FIRST_ROOT, damaged, read_policy, target_blob
 from witbox_registry.indexes.settings import STANDARD, IndexSettings
@@ -33,13 +33,15 @@ class TufView:
                 f"The index {settings} has the root {self.root}, and {settings.root} was expected. "
                 "It is another index, or was tampered with. Ask whoever runs it for its root."
             )
-        memory = self._memory_folder()
-        with FileLock(memory / ".lock"), self._explained():
-            self._updater = Updater(str(memory), "metadata/", fetcher=_Fetcher(source), bootstrap=first_root)
+        metadata = self._metadata = self._metadata_folder()
+        with locked(metadata / ".lock"), self._explained():
+            self._updater = Updater(
+                str(metadata), "metadata/", fetcher=_Fetcher(source), bootstrap=first_root
+            )
             self._updater.refresh()
             # The updater has just verified these two, and has no public way to hand them over.
-            read_policy(json.loads((memory / "root.json").read_bytes())["signed"])
-            timestamp = json.loads((memory / "timestamp.json").read_bytes())["signed"]
+            read_policy(json.loads((metadata / "root.json").read_bytes())["signed"])
+            timestamp = json.loads((metadata / "timestamp.json").read_bytes())["signed"]
         self.snapshot: int = timestamp["meta"]["snapshot.json"]["version"]
         if self.snapshot < oldest:
             raise self._rolled_back(f"it is at version {self.snapshot}, and the lock has seen {oldest}")
@@ -55,18 +57,25 @@ class TufView:
     def close(self) -> None:
         self._cleanup.close()
 
-    def _memory_folder(self) -> Path:
-        if (self._settings.name, self._settings.namespaces) == (STANDARD, ("std",)):
-            # The bundled index has one version only, and there is a new one with every build.
-            return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
-        folder = home_folder() / "seen" / self.root.hex
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
+    def _metadata_folder(self) -> Path:
+        """Where the updater keeps the newest metadata that it has seen, and so refuses anything older."""
+        remembered = home_folder() / "seen" / self.root.hex
+        # The bundled index has one version only, and there is a new one with every build.
+        if (self._settings.name, self._settings.namespaces) != (STANDARD, ("std",)):
+            with suppress(CannotWrite), writing(remembered / ".lock"):
+                tempfile.TemporaryFile(dir=remembered).close()
+                return remembered
+        # A read-only home learns nothing new, but what it has seen still counts.
+        copy = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
+        for file in remembered.glob("**/*.json"):
+            write_atomically(copy / file.relative_to(remembered), file.read_bytes())
+        return copy
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
-            yield
+            with writing(self._metadata / "timestamp.json"):
+                yield
         except exceptions.ExpiredMetadataError as error:
             remedy = "rotate" if "root.json" in str(error) else "refresh"
             raise Expired(

@@ -1,5 +1,6 @@
 """What a component may ask of its reader. A Python component uses under a tenth of each count."""
 
+MAX_COMPONENT_SIZE = 512 << 20
 NAME_BYTES = 100_000
 ENTRIES = 400_000
 """Sections, definitions, fields and the like, in one pass over a file."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
+from pathlib import Path
 from typing import NamedTuple
 
+from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.binary.reader import MalformedError, Reader, encode_name, encode_sized
 from witbox_registry.errors import WitboxError
 
@@ -48,6 +50,17 @@ def read_sections(reader: Reader, header: bytes = COMPONENT_HEADER) -> Iterator[
 
 def encode_section(section_id: int, content: bytes) -> bytes:
     return bytes([section_id]) + encode_sized(content)
+
+
+def read_component_file(path: Path) -> bytes:
+    """The bytes of a component. A file over the limit is refused unread."""
+    if path.exists() and not path.is_file():
+        raise WitboxError(f"{path} is not a file. Name a component, such as dist/NAME-VERSION.wasm.")
+    if path.stat().st_size > MAX_COMPONENT_SIZE:
+        raise WitboxError(f"{path} is larger than the limit of {MAX_COMPONENT_SIZE >> 20} MiB.")
+    data = path.read_bytes()
+    check_component(data, str(path))
+    return data
 
 
 def check_component(data: bytes, label: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from witbox_registry import home
-from witbox_registry.binary.sections import custom_section, with_custom_section
+from witbox_registry.binary.sections import custom_section, read_component_file, with_custom_section
 from witbox_registry.binary.world import read_world
 from witbox_registry.build.settings import Settings, output_path
 from witbox_registry.build.sources import FETCHED_MARK
@@ -88,7 +88,7 @@ class Dependencies:
         if (path / PACKAGE_FILE).exists():
             path = output_path(read_package_file(path))
         if path.suffix == ".wasm":
-            self.add_component(path.read_bytes(), str(path))
+            self.add_component(read_component_file(path), str(path))
         else:
             self._sources.append(Source.parse(read_wit_files(path)))
             for nested in _vendored_paths(path):

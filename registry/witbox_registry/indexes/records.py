@@ -8,12 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.document import Entry, Fields, parse_json
 from witbox_registry.errors import Tampered, WitboxError
 from witbox_registry.indexes.storage import Source
 from witbox_registry.manifest import MAX_README, Manifest
 from witbox_registry.names import Digest, Name, quoted
-from witbox_registry.pieces import MAX_COMPONENT_SIZE, Piece
+from witbox_registry.pieces import Piece
 from witbox_registry.releases import Details, Release
 from witbox_registry.signing.statements import MAX_REASON
 from witbox_registry.wit.codec import world_from_json, world_to_json

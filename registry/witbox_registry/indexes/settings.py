@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from witbox_registry import home
-from witbox_registry.atomic import write_atomically
+from witbox_registry.atomic import locked, write_atomically
 from witbox_registry.document import Entry, parse_json, read_toml
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.frozen import frozen
@@ -167,10 +167,8 @@ def check_addable(index: IndexSettings) -> None:
 
 def save_index(index: IndexSettings) -> IndexSettings:
     """Add an index. Adding it again binds more namespaces, or changes its location or token."""
-    from filelock import FileLock
-
     check_addable(index)
-    with FileLock(_settings_file().with_suffix(".lock")):
+    with locked(_settings_file().with_suffix(".lock")):
         added = _read_added()
         before = added.pop(index.name, index)
         if before.root != index.root:
@@ -198,11 +196,9 @@ def save_index(index: IndexSettings) -> IndexSettings:
 
 
 def remove_index(name: str) -> None:
-    from filelock import FileLock
-
     if index_named(name).name == LOCAL:
         raise WitboxError("The index local is built in, and can't be removed.")
-    with FileLock(_settings_file().with_suffix(".lock")):
+    with locked(_settings_file().with_suffix(".lock")):
         _write_added({other: index for other, index in _read_added().items() if other != name})
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from resolvelib import AbstractProvider, BaseReporter, ResolutionImpossible, ResolutionTooDeep, Resolver
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import PackageNotFound, Revoked, WitboxError
 from witbox_registry.names import Name
 from witbox_registry.ranges import ANY, Range
 from witbox_registry.releases import Release
@@ -89,7 +89,8 @@ def resolve(
     try:
         decided = _decide(provider, roots)
     except ResolutionImpossible as failure:
-        raise WitboxError(provider.explain([cause.requirement for cause in failure.causes])) from None
+        causes = [cause.requirement for cause in failure.causes]
+        raise provider.kind_of_failure(causes)(provider.explain(causes)) from None
     except ResolutionTooDeep:
         raise WitboxError(
             f"No set of versions was found in {MAX_ROUNDS:,} steps. Narrow the ranges that {asker} has."
@@ -209,6 +210,16 @@ class _Provider(AbstractProvider[_Requirement, _Candidate, _Slot]):
             )
             for name, allowed in _requirements_of(candidate.release).items()
         ]
+
+    def kind_of_failure(self, causes: list[_Requirement]) -> type[WitboxError]:
+        """A range that nothing meets by itself is more than a conflict."""
+        for cause in causes:
+            fitting = [release for release in self._releases_of(cause.name) if _fits(release, cause)]
+            if not fitting:
+                return PackageNotFound
+            if all(release.revoked for release in fitting):
+                return Revoked
+        return WitboxError
 
     def explain(self, causes: list[_Requirement]) -> str:
         lines = []

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from filelock import FileLock
 
-from witbox_registry.atomic import write_atomically
+from witbox_registry.atomic import locked, write_atomically, writing
 from witbox_registry.document import read_text
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.home import home_folder
@@ -52,8 +52,8 @@ class PrivateKey:
         pem = self.secret.private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         )
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(path, pem, mode=0o600)
+        with writing(path, private=True):
+            write_atomically(path, pem, mode=0o600)
 
     def sign(self, statement: bytes) -> bytes:
         signature = self.secret.sign(signed_message(statement), ec.ECDSA(hashes.SHA256()))
@@ -141,6 +141,5 @@ def _folder() -> Path:
     return home_folder() / "keys"
 
 
-def _lock() -> FileLock:
-    _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    return FileLock(_folder() / ".lock", mode=0o600)
+def _lock() -> AbstractContextManager[None]:
+    return locked(_folder() / ".lock", private=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from witbox_registry.backends.oci import cosign, layout
 from witbox_registry.backends.oci.api import Descriptor, Image
 from witbox_registry.backends.parallel import download_title, in_parallel
+from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.binary.sections import check_component
 from witbox_registry.binary.world import read_world
 from witbox_registry.document import parse_json
@@ -20,7 +21,6 @@ from witbox_registry.indexes.standing import check_signed, refuse_if_revoked, wi
 from witbox_registry.indexes.storage import AccessDenied
 from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import Digest, Name, Version
-from witbox_registry.pieces import MAX_COMPONENT_SIZE
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.releases import NO_PINS, Details, Pins, Release, best_release
 from witbox_registry.signing.bundles import Bundle
