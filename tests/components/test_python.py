@@ -83,7 +83,7 @@ def test_zoneinfo_has_the_worlds_zones(box):
     [
         ("-c 'import numpy'", "native code"),
         ("-m pip install tabulate", "[python] in sandbox.toml"),
-        ("-c 'import ctypes'", "part of the standard library"),
+        ("-c 'import tkinter'", "part of the standard library"),
     ],
 )
 def test_a_missing_module_comes_with_the_reason(box, arguments, advice):

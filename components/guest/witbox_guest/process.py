@@ -9,14 +9,31 @@ import errno
 import os
 import stat
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from witbox_guest._posix.host import DEFAULT_UMASK, UMASK_VARIABLE, call, commands, state, streams, to_wire
+from witbox_guest._posix.host import (
+    DEFAULT_UMASK,
+    UMASK_VARIABLE,
+    call,
+    commands,
+    files,
+    from_wire,
+    state,
+    streams,
+    to_wire,
+)
 
 _STANDARD_STREAMS = {0: 0, 1: 1, 2: 2}
 _COMMAND_FOLDERS = ("/usr/bin", "/bin")
 _COMMAND_MARK = b"#!witbox "
 _MAX_INTERPRETERS = 4
+
+
+class Volume(NamedTuple):
+    path: str
+    writable: bool
+    size: int
+    used: int
 
 
 def installed() -> list[str]:
@@ -116,6 +133,11 @@ def read_until(fd: int, delimiter: int, limit: int = 1 << 16) -> bytes:
 def readable(fd: int, timeout: float) -> bool:
     """Wait at most `timeout` seconds, and say whether reading would return at once."""
     return bool(call(streams.readable, fd, float(timeout)))
+
+
+def volumes() -> list[Volume]:
+    """The sandbox's own disk and its mounts, sorted by path."""
+    return [Volume(from_wire(one.path), one.writable, one.size, one.used) for one in call(files.volumes)]
 
 
 def _is_executable(path: str) -> bool:

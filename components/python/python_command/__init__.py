@@ -6,16 +6,15 @@ import sys
 
 from unixkit import sqlite_files
 
-from python_command import children, network, preload, threadless
+from python_command import preload
 from python_command.flags import UsageError, parse_flags
 from python_command.interpreter import interpret
 from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
 from witbox_guest._runtime import exit_now
+from witbox_guest._stdlib import children, network, threadless  # noqa: F401
 
 preload.import_usual_modules()
-children.install()
 threadless.install()
-network.install()
 vars(sqlite3).update(connect=sqlite_files.connect)
 vars(os).update(_exit=exit_now)
 

@@ -19,8 +19,9 @@ import zipfile
 from importlib.util import find_spec
 from types import ModuleType, TracebackType
 
-from python_command import gaps, preload
+from python_command import preload
 from python_command.flags import HELP, Flags
+from witbox_guest._stdlib import gaps
 
 SITE_PACKAGES = "/usr/lib/python3/site-packages"
 _FLUSH_FAILED = 120

@@ -32,6 +32,8 @@ class Settings:
     requires: tuple[str, ...]
     paths: tuple[Path, ...]
     whole_library: bool
+    bare_library: bool
+    """Whether to leave the standard library as WASI has it, without witbox's additions."""
     wit: Path | None
     world: str | None
     wasm: Path | None
@@ -54,12 +56,14 @@ def read_settings(package: PackageFile) -> Settings:
         wit = (folder / "wit").resolve()
     if "command" in fields and not fields["command"].elements():
         raise fields["command"].error("this is empty. List the program and its arguments.")
+    library = fields.get("stdlib", "imported").choice("imported", "all", "bare")
     return Settings(
         method=method,
         module=fields.get("module", "app").parsed(_module_name),
         requires=fields.get("requires", []).each(str),
         paths=fields.get("paths", []).each(lambda text: existing_path(folder, text)),
-        whole_library=fields.get("stdlib", "imported").choice("imported", "all") == "all",
+        whole_library=library == "all",
+        bare_library=library == "bare",
         wit=wit,
         world=fields.optional("world", str),
         wasm=fields.optional("wasm", lambda text: (folder / _without_nul(text)).resolve()),

@@ -15,9 +15,10 @@ _ABSENT = object()
 
 
 def prepare(packages: list[str], immortals: str, *, whole_library: bool) -> None:
-    paths = captured_paths(packages, whole_library=whole_library)
+    layer = sys.modules.get("witbox_guest._stdlib")
+    paths = captured_paths([*packages, *(layer.LOADED_LATER if layer else ())], whole_library=whole_library)
     archive = Archive(paths, content)
-    if any(map(is_data, paths)):
+    if layer and any(map(is_data, paths)):
         from witbox_guest import _data_files
 
         _data_files.install(archive)

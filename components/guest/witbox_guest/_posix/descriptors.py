@@ -2,11 +2,13 @@
 
 import errno
 import os
+import time
 from typing import Any
 
 from witbox_guest._posix.host import absolute, call, failure, files, from_wire, state, streams
 
 CHUNK = 1 << 20
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.05
 
 _How = files.OpenFlags
 _ACCESS = {os.O_RDONLY: _How.READ, os.O_WRONLY: _How.WRITE, os.O_RDWR: _How.READ | _How.WRITE}
@@ -86,7 +88,23 @@ def fstat(fd: int) -> os.stat_result:
 
 
 def fsync(fd: Any) -> None:
-    fstat(fd if isinstance(fd, int) else fd.fileno())
+    call(files.sync, _checked(fd if isinstance(fd, int) else fd.fileno()))
+
+
+def lock(fd: int, kind: str, *, wait: bool, span: tuple[int, int] | None = None) -> None:
+    """As `flock`, or with a start and a length, as `lockf`. `kind` names a case of `lock-kind`."""
+    if span and not 0 <= min(span) <= sum(span) < 1 << 63:
+        raise failure(errno.EINVAL)
+    pause = _FIRST_PAUSE
+    while True:
+        try:
+            call(files.lock_range if span else files.lock, _checked(fd), files.LockKind[kind], *span or ())
+            return
+        except BlockingIOError:
+            if not wait:
+                raise
+        time.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE)
 
 
 def isatty(fd: int, /) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from witbox_registry.binary.sections import with_custom_section
 from witbox_registry.build.dependencies import gather
 from witbox_registry.build.docs import with_docs
+from witbox_registry.build.python.adapters import TIME_MODULES, time_zone_files
 from witbox_registry.build.python.componentize import componentize, guest_library_files
 from witbox_registry.build.python.modules import Program
 from witbox_registry.build.python.stand_ins import with_own_names
@@ -37,8 +38,11 @@ def make_component(package: PackageFile, settings: Settings, progress: Progress)
     program = Program(files, own)
     _check_main_module(settings.module, program, package.folder)
     with _READING_SOURCE, warnings.catch_warnings(action="ignore"):  # Those are for the guest to give.
-        design = Design(program, settings, gathered)
+        design = Design(program, settings, gathered, package.manifest.needs)
     packages = design.packages | {name.partition("/")[0] for name in required}
+    if packages & TIME_MODULES and "tzdata" not in packages and not settings.bare_library:
+        files |= time_zone_files()
+        packages.add("tzdata")
     # The build can't see what compiled code imports.
     whole_library = settings.whole_library or any(name.endswith(EXTENSION_SUFFIX) for name in files)
     plan = design.plan() | {"packages": sorted(packages), "whole_library": whole_library}

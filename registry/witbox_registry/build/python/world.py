@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from witbox_registry.build.dependencies import WASI_VERSION, Gathered
+from witbox_registry.build.python.adapters import choose_adapters
 from witbox_registry.build.python.bindings import describe_exports, module_names, spellings
 from witbox_registry.build.python.hints import Hints
 from witbox_registry.build.python.modules import GUEST, Program
@@ -13,6 +14,7 @@ from witbox_registry.build.python.tools import find_tools
 from witbox_registry.build.settings import Settings
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.names import RESERVED_NAMESPACES
+from witbox_registry.needs import Needs
 from witbox_registry.wit.library import Source, renamed
 from witbox_registry.wit.printer import package_text
 from witbox_registry.wit.syntax import FunctionDef, ItemName, PackageDef, PackageName, WorldDef
@@ -25,10 +27,14 @@ _IMPORTS, _EXPORTS = "wit_world.imports", "wit_world.exports"
 
 
 class Design:
-    def __init__(self, program: Program, settings: Settings, gathered: Gathered) -> None:
+    def __init__(self, program: Program, settings: Settings, gathered: Gathered, needs: Needs) -> None:
         self._main = settings.module
         self._library = gathered.library
         modules, mentioned = program.reach(settings.module)
+        for adapter in [] if settings.bare_library else choose_adapters(mentioned, needs):
+            more_modules, more_mentioned = program.reach(adapter)
+            modules += [module for module in more_modules if module not in modules]
+            mentioned |= {dotted for dotted in more_mentioned if dotted.startswith(_IMPORTS)}
         self._preload = sorted(module.name for module in modules if module.name.startswith(f"{GUEST}."))
         self.packages = {name.partition(".")[0] for name in (self._main, *mentioned)} - {GUEST}
         """The top-level names that the source can import."""

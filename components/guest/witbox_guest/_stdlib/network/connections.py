@@ -1,10 +1,10 @@
 """A stand-in for the socket under `http.client` and urllib3, which speak HTTP/1.1 to it as to a server."""
 
 import io
+from ssl import SSLCertVerificationError, SSLError
 from types import ModuleType
 from typing import Any
 
-from python_command.network.tls import SSLCertVerificationError, SSLError
 from witbox_guest import http
 from witbox_guest._http import Reply, Timeouts
 

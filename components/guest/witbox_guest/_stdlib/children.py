@@ -186,7 +186,7 @@ def system(command: Any) -> int:
     return process.run(["/bin/sh", "-c", os.fsdecode(command)]) << 8
 
 
-def install() -> None:
+def _install() -> None:
     """`subprocess.run`, its relatives and `os.popen` all go through `Popen`."""
     vars(subprocess).update(Popen=Popen)
     vars(os).update(
@@ -196,3 +196,6 @@ def install() -> None:
         WEXITSTATUS=lambda status: status >> 8,
         WIFEXITED=lambda status: status & 0x7F == 0,
     )
+
+
+_install()
