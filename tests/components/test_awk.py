@@ -28,6 +28,16 @@ awk 'BEGIN { print "a" < "B", 10 < 9, "10" < "9", (1 == 1) (2 == 3), "\303\251" 
 awk 'BEGIN { print typeof(1), typeof("a"), typeof(x), and(12, 10), or(1, 2, 4), xor(5, 1), lshift(1, 40), strtonum("0x10") }'
 """
 
+BYTES = r"""
+printf '\357\273\277a b\n' > f; awk 'NR == 1 { sub(/^\357\273\277/, "") } 1' f; awk '/^\xef\xbb\xbfa/ { print $2 }' f
+echo 'a“b”c' | awk '{ gsub(/\342\200(\234|\235)/, "Q") } 1'; echo café | awk '{ gsub(/[\303\251x]/, "E") } 1'
+echo café | awk '/\251/; { sub(/\303/, "\302"); print; print length }'; echo 'aéb' | awk -F '\303\251+' '{ print $2 }'
+echo 'é → x' | awk '{ print match($0, /\342\206\222/), RLENGTH, split($0, a, /\206\222/), a[2] }'
+LC_ALL=C awk -v v=é '{ n = gsub(/[\200-\377]/, "?"); print n, length(v), length("é"), length("\303\251"), $0 }' odd
+printf '\357\273\277é\n' | LC_ALL=C awk '{ sub(/^\357\273\277/, ""); print length, /^é$/, substr($0, 2); printf "%c", 233 }'
+awk '{ gsub(/[\200-\377]/, "") } 1' odd || echo refused
+"""
+
 FIELDS = r"""
 awk '{ $2 = ""; print; print NF }' people; awk '{ $6 = "x"; print }' OFS=- people; awk '{ NF = 2 } 1' people
 awk '{ $1 = $1; OFS = ":"; print; $0 = "p q r s"; print NF, $3; NF--; print }' people
@@ -124,10 +134,10 @@ awk 'BEGIN { print > "no/such" }' | cat
 
 
 @pytest.mark.parametrize(
-    "script", scripts(VALUES + FIELDS + INPUT + OUTPUT + FUNCTIONS + ARRAYS + CONTROL + ERRORS)
+    "script", scripts(VALUES + BYTES + FIELDS + INPUT + OUTPUT + FUNCTIONS + ARRAYS + CONTROL + ERRORS)
 )
 def test_like_gawk(like_gnu, script):
-    like_gnu(f'awk() {{ command "$(command -v gawk || echo awk)" "$@"; }}; {script}', FILES, needs=["gawk"])
+    like_gnu(f'awk() {{ gawk "$@"; }}; {script}', FILES, needs=["gawk"])
 
 
 COLUMN_PROGRAMS = r"""
@@ -148,8 +158,8 @@ def test_fields_of_many_records_whatever_their_shape(like_gnu, separator):
     oddities = [["1"], [], ["", "", "3", ""], [" 1", "2 ", "\t3", "é"], ["1_0", "nan", "0x1", "1e", "5"]]
     tables = [regular, *([*regular[:at], odd, *regular[at:]] for odd in oddities for at in (250, 500))]
     files = {f"in/{n}": "".join(separator.join(row) + "\n" for row in rows) for n, rows in enumerate(tables)}
-    runs = "; ".join(f"$awk -F '{separator}' '{program}' in/*" for program in scripts(COLUMN_PROGRAMS))
-    like_gnu(f"awk=$(command -v gawk || echo awk); {runs}", files, ["gawk"])
+    runs = "; ".join(f"gawk -F '{separator}' '{program}' in/*" for program in scripts(COLUMN_PROGRAMS))
+    like_gnu(runs, files, ["gawk"])
 
 
 def test_csv_fields_may_hold_commas_quotes_and_newlines(box):
@@ -186,7 +196,7 @@ def test_random_expressions_mean_what_they_do_in_gawk(like_gnu):
     rng = random.Random(1)
     lines = [f"r = {random_expression(rng, 4)}; print r" for _ in range(400)]
     program = "{ x = 7; a[1] = $2\n" + "\n".join(lines) + "\n}"
-    like_gnu("echo 'w 10' | $(command -v gawk || echo awk) -f random.awk", {"random.awk": program}, ["gawk"])
+    like_gnu("echo 'w 10' | gawk -f random.awk", {"random.awk": program}, ["gawk"])
 
 
 def test_any_text_is_run_or_refused_without_a_traceback(box):

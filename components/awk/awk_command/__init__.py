@@ -5,7 +5,7 @@ import sys
 from unixkit.errors import UsageError
 from unixkit.main import command
 from unixkit.options import Arguments
-from unixkit.streams import decode, read_file
+from unixkit.streams import decode, read_file, recode
 
 import witbox_guest
 from awk_command.compiler.statements import translate
@@ -37,7 +37,7 @@ def awk(args: Arguments) -> int:
         found[1] for found in map(ASSIGNMENT.match, operands) if found
     }
     try:
-        program = parse(sources)
+        program = parse([(recode(text), label) for text, label in sources])
         translation = translate(program, assigned)
         code = compile(translation.source, "<awk>", "exec")
     except (RecursionError, SyntaxError):

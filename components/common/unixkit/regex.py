@@ -9,7 +9,7 @@ A `str` pattern matches characters, and a `bytes` pattern matches bytes.
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import AnyStr, Generic
 
 from unixkit.regex_syntax import (
@@ -24,9 +24,11 @@ from unixkit.regex_syntax import (
     RegexError,
     Repeat,
     Syntax,
+    is_stray_byte,
     parse,
 )
 from unixkit.regex_traits import can_be_empty, has_varying_empty_match, may_stop_short
+from unixkit.streams import decode, encode
 
 __all__ = ["Regex", "RegexError", "Syntax", "compile", "render", "translate"]
 
@@ -38,12 +40,15 @@ def compile(
     ignore_case: bool = False,
     multiline: bool = False,
     escapes: bool = False,
+    wide: bool = True,
 ) -> "Regex[AnyStr]":
     """Compile a pattern, or raise `RegexError`. `Dialect` explains the settings."""
     if isinstance(pattern, bytes):
         branches = parse(pattern.decode("latin-1"), Dialect(syntax, escapes, multiline, wide=False))
         return Regex(branches, _to_bytes, ignore_case=ignore_case, multiline=multiline)
-    branches = parse(pattern, Dialect(syntax, escapes, multiline))
+    branches = parse(pattern, Dialect(syntax, escapes, multiline, wide))
+    if wide and (strays := set(filter(is_stray_byte, _characters(branches)))):
+        return _Bytewise(branches, encode("".join(strays)), ignore_case=ignore_case, multiline=multiline)
     return Regex(branches, str, ignore_case=ignore_case, multiline=multiline)
 
 
@@ -55,7 +60,7 @@ def translate(pattern: str, syntax: Syntax = "basic") -> str:
 class Regex(Generic[AnyStr]):
     """Like `re.Pattern`, with the matches that POSIX asks for.
 
-    Use `pattern` itself to learn only whether there is a match, or for anything at all if `is_plain`.
+    `test` is the quick way to learn whether there is a match. `pattern` itself will do if `is_plain`.
     """
 
     def __init__(
@@ -82,6 +87,7 @@ class Regex(Generic[AnyStr]):
             branches = [[Group(branches), Anchor(around[1])]]
         self._branches = branches
         self.pattern: re.Pattern[AnyStr] = self._compile(source)
+        self.test: Callable[[AnyStr], object] = self.pattern.search
         self.groups: int = self.pattern.groups
         self.is_plain = not self._ambiguous and not has_varying_empty_match(branches)
 
@@ -176,6 +182,60 @@ class Regex(Generic[AnyStr]):
             return reached
         leaf = self._leaves.get(node) or self._leaves.setdefault(node, self._compile(_render_node(node)))
         return {match.end() for start in starts if (match := leaf.match(text, start))}
+
+
+class _Bytewise(Regex[str]):
+    """A pattern that names only some of a character's bytes, such as `\\xa0`, and so may match inside one.
+
+    `test`, `subn` and `split` take apart the characters that hold such bytes, and put the result together.
+    """
+
+    def __init__(self, branches: Branches, strays: bytes, *, ignore_case: bool, multiline: bool) -> None:
+        self._strays = frozenset(strays)
+        super().__init__(self._respelled(branches), str, ignore_case=ignore_case, multiline=multiline)
+        self.is_plain = False
+        self.test = lambda text: self.pattern.search(self._apart(text))
+
+    def subn(
+        self, replacement: str | Callable[[re.Match[str]], str], text: str, count: int = 0
+    ) -> tuple[str, int]:
+        result, replaced = super().subn(replacement, self._apart(text), count)
+        return decode(encode(result)), replaced
+
+    def split(self, text: str) -> list[str]:
+        return [decode(encode(piece)) for piece in super().split(self._apart(text))]
+
+    def _apart(self, text: str) -> str:
+        if text.isascii():
+            return text
+        holders = [char for char in set(text) if not self._strays.isdisjoint(encode(char))]
+        return text.translate(
+            {ord(char): encode(char).decode("ascii", "surrogateescape") for char in holders}
+        )
+
+    def _respelled(self, branches: Branches) -> Branches:
+        return [list(map(self._respelled_node, branch)) for branch in branches]
+
+    def _respelled_node(self, node: Node) -> Node:
+        match node:
+            case Char(char) if len(spelling := self._apart(char)) > 1:
+                return CharSet(f"(?:{spelling})")
+            case Group(branches):
+                return Group(self._respelled(branches))
+            case Repeat(item, least, most):
+                return Repeat(self._respelled_node(item), least, most)
+        return node
+
+
+def _characters(branches: Branches) -> Iterator[str]:
+    """Those that the pattern names outside brackets."""
+    for node in chain.from_iterable(branches):
+        while isinstance(node, Repeat):
+            node = node.item
+        if isinstance(node, Char):
+            yield node.text
+        elif isinstance(node, Group):
+            yield from _characters(node.branches)
 
 
 def render(branches: Branches) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from unixkit.errors import CommandError
+from unixkit.streams import decode, encode
 
 Syntax = Literal["basic", "extended", "awk"]
 
@@ -96,15 +97,34 @@ class Dialect:
     multiline: bool = False
     """`^` and `$` also match at newlines, and no set matches one."""
     wide: bool = True
-    """The text may hold characters beyond ASCII."""
+    """The text may hold characters beyond ASCII. If not, each byte past ASCII is a lone surrogate."""
 
 
 def parse(pattern: str, dialect: Dialect) -> Branches:
     return _Parser(pattern, dialect).branches(0)
 
 
-def read_escape(text: str, position: int, *, awk: bool = False) -> tuple[str, int] | None:
-    """The character that an escape stands for, and where it ends. `position` follows the backslash."""
+def is_stray_byte(char: str) -> bool:
+    """Whether it stands for a byte that isn't a character by itself."""
+    return "\udc80" <= char <= "\udcff"
+
+
+def read_escape(text: str, position: int, *, wide: bool, awk: bool = False) -> tuple[str, int] | None:
+    """The character that an escape stands for, and where it ends. `position` follows the backslash.
+
+    If `wide`, a run of escapes that spell the bytes of one UTF-8 character stands for that character.
+    """
+    first = found = _read_one_escape(text, position, awk)
+    spelled = ""
+    while wide and found and is_stray_byte(found[0]) and len(spelled) < 4:
+        spelled, end = spelled + found[0], found[1]
+        if len(spelled) > 1 and len(char := decode(encode(spelled))) == 1:
+            return char, end
+        found = _read_one_escape(text, end + 1, awk) if text.startswith("\\", end) else None
+    return first
+
+
+def _read_one_escape(text: str, position: int, awk: bool) -> tuple[str, int] | None:
     if control := _CONTROLS.get(text[position : position + 1]):
         return control, position + 1
     match = (_AWK_CODE if awk else _SED_CODE).match(text, position)
@@ -242,7 +262,9 @@ class _Parser:
         return Char(char)
 
     def coded_char(self) -> str | None:
-        found = (self.dialect.escapes or self.awk) and read_escape(self.pattern, self.position, awk=self.awk)
+        if not (self.dialect.escapes or self.awk):
+            return None
+        found = read_escape(self.pattern, self.position, wide=self.dialect.wide, awk=self.awk)
         if not found:
             return None
         char, self.position = found
@@ -261,13 +283,20 @@ class _Parser:
                     wide.append(_WIDE_CLASSES[name])
                 continue
             low = self.bracket_char()
-            members += re.escape(low)
-            if not self.sees("-]") and self.takes("-"):
-                high = self.bracket_char()
-                if high < low:
-                    raise RegexError("Invalid range end")
-                members += "-" + re.escape(high)
+            is_range = not self.sees("-]") and self.takes("-")
+            members += self.range(low, self.bracket_char()) if is_range else re.escape(low)
         return self.char_set(members, wide, negated)
+
+    def range(self, low: str, high: str) -> str:
+        if self.dialect.wide and (is_stray_byte(low) or is_stray_byte(high)):
+            # As in GNU's tools: awk refuses a range of bytes, and sed reads their numbers as characters'.
+            if self.awk:
+                raise RegexError("Invalid collation character (a range of bytes needs LC_ALL=C)")
+            if self.dialect.escapes:
+                low, high = (chr(ord(end) & 0xFF) if is_stray_byte(end) else end for end in (low, high))
+        if high < low:
+            raise RegexError("Invalid range end")
+        return f"{re.escape(low)}-{re.escape(high)}"
 
     def bracket_char(self) -> str:
         for mark in ".=":

@@ -6,8 +6,10 @@ what it has as soon as it would wait for more. Flush it yourself before starting
 
 import errno
 import os
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Self
 
 BLOCK_SIZE = 256 << 10
@@ -20,6 +22,16 @@ def encode(text: str) -> bytes:
 def decode(data: bytes) -> str:
     """UTF-8, with each stray byte kept as a lone surrogate so that `encode` restores it."""
     return data.decode("utf-8", "surrogateescape")
+
+
+def locale_encoding() -> str:
+    """UTF-8, unless `LC_ALL=C` asks for each byte to be a character. Use it with `surrogateescape`."""
+    return "ascii" if os.environ.get("LC_ALL") in ("C", "POSIX") else "utf-8"
+
+
+def recode(text: str) -> str:
+    """The same bytes, divided into characters as the locale says."""
+    return text if text.isascii() else encode(text).decode(locale_encoding(), "surrogateescape")
 
 
 def write_all(fd: int, data: bytes) -> None:
@@ -168,3 +180,33 @@ def regroup(blocks: Iterable[bytes], size: int) -> Iterator[bytes]:
             held = held[cut:]
     if held:
         yield held
+
+
+def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
+    """At least the first `size` bytes if there are that many, and the whole stream again."""
+    start = b""
+    while len(start) < size and (block := next(blocks, b"")):
+        start += block
+    return start, chain([start], blocks) if start else blocks
+
+
+class Tally:
+    """Counts the bytes that go into a conversion, and those that come out."""
+
+    size_in = size_out = 0
+
+    def read(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.size_in += len(block)
+            yield block
+
+    def written(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.size_out += len(block)
+            yield block
+
+
+def output_detector() -> Callable[[Input], bool]:
+    """A test of whether an input is the file that is being written, which would grow without end."""
+    output = os.fstat(stdout.fd)
+    return lambda source: stat.S_ISREG(output.st_mode) and os.path.samestat(output, os.fstat(source.fd))

@@ -3,6 +3,7 @@ import pytest
 from support.gnu import scripts
 
 GREP = r"""
+    grep -P '\w+(?:ar|um)\b' words; grep -P '[]a]p+?le|\bf\w' words; grep -P '\d{2} (?<c>lon)?don' people
     grep pear words; grep -i APPLE words; grep -v p words; grep -c p words open; grep -vc p words; \
         grep -x fig words
     grep -n '' open; grep -b p words; grep -ob 'p*l' words; grep -Hn two open; grep -h a left right; \
@@ -53,6 +54,13 @@ GREP = r"""
     grep
 """
 SED = r"""
+    printf '\xef\xbb\xbfa\r\n' > f; sed '1s/^\xEF\xBB\xBF//; s/\r$//' f; sed -n '/^\o357\o273\o277a/p' f; \
+        LC_ALL=C sed 's/^\xef\xbb\xbf//' f; sed $'s/^\xef\xbb\xbf//' f
+    sed 's/\xc3\xa9*/E/' words; sed 's/[\xc3\xa9f]/E/' words; sed 'y/\xc3\xa9/E/' words; \
+        sed 's/e/\xc3\xa9/; s/^p.a/X/; s/F/\U\xc3\xa9/' words; LC_ALL=C sed 'y/\xc3\xa9/ab/' words
+    sed 's/\xc3/E/' words; sed '/\xa9/d' words; sed $'s/\xa9/\xa8/; s/^.c/X/' words; \
+        sed -E 's/\xe2\x80(\x9c|\x9d)|—/Q/g' <<< 'a“b”c—é…'
+    printf 'é—\xff\n' > f; sed 's/[\x80-\xff]/?/g' f; LC_ALL=C sed 's/[\d128-\d255]/?/g' f
     sed 's/p/X/' words; sed 's/p/X/g' words; sed 's/p/X/2' words; sed 's/[aeiou]/X/2g' people; \
         sed -n 's/A/x/Ip' words
     sed -E 's/(\w+) +(\w+)/\2:\1 [&] \&/' people; sed 's/\(x\)*a/[\1]/' left; sed 's/ /\n\t/' left; \

@@ -94,7 +94,7 @@ class ExpressionCompiler(PlaceCompiler):
     def matches(self, subject: Code, pattern: Expression) -> str:
         if isinstance(pattern, tree.Regex) and is_literal(pattern.source) and not self._may_ignore_case:
             return f"{pattern.source!r} in {subject.text}"
-        return f"{self._regex(pattern)}.pattern.search({subject.text}) is not None"
+        return f"{self._regex(pattern)}.test({subject.text}) is not None"
 
     def _regex(self, node: Expression) -> str:
         if not isinstance(node, tree.Regex):

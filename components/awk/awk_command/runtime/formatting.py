@@ -7,6 +7,8 @@ from collections.abc import Callable
 from operator import call
 from typing import Any, NamedTuple
 
+from unixkit.streams import locale_encoding
+
 from awk_command.errors import AwkError
 from awk_command.runtime.values import UNSET, Value, as_number, non_finite_text, to_integer, to_number
 
@@ -134,7 +136,9 @@ def _character(value: Value) -> str:
     if number is None:
         return str(value)[:1] or "\0"
     code = to_integer(number)
-    is_character = 0 <= code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF
+    is_character = 0 <= code < 0x80 or (
+        0 <= code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF and locale_encoding() == "utf-8"
+    )
     return chr(code) if is_character else os.fsdecode(bytes([code & 0xFF]))
 
 

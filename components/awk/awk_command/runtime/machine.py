@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from unixkit.streams import recode
+
 from awk_command.errors import AwkError
 from awk_command.runtime import arrays, columns, numbers, splitting, substitution, values
 from awk_command.runtime.arrays import Array
@@ -97,8 +99,10 @@ class Machine:
             field_separator=" ",
             record_separator="\n",
             v_ARGC=len(operands) + 1.0,
-            v_ARGV=Array({str(number): Input(word) for number, word in enumerate(["awk", *operands])}),
-            v_ENVIRON=Array({name: Input(value) for name, value in os.environ.items()}),
+            v_ARGV=Array(
+                {str(number): Input(recode(word)) for number, word in enumerate(["awk", *operands])}
+            ),
+            v_ENVIRON=Array({name: Input(recode(value)) for name, value in os.environ.items()}),
             v_PROCINFO=Array(pid=float(os.getpid())),
         )
         self._choose_splitter()

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from unixkit.streams import locale_encoding
+
 from awk_command.runtime.regexes import Regex
 
 _BLOCK = 1 << 16
@@ -29,7 +31,7 @@ class Reader:
         self.batch: Iterator[str] = iter(())
         self._terminator = terminator
         self._listener = listener
-        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._decoder = codecs.getincrementaldecoder(locale_encoding())("surrogateescape")
         self._buffer, self._position = "", 0
         self._ended = False
 

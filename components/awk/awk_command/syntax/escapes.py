@@ -3,6 +3,8 @@
 import os
 import re
 
+from unixkit.streams import recode
+
 CONTROLS = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))", re.DOTALL)
 _LETTERS = {letter.encode(): control.encode() for letter, control in CONTROLS.items()} | {b"\n": b""}
@@ -10,7 +12,7 @@ _LETTERS = {letter.encode(): control.encode() for letter, control in CONTROLS.it
 
 def unescape(text: str) -> str:
     """This works on bytes, so that several octal sequences can spell one UTF-8 character."""
-    return os.fsdecode(_ESCAPE.sub(_replace, os.fsencode(text))) if "\\" in text else text
+    return recode(os.fsdecode(_ESCAPE.sub(_replace, os.fsencode(text))) if "\\" in text else text)
 
 
 def _replace(match: re.Match[bytes]) -> bytes:

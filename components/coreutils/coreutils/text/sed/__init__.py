@@ -10,9 +10,9 @@ from unixkit.errors import CommandError, UsageError, reason
 from unixkit.main import command, has_failed, report
 from unixkit.options import Arguments
 from unixkit.regex import Syntax
-from unixkit.streams import Output, read_file
+from unixkit.streams import Output, locale_encoding, read_file
 
-from coreutils.text.common import line_end, locale_encoding
+from coreutils.text.common import line_end
 from coreutils.text.sed import bulk, operations
 from coreutils.text.sed.machine import Machine, Reader, Writer
 from coreutils.text.sed.parser import parse

@@ -5,6 +5,7 @@ import re
 from unixkit.errors import CommandError
 from unixkit.regex import RegexError, Syntax
 from unixkit.regex_syntax import read_escape
+from unixkit.streams import locale_encoding
 
 from coreutils.text.sed.script import (
     Address,
@@ -272,7 +273,8 @@ class _Parser:
 
 def _escaped(text: str, position: int) -> tuple[str, int]:
     """What the backslash before `position` stands for, and where that ends."""
-    return read_escape(text, position) or (text[position : position + 1], position + 1)
+    found = read_escape(text, position, wide=locale_encoding() == "utf-8")
+    return found or (text[position : position + 1], position + 1)
 
 
 def _unescape(text: str) -> str:

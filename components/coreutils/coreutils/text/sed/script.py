@@ -9,6 +9,8 @@ from typing import TypeAlias
 
 from unixkit import regex
 from unixkit.regex import Regex, Syntax
+from unixkit.regex_syntax import is_stray_byte
+from unixkit.streams import locale_encoding
 
 _OPERATORS = {"basic": frozenset("\\.[*^$"), "extended": frozenset("\\.[*^$+?{()|")}
 
@@ -18,20 +20,26 @@ class Pattern:
 
     def __init__(self, source: str, syntax: Syntax, flags: str) -> None:
         self._source, self._syntax, self._flags = source, syntax, flags
-        self.literal = source if not flags and _OPERATORS[syntax].isdisjoint(source) else None
+        is_plain = not flags and _OPERATORS[syntax].isdisjoint(source) and not any(map(is_stray_byte, source))
+        self.literal = source if is_plain else None
         self.groups = 0 if self.literal else self.regex.groups
 
     @cached_property
     def regex(self) -> Regex[str]:
         ignore_case, multiline = "I" in self._flags, "M" in self._flags
         return regex.compile(
-            self._source, self._syntax, ignore_case=ignore_case, multiline=multiline, escapes=True
+            self._source,
+            self._syntax,
+            ignore_case=ignore_case,
+            multiline=multiline,
+            escapes=True,
+            wide=locale_encoding() == "utf-8",
         )
 
     @cached_property
     def test(self) -> Callable[[str], object]:
         literal = self.literal
-        return self.regex.pattern.search if literal is None else lambda text: literal in text
+        return self.regex.test if literal is None else lambda text: literal in text
 
 
 @dataclass(frozen=True)
