@@ -1,28 +1,20 @@
 """`gzip`, which is also `gunzip` and `zcat`."""
 
 import os
-import stat
-from collections import deque
 from collections.abc import Iterator
 
-from unixkit.attempts import replacing, reporting
+from unixkit import gzip_format
+from unixkit.compressor import Compressor, Skipped, Source
 from unixkit.dates import SECOND
-from unixkit.errors import CommandError, UsageError, reason
-from unixkit.main import command, has_failed, report, warn
+from unixkit.errors import BadData, UsageError
+from unixkit.gzip_format import TrailingGarbage
+from unixkit.main import command
 from unixkit.options import Arguments
-from unixkit.streams import Input, Output, encode, stdout, write_all
-from unixkit.walk import Follow, Node, base_name, walk
-
-from archive import compression
-from archive.compression import BadData, Tally, TrailingGarbage
+from unixkit.streams import encode, stdout, write_all
+from unixkit.walk import Node, base_name
 
 _SUFFIXES = {".gz": "", ".z": "", "-gz": "", "-z": "", "_z": "", ".tgz": ".tar", ".taz": ".tar"}
-_HEADER_SAMPLE = 1024
 _FRAMING = 18  # the bytes of a header without a name, and of the trailer
-
-
-class _Skipped(Exception):
-    """A file is left as it is. That is a warning, and not an error."""
 
 
 @command()
@@ -47,140 +39,74 @@ def gzip(args: Arguments) -> int:
       -q, --quiet                     print no warnings
       -v, --verbose                   print how much each file shrank
     """
-    job = _Job(args)
-    for name in args.files:
-        if name == "-":
-            job.attempt(None)
-            continue
-        if job.reads_gzip and not os.path.lexists(name) and not job.plain_name(name):
-            name += job.suffix
-        follow = Follow.ROOTS if job.keeps_place or "-f" in args else Follow.NEVER
-        for node in walk(name, lambda path, error: report(f"{path}: {reason(error)}"), follow=follow):
-            node.pruned = "-r" not in args
-            if node.pruned or not node.is_directory:
-                job.attempt(node)
+    job = _Gzip(args)
+    status = job.run()
     if len(job.listed) > 1:
         packed, unpacked, framing = map(sum, zip(*job.listed, strict=True))
         job.list_row(packed, unpacked, framing, "(totals)")
-    return 1 if has_failed() else 2 * job.warned
+    return status
 
 
-class _Job:
+class _Gzip(Compressor):
     def __init__(self, args: Arguments) -> None:
-        self.args = args
-        self.suffix = args.get("-S", ".gz")
+        suffixes = {args.get("-S", ".gz"): ""} | _SUFFIXES
+        super().__init__(args, suffixes, decompresses=bool(args.last_of("-d", "-t", "-l")))
+        self.only_reads |= "-l" in args
+        self.keeps_input, self.recursive = "-k" in args, "-r" in args
         flag = args.last_of("-NUM", "--fast", "--best")
         self.level = {"--fast": 1, "--best": 9}.get(flag or "") or int(args.get("-NUM", "6")[-1])
         if not self.suffix or not self.level:
             raise UsageError("invalid suffix ''" if self.level else "invalid option -- '0'")
-        self.reads_gzip = bool(args.last_of("-d", "-t", "-l"))
-        self.keeps_place = bool(args.last_of("-c", "-t", "-l"))
-        self.warned = False
         self.listed: list[tuple[int, int, int]] = []
 
-    def plain_name(self, path: str) -> str | None:
-        """The name of a compressed file's original."""
-        for suffix, replacement in {self.suffix: "", **_SUFFIXES}.items():
-            if base_name(path)[1:].lower().endswith(suffix.lower()):
-                return path[: -len(suffix)] + replacement
-        return None
+    def operands(self) -> list[str]:
+        """A compressed file may be named without its suffix."""
 
-    def attempt(self, node: Node | None) -> None:
-        """Do one file, or with None, standard input."""
-        name = node.path if node else "stdin"
-        with reporting():
-            try:
-                self._check(node)
-                with Input(node.path if node else "-") as source:
-                    self._process(source, node)
-            except _Skipped as skipped:
-                self._warn(str(skipped))
-            except BadData as error:
-                report(f"{name}: {error}")
+        def lacks_suffix(name: str) -> bool:
+            return (
+                self.decompresses and name != "-" and not os.path.lexists(name) and not self.plain_name(name)
+            )
 
-    def _warn(self, message: str) -> None:
-        self.warned = True
-        if "-q" not in self.args:
-            warn(message)
+        return [name + self.suffix if lacks_suffix(name) else name for name in self.args.files]
 
-    def _check(self, node: Node | None) -> None:
-        if node and node.is_directory:
-            raise _Skipped(f"{node.path} is a directory -- ignored")
-        if node and not self.keeps_place:
-            if stat.S_ISLNK(node.kind):
-                raise CommandError(f"{node.path}: Too many levels of symbolic links")
-            if not stat.S_ISREG(node.kind):
-                raise _Skipped(f"{node.path} is not a directory or a regular file - ignored")
-            if (others := node.status.st_nlink - 1) and "-f" not in self.args:
-                raise _Skipped(f"{node.path} has {others} other link{'s' * (others > 1)} -- file ignored")
-
-    def _process(self, source: Input, node: Node | None) -> None:
-        args, plain = self.args, self.plain_name(source.name)
-        if node and node.parent and self.reads_gzip != bool(plain):
-            return
-        if node and not self.keeps_place and self.reads_gzip and not plain:
-            if "-q" in args:
-                return
-            raise _Skipped(f"{node.path}: unknown suffix -- ignored")
-        if node and not self.keeps_place and not self.reads_gzip and plain and "-f" not in args:
-            warn(f"{node.path} already has {os.path.splitext(node.path)[1]} suffix -- unchanged")
-            return
-        start, blocks = compression.peek(source.blocks(), _HEADER_SAMPLE if node else len(compression.MAGIC))
-        tally = Tally()
-        converted = tally.written(self._convert(start, tally.read(blocks), node))
-        outcome = ""
-        if "-l" in args or "-t" in args:
-            deque(converted, maxlen=0)
-        elif node and not self.keeps_place:
-            outcome = self._replace(node, converted, start, plain or "")
-        else:
-            for block in converted:
-                stdout.write(block)
-        self._describe(node, tally, start, outcome)
-
-    def _convert(self, start: bytes, blocks: Iterator[bytes], node: Node | None) -> Iterator[bytes]:
-        if not self.reads_gzip:
-            stored = node if self.args.last_of("-n", "-N") != "-n" else None
+    def convert(self, source: Source, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        if not self.decompresses:
+            stored = source.node if self.args.last_of("-n", "-N") != "-n" else None
             name, time = (encode(stored.name), stored.status.st_mtime_ns // SECOND) if stored else (b"", 0)
-            yield from compression.compress(blocks, self.level, name, time)
-        elif start.startswith(compression.MAGIC):
+            yield from gzip_format.compress(blocks, self.level, name, time)
+        elif source.start.startswith(gzip_format.MAGIC):
             try:
-                yield from compression.decompress(blocks)
+                yield from gzip_format.decompress(blocks)
             except TrailingGarbage as garbage:
-                self._warn(f"{node.path if node else 'stdin'}: {garbage}")
-        elif "-f" in self.args and ("-c" in self.args or not node):
+                self.warn(f"{source.name}: {garbage}")
+        elif "-f" in self.args and (self.to_stdout or not source.node):
             yield from blocks
         else:
-            compression.refuse_foreign(start)
-            raise BadData("not in gzip format" if len(start) > 1 else "unexpected end of file")
+            raise BadData("not in gzip format" if len(source.start) > 1 else "unexpected end of file")
 
-    def _replace(self, node: Node, blocks: Iterator[bytes], start: bytes, plain: str) -> str:
-        target, modified = plain if self.reads_gzip else node.path + self.suffix, node.status.st_mtime_ns
-        if self.reads_gzip and self.args.last_of("-n", "-N") == "-N":
-            name, time = compression.stored_name_and_time(start)
+    def target(self, node: Node, start: bytes) -> tuple[str, int]:
+        try:
+            path, modified = super().target(node, start)
+        except Skipped as skipped:
+            skipped.affects_status = self.decompresses and "-q" not in self.args
+            raise
+        if self.decompresses and self.args.last_of("-n", "-N") == "-N":
+            name, time = gzip_format.stored_name_and_time(start)
             if name and base_name(os.fsdecode(name)) != node.name:
-                target = os.path.join(os.path.dirname(node.path), base_name(os.fsdecode(name)).strip("/"))
+                path = os.path.join(os.path.dirname(node.path), base_name(os.fsdecode(name)).strip("/"))
             modified = time * SECOND or modified
-        if os.path.lexists(target) and "-f" not in self.args:
-            raise _Skipped(f"{target} already exists; not overwritten")
-        with replacing(target) as draft, Output.create(draft) as output:
-            for block in blocks:
-                output.write(block)
-        os.chmod(target, stat.S_IMODE(node.status.st_mode))
-        os.utime(target, ns=(node.status.st_atime_ns, modified))
-        if "-k" not in self.args:
-            os.unlink(node.path)
-        return f" -- {'created' if '-k' in self.args else 'replaced with'} {target}"
+        return path, modified
 
-    def _describe(self, node: Node | None, tally: Tally, start: bytes, outcome: str) -> None:
-        packed, unpacked = (
-            (tally.size_in, tally.size_out) if self.reads_gzip else (tally.size_out, tally.size_in)
-        )
-        name = (
-            compression.stored_name_and_time(start)[0]
-            if self.reads_gzip
-            else encode(node.name if node else "")
-        )
+    def refusal_to_overwrite(self, path: str) -> Exception:
+        return Skipped(f"{path} already exists; not overwritten")
+
+    def describe(self, source: Source, target: str | None) -> None:
+        node, tally = source.node, source.tally
+        if self.decompresses:
+            packed, unpacked = tally.size_in, tally.size_out
+            name = gzip_format.stored_name_and_time(source.start)[0]
+        else:
+            packed, unpacked, name = tally.size_out, tally.size_in, encode(node.name if node else "")
         framing = _FRAMING + len(name) + bool(name)
         if "-l" in self.args:
             if not self.listed and "-q" not in self.args:
@@ -190,6 +116,7 @@ class _Job:
                 packed, unpacked, framing, (self.plain_name(node.path) or node.path) if node else "stdout"
             )
         elif "-v" in self.args:
+            outcome = f" -- {'created' if self.keeps_input else 'replaced with'} {target}" if target else ""
             verdict = " OK" if "-t" in self.args else _saving(packed - framing, unpacked) + outcome
             write_all(2, encode(f"{node.path}:\t{verdict}\n" if node else f"{verdict}\n"))
 

@@ -7,13 +7,12 @@ import zipfile
 from unixkit import dates, patterns
 from unixkit.attempts import ask, status_of
 from unixkit.display import hide_controls
-from unixkit.errors import CommandError, UsageError, describe
+from unixkit.errors import BadData, CommandError, UsageError, describe
 from unixkit.main import command, warn
 from unixkit.options import Arguments
-from unixkit.streams import stdout
+from unixkit.streams import peek, stdout
 
 from archive import zips
-from archive.compression import BadData, peek
 from archive.unpacking import Destination, set_time
 
 _WARNING, _DAMAGED, _NO_ARCHIVE, _NO_MATCH = 1, 2, 9, 11

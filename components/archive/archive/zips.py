@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from unixkit.dates import SECOND, from_datetime, to_datetime
+from unixkit.errors import BadData
 from unixkit.streams import BLOCK_SIZE
 from unixkit.zones import local_zone
-
-from archive.compression import BadData
 
 UNIX = 3
 UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, struct.error)

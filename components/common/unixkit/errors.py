@@ -15,6 +15,10 @@ class UsageError(CommandError):
     """A `CommandError` that also points to `--help`."""
 
 
+class BadData(CommandError):
+    """The input isn't in the format that it should be."""
+
+
 def reason(error: OSError) -> str:
     """Such as `No such file or directory`."""
     return error.strerror or (os.strerror(error.errno) if error.errno else str(error))

@@ -1,4 +1,4 @@
-"""The `curl` command."""
+"""The `curl` command, and `wget` beside it."""
 
 from itertools import zip_longest
 
@@ -12,6 +12,7 @@ from curl_command.failures import Failed, complain
 from curl_command.output import Destination, Outputs
 from curl_command.request import Template
 from curl_command.transfer import Transfer
+from curl_command.wget import wget
 
 _ALWAYS_SO = ("--http1.1", "--tlsv1.2")
 
@@ -104,4 +105,4 @@ def curl(args: Arguments) -> int:
 
 @witbox_guest.command
 def main(argv: list[str]) -> int:
-    return curl(argv)
+    return wget(argv) if argv[0].rpartition("/")[2] == "wget" else curl(argv)

@@ -37,7 +37,7 @@ class Template:
         self._custom = [header for text in args.all("-H") for header in _custom_headers(text)]
 
     def first(self, text: str) -> Request:
-        url = _checked(text if re.match(r"[A-Za-z][\w+.-]*:/", text) else f"http://{text}")
+        url = checked_url(text if re.match(r"[A-Za-z][\w+.-]*:/", text) else f"http://{text}")
         parts, upload = urlsplit(url), self._args.get("-T", "-")
         path = urljoin("/", "." + parts.path) if "/." in parts.path else parts.path or "/"
         if upload != "-" and path.endswith("/"):
@@ -49,7 +49,7 @@ class Template:
 
     def following(self, request: Request, reply: Reply, url: str) -> Request:
         dropped = set()
-        if origin(_checked(url)) != origin(request.url) and "--location-trusted" not in self._args:
+        if origin(checked_url(url)) != origin(request.url) and "--location-trusted" not in self._args:
             dropped |= {"authorization", "cookie"}
         if request.body is not None and reply.redirects_to_get(self._method):
             dropped.add("content-type")
@@ -122,7 +122,7 @@ def _custom_headers(text: str) -> list[tuple[str, str | None]]:
     return headers
 
 
-def _checked(url: str) -> str:
+def checked_url(url: str) -> str:
     try:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https"):

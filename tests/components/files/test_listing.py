@@ -3,6 +3,7 @@
 import pytest
 
 from support.gnu import scripts
+from witbox import Limits, Sandbox
 
 LS = r"""
     ls; ls -a; ls -A; ls -r d; ls -d d dlink; ls dlink; ls d/ a.txt hollow
@@ -103,3 +104,16 @@ def test_file(on_tree, script):
 def test_du_counts_whole_blocks(box):
     result = box.run("echo x > one; head -c 4097 /dev/zero > two; : > none; du -c one two none")
     assert result.stdout == "4\tone\n8\ttwo\n0\tnone\n12\ttotal\n"
+
+
+def test_df_shows_the_disk_limit_and_the_mounts(tmp_path):
+    with Sandbox(limits=Limits(disk=8 << 20), mounts={"/data": tmp_path}) as box:
+        used = int(box.run("df --output=used . | tail -1").stdout)
+        result = box.run("head -c 2M /dev/zero > f; df -P; df -hT /data/.; df missing")
+    rows = [line.split() for line in result.stdout.splitlines()]
+    assert rows[0] == ["Filesystem", "1024-blocks", "Used", "Available", "Capacity", "Mounted", "on"]
+    _, size, now_used, available, _, target = rows[1]
+    assert (size, int(now_used) + int(available), target) == ("8192", 8192, "/")
+    assert 2048 <= int(now_used) - used < 2100
+    assert [rows[-1][index] for index in (1, 2, 4, 6)] == ["witbox", "8.0M", "0", "/data"]
+    assert (result.exit_code, result.stderr) == (1, "df: missing: No such file or directory\n")

@@ -2,9 +2,8 @@
 
 import inspect
 import os
-import re
 import tarfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, takewhile
 
@@ -12,9 +11,9 @@ from unixkit.attempts import failing, replacing, reporting
 from unixkit.errors import CommandError, UsageError
 from unixkit.main import has_failed, raw_command, report, warn
 from unixkit.options import Arguments, Parser, parse_choice
-from unixkit.streams import Input, Output, stdout, write_all
+from unixkit.streams import Input, Output, Tally, stdout, write_all
 
-from archive import compression
+from archive.tar import filters
 from archive.tar.comparing import compare
 from archive.tar.creating import Packer, padded
 from archive.tar.extracting import Extractor
@@ -24,8 +23,6 @@ from archive.tar.reading import Reader
 
 _OPERATIONS = ("-c", "-x", "-t", "-d", "-r", "-u", "-A", "--delete")
 _TAKE_VALUES = "bCfHINTX"
-_FOREIGN_OPTIONS = {"-j": "bzip2", "-J": "xz", "--zstd": "zstd"}
-_FOREIGN_SUFFIXES = {".bz2": "bzip2", ".tbz2": "bzip2", ".xz": "xz", ".txz": "xz", ".zst": "zstd"}
 _UNHEARD_WARNINGS = (
     "no-file-changed",
     "no-file-removed",
@@ -33,14 +30,13 @@ _UNHEARD_WARNINGS = (
     "no-timestamp",
     "no-alone-zero-block",
 )
-_GZIP_PROGRAM = re.compile(r"(?:gzip|pigz)(?: +-([1-9]))?")
 _END = bytes(2 * tarfile.BLOCKSIZE)
 
 
 def _tar(words: list[str]) -> int | None:
     """Usage: tar OPERATION [OPTION]... [NAME]...
     Pack files into an archive, or unpack them. The first word needs no dash: tar czf out.tgz folder.
-    Compression with gzip is recognised when reading. bzip2, xz and zstd are not available.
+    Compression is recognised when reading. bzip2, xz and zstd need those commands: witbox install xz.
 
     Operations:
       -c, --create                make an archive
@@ -54,13 +50,13 @@ def _tar(words: list[str]) -> int | None:
 
     The archive:
       -f, --file=ARCHIVE          use this file, not the standard streams
-      -z, --gzip, --gunzip, --ungzip  compress it
-      -a, --auto-compress         compress it if its name ends with .gz or .tgz
-      -I, --use-compress-program=PROGRAM  gzip or pigz, perhaps with a level such as -9
+      -z, --gzip, --gunzip, --ungzip  compress it with gzip
+      -j, --bzip2                 with bzip2
+      -J, --xz                    with xz
+      --zstd                      with zstd
+      -a, --auto-compress         compress it as the end of its name suggests
+      -I, --use-compress-program=PROGRAM  one of those four, perhaps with options such as -9
       --force-local               a colon in its name means nothing, as is the default
-      -j, --bzip2                 not available
-      -J, --xz                    not available
-      --zstd                      not available
       -H, --format=FORMAT         gnu, pax or ustar
       --posix                     the same as -H pax
       -b, --blocking-factor=N     pad it to a multiple of N blocks, not 20
@@ -141,8 +137,6 @@ def _tar(words: list[str]) -> int | None:
         return 0
     if sum(operation in args for operation in _OPERATIONS) != 1:
         raise UsageError(f"You must specify exactly one of {', '.join(_OPERATIONS)}")
-    if option := args.last_of(*_FOREIGN_OPTIONS):
-        raise compression.unavailable(_FOREIGN_OPTIONS[option])
     args.choice("--sort", ("name", "none"))
     for keyword in args.all("--warning"):
         parse_choice(keyword, _UNHEARD_WARNINGS, "--warning")
@@ -187,21 +181,13 @@ def _in_order(words: list[str]) -> Iterator[tuple[str, str]]:
         words = rest[len(names) :]
 
 
-def _gzip_level(args: Arguments) -> int | None:
-    if (program := args.get("-I")) is None:
-        return compression.USUAL_LEVEL if "-z" in args else None
-    if not (match := _GZIP_PROGRAM.fullmatch(program.strip())):
-        raise compression.unavailable(program)
-    return int(match[1] or compression.USUAL_LEVEL)
-
-
 def _read(path: str, selection: Selection, args: Arguments) -> bool:
     """Say whether `-d` found a difference."""
     chooser, differs = Chooser(selection), False
     with failing("{}: Cannot open", path):
         source = Input(path)
     with source:
-        reader = Reader(source.blocks(), must_be_gzip=bool(_gzip_level(args)), ignore_zeros="-i" in args)
+        reader = Reader(source, filters.asked_for(args), ignore_zeros="-i" in args)
         if "-d" in args:
             differs = compare(reader, chooser, Lister(args, stdout_is_taken=False))
         elif "--delete" not in args:
@@ -223,10 +209,10 @@ def _delete(path: str, reader: Reader, chooser: Chooser, args: Arguments) -> Non
                 yield from _copied(member, reader)
 
     if path == "-":
-        _write(stdout, _finished(remaining(), args))
+        filters.write(stdout, _finished(remaining(), args))
     else:
         with replacing(path) as draft, Output.create(draft) as output:
-            _write(output, _finished(remaining(), args))
+            filters.write(output, _finished(remaining(), args))
 
 
 def _copied(member: tarfile.TarInfo, reader: Reader) -> Iterator[bytes]:
@@ -239,7 +225,7 @@ def _members_of_others(selection: Selection, archive: os.stat_result) -> Iterato
         with reporting(), Input(os.path.join(operand.directory, operand.text)) as source:
             if os.path.samestat(os.fstat(source.fd), archive):
                 raise CommandError(f"{operand.text}: file is the archive; not added")
-            reader = Reader(source.blocks())
+            reader = Reader(source)
             for member in reader.members():
                 yield from _copied(member, reader)
 
@@ -247,12 +233,9 @@ def _members_of_others(selection: Selection, archive: os.stat_result) -> Iterato
 def _pack(path: str, selection: Selection, args: Arguments) -> None:
     if "-c" in args and not selection.is_explicit:
         raise UsageError("Cowardly refusing to create an empty archive")
-    suffix = os.path.splitext(path)[1] if "-a" in args else ""
-    if suffix in _FOREIGN_SUFFIXES:
-        raise compression.unavailable(_FOREIGN_SUFFIXES[suffix])
-    level = _gzip_level(args) or (compression.USUAL_LEVEL if suffix in (".gz", ".tgz") else None)
+    compressor = filters.asked_for(args, path)
     packer = Packer(args, selection, Lister(args, stdout_is_taken=path == "-"))
-    start = 0 if "-c" in args else _end_of_members(path, packer, bool(level))
+    start = 0 if "-c" in args else _end_of_members(path, packer, bool(compressor))
     with failing("{}: Cannot open", path):
         fd = (
             1
@@ -263,9 +246,12 @@ def _pack(path: str, selection: Selection, args: Arguments) -> None:
         os.lseek(fd, start, os.SEEK_SET)
     packer.archive = os.fstat(fd)
     members = _members_of_others(selection, packer.archive) if "-A" in args else packer.blocks()
-    tally = compression.Tally()
+    tally = Tally()
     blocks = tally.read(_finished(members, args, start))
-    _write(Output(fd), compression.compress(blocks, level) if level else blocks)
+    if compressor:
+        compressor.write(blocks, fd)
+    else:
+        filters.write(Output(fd), blocks)
     if "--totals" in args:
         write_all(2, b"Total bytes written: %d\n" % tally.size_in)
     for node in reversed(packer.packed):
@@ -278,7 +264,7 @@ def _end_of_members(path: str, packer: Packer, is_compressed: bool) -> int:
     if path == "-":
         raise UsageError("Options '-A', '-r' and '-u' need an archive file")
     with Input(path if os.path.exists(path) else os.devnull) as source:
-        reader = Reader(source.blocks())
+        reader = Reader(source)
         if is_compressed or reader.is_compressed:
             raise CommandError("Cannot update compressed archives")
         for member in reader.members():
@@ -290,9 +276,3 @@ def _end_of_members(path: str, packer: Packer, is_compressed: bool) -> int:
 def _finished(blocks: Iterator[bytes], args: Arguments, start: int = 0) -> Iterator[bytes]:
     record = args.integer("-b", 20, "blocking factor", minimum=1) * tarfile.BLOCKSIZE
     return padded(chain(blocks, [_END]), record, start)
-
-
-def _write(output: Output, blocks: Iterable[bytes]) -> None:
-    for block in blocks:
-        output.write(block)
-    output.flush()

@@ -6,13 +6,12 @@ import tarfile
 
 from unixkit.attempts import failing, status_of
 from unixkit.dates import SECOND
-from unixkit.errors import CommandError, UsageError, reason
+from unixkit.errors import BadData, CommandError, UsageError, reason
 from unixkit.main import report, warn
 from unixkit.modes import current_umask
 from unixkit.options import Arguments
 from unixkit.streams import stdout
 
-from archive.compression import BadData
 from archive.tar.listing import Lister
 from archive.tar.names import Chooser, Transforms
 from archive.tar.reading import Reader

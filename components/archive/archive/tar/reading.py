@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, cast
 
-from unixkit.streams import BLOCK_SIZE
+from unixkit.errors import BadData
+from unixkit.gzip_format import TrailingGarbage
+from unixkit.streams import BLOCK_SIZE, Input, peek
 
-from archive import compression
-from archive.compression import BadData, TrailingGarbage
+from archive.tar.filters import Filter, unpacked
 
 
 class _Stream:
@@ -46,17 +47,9 @@ class _Stream:
 
 
 class Reader:
-    def __init__(
-        self, blocks: Iterator[bytes], *, must_be_gzip: bool = False, ignore_zeros: bool = False
-    ) -> None:
-        start, self._blocks = compression.peek(blocks, tarfile.BLOCKSIZE)
-        self.is_compressed = start.startswith(compression.MAGIC)
-        if self.is_compressed:
-            self._blocks = compression.decompress(self._blocks)
-        elif b"ustar" not in start[: tarfile.BLOCKSIZE]:
-            compression.refuse_foreign(start)
-        if must_be_gzip and not self.is_compressed:
-            raise BadData("the archive is not in gzip format")
+    def __init__(self, source: Input, asked: Filter | None = None, *, ignore_zeros: bool = False) -> None:
+        blocks, self.is_compressed = unpacked(source, asked)
+        start, self._blocks = peek(blocks, 1)
         self._stream = _Stream(self._blocks)
         self._archive = None
         try:
@@ -81,7 +74,7 @@ class Reader:
         if self._stream.latest.strip(b"\0"):  # `tarfile` takes a bad header for the end
             raise BadData("Unexpected EOF or damage in archive")
         with suppress(TrailingGarbage):
-            for _ in self._blocks:  # gzip's checksum comes last
+            for _ in self._blocks:  # a compressor's checksum comes last
                 pass
 
     def contents(self, member: tarfile.TarInfo) -> Iterator[bytes]:

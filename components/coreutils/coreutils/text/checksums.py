@@ -1,4 +1,4 @@
-"""md5sum and its kin, cksum and sum."""
+"""md5sum and its kin, shasum, cksum and sum."""
 
 import hashlib
 import re
@@ -54,6 +54,23 @@ def digest_command(name: str, algorithm: str) -> Command:
     Print or check each file's {algorithm} sum.
     {_COMMON_OPTIONS}"""
     return command()(run)
+
+
+def _shasum(args: Arguments) -> None:
+    bits = args.get("-a", "" if "-c" in args else "1")
+    if bits and f"SHA{bits}" not in _ALGORITHMS:
+        raise UsageError("Unrecognized algorithm")
+    _print_or_check(args, f"SHA{bits}", tagged="--tag" in args)
+
+
+_shasum.__doc__ = f"""Usage: shasum [OPTION]... [FILE]...
+    Print or check each file's SHA sum.
+
+      -a, --algorithm=BITS  1, as by default, 224, 256, 384 or 512; -c can tell which{_COMMON_OPTIONS}"""
+_shasum.__doc__ = _shasum.__doc__.replace("    --quiet", "-q, --quiet").replace(
+    "    --status", "-s, --status"
+)
+shasum = command()(_shasum)
 
 
 def _cksum(args: Arguments) -> None:
@@ -174,10 +191,15 @@ def _check(listing: Input, algorithm: str, args: Arguments) -> None:
 
 
 def _parse_entry(text: str, algorithm: str) -> tuple[str, str, str] | None:
-    """A line's file, algorithm and digest. With no `algorithm`, the line may name any."""
+    """A line's file, algorithm and digest. With no `algorithm`, the line may name any.
+
+    With `SHA`, the digest's length says which.
+    """
     match = _TAGGED_LINE.fullmatch(text) or _PLAIN_LINE.fullmatch(text)
     if not match:
         return None
+    if algorithm == "SHA":
+        algorithm += {40: "1"}.get(len(match["digest"]), str(4 * len(match["digest"])))
     named = match.groupdict().get("tag", algorithm)
     if named not in _ALGORITHMS or algorithm not in ("", named):
         return None

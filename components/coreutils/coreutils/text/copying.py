@@ -8,9 +8,9 @@ from unixkit import regex
 from unixkit.errors import reason
 from unixkit.main import command, for_each_input, report
 from unixkit.options import Arguments
-from unixkit.streams import Input, Output, decode, encode, stdout, write_all
+from unixkit.streams import Input, Output, decode, encode, output_detector, stdout, write_all
 
-from coreutils.text.common import line_end, output_detector
+from coreutils.text.common import line_end
 
 _BLANK_RUN = re.compile(rb"\n\n\n+")
 

@@ -1,26 +1,25 @@
-"""grep, egrep and fgrep."""
+"""grep, egrep and fgrep, and zgrep, which looks inside gzip files."""
 
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
-from unixkit import patterns
-from unixkit.errors import UsageError, reason
+from unixkit import gzip_format, patterns
+from unixkit.errors import BadData, UsageError, reason
 from unixkit.main import command, warn
+from unixkit.matcher import Matcher
 from unixkit.options import Arguments
-from unixkit.streams import Input, read_file
+from unixkit.streams import Input, locale_encoding, output_detector, peek, read_file
 from unixkit.walk import Follow, base_name, walk
 
-from coreutils.text.common import locale_encoding, output_detector
-from coreutils.text.grep.matcher import Matcher
 from coreutils.text.grep.search import Search, Settings
 
 _SYNTAXES = ("-G", "-E", "-F", "-P")
 
 
-@command(failure=2)
-def grep(args: Arguments) -> int:
+def _grep(args: Arguments, open_input: Callable[[str], Input] = Input) -> int:
     """Usage: grep [OPTION]... PATTERNS [FILE]...
     Print the lines that match any of the patterns.
 
@@ -98,7 +97,7 @@ def grep(args: Arguments) -> int:
         label = args.get("--label", "(standard input)") if path == "-" and not is_nested else path
         named = naming == "-H" or (naming is None and (is_nested or len(args.operands) > 1))
         try:
-            with Input("./-" if path == "-" and is_nested else path) as source:
+            with open_input("./-" if path == "-" and is_nested else path) as source:
                 if is_the_output and is_the_output(source):
                     raise OSError(errno.EINVAL, "input file is also the output", path)
                 matched |= search.run(source, label, named)
@@ -111,12 +110,28 @@ def grep(args: Arguments) -> int:
     return 2 if files.failed else 0 if matched else 1
 
 
+def _zgrep(args: Arguments) -> int:
+    return _grep(args, _Decompressed)
+
+
+_zgrep.__doc__ = (_grep.__doc__ or "").replace("grep", "zgrep", 1).replace("lines", "lines of gzip files", 1)
+grep, zgrep = command(failure=2)(_grep), command(failure=2)(_zgrep)
+
+
 def egrep(argv: list[str]) -> int:
     return grep(["grep", "-E", *argv[1:]])
 
 
 def fgrep(argv: list[str]) -> int:
     return grep(["grep", "-F", *argv[1:]])
+
+
+def zegrep(argv: list[str]) -> int:
+    return zgrep(["zgrep", "-E", *argv[1:]])
+
+
+def zfgrep(argv: list[str]) -> int:
+    return zgrep(["zgrep", "-F", *argv[1:]])
 
 
 def _patterns(args: Arguments) -> list[bytes]:
@@ -127,6 +142,28 @@ def _patterns(args: Arguments) -> list[bytes]:
             raise UsageError("a pattern is needed")
         texts.append(os.fsencode(args.operands.pop(0)))
     return [line for text in texts for line in text.split(b"\n")]
+
+
+class _Decompressed(Input):
+    """Reads a gzip file's data, and any other file as it is."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name + ".gz" if not os.path.lexists(name) and os.path.exists(name + ".gz") else name)
+        self._data = self._decompress()
+
+    def read(self, size: int = 0) -> bytes:
+        return next(self._data, b"")
+
+    def give_back(self, count: int) -> None:
+        """There is no place in the file that matches one in its data."""
+
+    def _decompress(self) -> Iterator[bytes]:
+        start, blocks = peek(iter(super().read, b""), len(gzip_format.MAGIC))
+        try:
+            with suppress(gzip_format.TrailingGarbage):
+                yield from gzip_format.decompress(blocks) if start.startswith(gzip_format.MAGIC) else blocks
+        except BadData as error:
+            raise OSError(errno.EIO, str(error), self.name) from None
 
 
 class _Files:

@@ -9,11 +9,11 @@ from operator import not_
 from typing import NamedTuple, Self
 
 from unixkit.main import warn
+from unixkit.matcher import Matcher
 from unixkit.options import Arguments, parse_integer
 from unixkit.streams import Input, encode, stdout
 
 from coreutils.text.common import regular_size
-from coreutils.text.grep.matcher import Matcher
 
 _MATCH, _NAME, _NUMBER, _SEPARATOR = "01;31", "35", "32", "36"
 

@@ -1,60 +1,21 @@
-"""The gzip format (RFC 1952) on streams of blocks, and the other formats that can only be named."""
+"""The gzip format (RFC 1952) on streams of blocks."""
 
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from unixkit.errors import CommandError
+from unixkit.errors import BadData
 from unixkit.streams import BLOCK_SIZE
 
 MAGIC = b"\x1f\x8b"
 USUAL_LEVEL = 6
 _HAS_EXTRA, _HAS_NAME = 4, 8
 _UNIX = 3
-_FOREIGN = {b"BZh": "bzip2", b"\xfd7zXZ\0": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
-
-
-class BadData(CommandError):
-    """The input isn't what it should be."""
 
 
 class TrailingGarbage(BadData):
     """All of the data was good, but something else came after it."""
-
-
-class Tally:
-    """Counts the bytes that go into a conversion, and those that come out."""
-
-    size_in = size_out = 0
-
-    def read(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        for block in blocks:
-            self.size_in += len(block)
-            yield block
-
-    def written(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        for block in blocks:
-            self.size_out += len(block)
-            yield block
-
-
-def unavailable(method: str) -> BadData:
-    return BadData(f"{method} is not available in the sandbox; use gzip, or no compression")
-
-
-def refuse_foreign(start: bytes) -> None:
-    for magic, method in _FOREIGN.items():
-        if start.startswith(magic):
-            raise unavailable(method)
-
-
-def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
-    """At least the first `size` bytes if there are that many, and the whole stream again."""
-    start = b""
-    while len(start) < size and (block := next(blocks, b"")):
-        start += block
-    return start, chain([start], blocks) if start else blocks
 
 
 def compress(blocks: Iterable[bytes], level: int, name: bytes = b"", time: int = 0) -> Iterator[bytes]:

@@ -3,9 +3,11 @@
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 
+from unixkit import regex_traits
 from unixkit.errors import CommandError
-from unixkit.regex_syntax import ASCII_CLASSES
+from unixkit.regex_syntax import ASCII_CLASSES, Dialect, RegexError, parse
 
 _TOKEN = re.compile(
     r"""\\Q(?P<quoted>.*?)(?:\\E|\Z)
@@ -25,6 +27,15 @@ _SET_TOKEN = re.compile(
 _LITERAL_START = re.compile(r"(?:\^|\\b|\(\?<=)?([\w =:\"/,<>@-]+)(?![?*{])")
 _PLAIN = r"(?:\\.|\[\^?]?(?:\\.|[^]\\])*+]|[^\\[()|])"
 _LOOK_BEHIND = re.compile(rf"(?<!\\)\(\?<([=!])((?:{_PLAIN}*+\|)+{_PLAIN}*+)\)")
+# What a POSIX expression lacks but can stand in for, and then, as `foreign`, what it can't.
+_NOT_POSIX = re.compile(
+    r"""(?P<group>\(\?(?::|P?<\w+>))
+    |\\[AbBdDhHKnrsStwWzZ]
+    |\[\^?\]?(?:\[:\w+:\]|\\.|[^]])*\]
+    |(?P<same>\\[^0-9A-Za-z])
+    |(?P<foreign>\\.|\(\?)""",
+    re.VERBOSE | re.DOTALL,
+)
 _KEEP = "keep_"
 _SPELLINGS = {
     "(?<": "(?P<",
@@ -49,10 +60,12 @@ _SPELLINGS = {
 _CLASSES = ASCII_CLASSES | {"ascii": r"\x00-\x7f", "word": r"\w"}
 
 
-def compile(patterns: list[str], before: str, after: str, ignore_case: bool) -> re.Pattern[str]:
+def compile(
+    patterns: list[str], before: str, after: str, ignore_case: bool, *, unicode: bool = False
+) -> re.Pattern[str]:
     if len(patterns) > 1:
         raise CommandError("the -P option only supports a single pattern")
-    flags = "i" if ignore_case else ""
+    flags = ("u" if unicode else "a") + ("i" if ignore_case else "")
 
     def rewrite(token: re.Match[str]) -> str:
         nonlocal flags
@@ -62,26 +75,38 @@ def compile(patterns: list[str], before: str, after: str, ignore_case: bool) -> 
     source = _TOKEN.sub(rewrite, _LOOK_BEHIND.sub(_split_look_behind, patterns[0])) if patterns else "(?!)"
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.compile(f"(?a{flags}){before}(?:{source}){after}")
+            return re.compile(f"(?{flags}){before}(?:{source}){after}")
     except (re.error, RecursionError) as error:
         raise CommandError(getattr(error, "msg", "parentheses are too deeply nested")) from None
 
 
 def required_literals(patterns: list[str]) -> list[str]:
-    """The plain text that the pattern starts with, if every match must have it."""
-    if len(patterns) != 1 or "|" in patterns[0] or re.search(r"\(\?[a-z]|\)[?*{]", patterns[0]):
+    """Strings of which every match holds at least one, or none if that can't be said."""
+    if len(patterns) != 1:
         return []
-    start = _LITERAL_START.match(patterns[0])
+    (pattern,) = patterns
+    if not any(token["foreign"] for token in _NOT_POSIX.finditer(pattern)):
+        looser = _NOT_POSIX.sub(lambda token: "(" if token["group"] else token["same"] or ".", pattern)
+        with suppress(RegexError):
+            return regex_traits.required_literals(parse(looser, Dialect("extended")))
+    if "|" in pattern or re.search(r"\(\?[a-z]|\)[?*{]", pattern):
+        return []
+    start = _LITERAL_START.match(pattern)
     return [start[1]] if start else []
 
 
 def spans(pattern: re.Pattern[str], line: str) -> Iterator[tuple[int, int]]:
     r"""The matches that aren't empty, each without what came before its `\K`."""
-    marks = [number for name, number in pattern.groupindex.items() if name.startswith(_KEEP)]
     for match in pattern.finditer(line):
-        start = max(map(match.start, (0, *marks)))
-        if start < match.end():
+        if (start := start_of(match)) < match.end():
             yield start, match.end()
+
+
+def start_of(match: re.Match[str]) -> int:
+    r"""Where a match starts, less what came before its `\K`."""
+    if not (names := match.re.groupindex):
+        return match.start()
+    return max(map(match.start, (0, *(name for name in names if name.startswith(_KEEP)))))
 
 
 def _split_look_behind(found: re.Match[str]) -> str:

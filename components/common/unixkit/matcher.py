@@ -7,11 +7,10 @@ from itertools import compress, groupby, repeat
 from operator import contains
 from typing import Any
 
+from unixkit import perl
 from unixkit.regex import Regex
 from unixkit.regex_syntax import Branches, Char, CharSet, Dialect, RegexError, parse
 from unixkit.regex_traits import required_literals
-
-from coreutils.text.grep import perl
 
 Span = tuple[int, int]
 
@@ -25,7 +24,10 @@ _BARE_CLASS = re.compile(r"(?<![\[\\])\[:[a-z]+:](?![^[]*])")
 
 
 class Matcher:
-    """A block is whole lines, each with its `end`. A line has none."""
+    """A block is whole lines, each with its `end`. A line has none.
+
+    `syntax` is one of grep's flags -G, -E, -F and -P. With `unicode`, Perl's classes go beyond ASCII.
+    """
 
     def __init__(
         self,
@@ -36,6 +38,7 @@ class Matcher:
         whole_words: bool,
         whole_lines: bool,
         end: str,
+        unicode: bool = False,
     ) -> None:
         self._patterns = patterns
         self._syntax = syntax
@@ -48,7 +51,7 @@ class Matcher:
         self._literal = syntax != "-P" and all(map(_OPERATORS[syntax].isdisjoint, patterns))
         self._regexes: dict[tuple[bool, bool], list[Regex[str]]] = {}
         if syntax == "-P":
-            self._perl = perl.compile(patterns, self._before, self._after, ignore_case)
+            self._perl = perl.compile(patterns, self._before, self._after, ignore_case, unicode=unicode)
         self._clues = self._find_clues()
         self._clues_suffice = bool(self._clues) and all(self._clues.values())
         self._may_scan = (
