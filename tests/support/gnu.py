@@ -68,3 +68,23 @@ def like_gnu(program, tmp_path_factory):
         assert "Traceback" not in errors
 
     return check
+
+
+@pytest.fixture
+def like_real(program, tmp_path_factory):
+    """Like `like_gnu`, in a sandbox that tests share. Each script gets its own folder and shell."""
+
+    def check(box, script, files, needs):
+        for name in needs:
+            program(name)
+        folder = tmp_path_factory.mktemp("real")
+        wanted_output, wanted_status, wanted_errors = run_real(program("bash"), script, files, folder)
+        for name, content in files.items():
+            box.write(f"{folder}/{name}", os.fsencode(content))
+        box.write("/tmp/script", os.fsencode(script))
+        result = box.run(f"mkdir -p {folder}; (cd {folder}; bash /tmp/script)", timeout=60)
+        assert (result.stdout, result.exit_code) == (wanted_output, wanted_status), result.stderr
+        assert bool(result.stderr) == bool(wanted_errors), result.stderr or wanted_errors
+        assert "Traceback" not in result.stderr
+
+    return check
