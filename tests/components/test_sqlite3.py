@@ -48,6 +48,11 @@ mkdir sub; cd sub; sqlite3 '../a b?.db' '.read ../shop.sql' "attach '../db' as o
 sqlite3 db "select json_extract('{\"a\": [1, 2]}', '$.a[1]'), name regexp '^t.a$', sum(price) over (order by id), length(readfile('ragged.tsv')), sqrt(4) from item"
 sqlite3 db 'explain query plan select * from item where name = 1 order by price'
 sqlite3 db 'pragma journal_mode = wal' "update item set price = 1" >/dev/null; sqlite3 db 'select sum(price) from item'
+sqlite3 new 'pragma page_size = 1024' 'pragma journal_mode = WAL'; sqlite3 new 'create table t(a)' 'pragma page_size' 'pragma journal_mode' 'pragma journal_mode = delete'; ls; xxd -s 16 -l 8 new
+sqlite3 db 'create table big as select zeroblob(400000) a union all select 1' 'select hex(a) from big' | head -c 2; sqlite3 db 'drop table big' vacuum 'pragma integrity_check'
+sqlite3 db 'pragma cache_size = 5' 'create temp table t as with recursive n(i) as (select 1 union all select i + 1 from n where i < 5000) select i, printf("%0500d", -i) s from n' 'select i from t order by s limit 1 offset 4000'
+for i in 1 2 3; do sqlite3 :memory: 'select random()'; done | sort -u | wc -l
+ln -s "$PWD/db" link; sqlite3 link "attach 'b' as b; create table b.t(a); begin; insert into b.t values (1); delete from item; commit"; sqlite3 b 'select * from t'; ls
 sqlite3 new ''; ls
 TZ=Europe/Paris sqlite3 :memory: "select datetime(0, 'unixepoch', 'localtime'), strftime('%H', '2024-01-01 12:00', 'utc'), date('2024-01-31', '+1 day')"
 sqlite3 db .nothing
@@ -68,8 +73,7 @@ def test_a_database_outlives_a_run_that_was_stopped(box):
     box.run("sqlite3 db 'create table t(a); insert into t values (1)'")
     endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
     assert box.run(f"sqlite3 db 'begin; delete from t; {endless}'", timeout=0.5).limit == "timeout"
-    assert "run: rmdir db.lock" in box.run("sqlite3 db 'select * from t'").stderr
-    assert box.run("rmdir db.lock; sqlite3 db 'select count(*) from t'").stdout == "1\n"
+    assert box.run("sqlite3 db 'select count(*) from t'; ls -d db.*").stdout == "1\n"
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])

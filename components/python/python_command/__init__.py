@@ -1,10 +1,9 @@
 """The `python` command. The interpreter is already running, so this does the work of its `main`."""
 
 import os
-import sqlite3
 import sys
 
-from unixkit import sqlite_files
+import sqlite_vfs
 
 from python_command import preload
 from python_command.flags import UsageError, parse_flags
@@ -15,7 +14,7 @@ from witbox_guest._stdlib import children, network, threadless  # noqa: F401
 
 preload.import_usual_modules()
 threadless.install()
-vars(sqlite3).update(connect=sqlite_files.connect)
+sqlite_vfs.install()
 vars(os).update(_exit=exit_now)
 
 

@@ -3,6 +3,7 @@
 import inspect
 import sqlite3
 
+import sqlite_vfs
 from unixkit.errors import UsageError
 from unixkit.main import raw_command
 from unixkit.options import Arguments, Parser
@@ -14,6 +15,8 @@ from sqlite3_command.modes import MODES, SEPARATORS
 from sqlite3_command.shell import Quit, Shell
 
 _TAKE_A_VALUE = ("--cmd", "--init", "--newline", "--nullvalue", "--separator")
+
+sqlite_vfs.install()
 
 
 def sqlite_shell(words: list[str]) -> int:

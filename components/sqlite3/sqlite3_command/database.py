@@ -1,10 +1,11 @@
 """Opening a database, with the functions that the SQLite shell adds."""
 
+import os
 import re
 import sqlite3
 from functools import partial
+from urllib.parse import quote
 
-from unixkit import sqlite_files
 from unixkit.errors import CommandError
 from unixkit.streams import Output, encode, read_file
 
@@ -12,8 +13,12 @@ from sqlite3_command.cells import Cell, as_text
 
 
 def connect(name: str, *, read_only: bool = False) -> sqlite3.Connection:
+    address = name
+    if read_only and name not in ("", ":memory:"):
+        address = name if name.startswith("file:") else f"file:{quote(os.fsencode(os.path.abspath(name)))}"
+        address += "&mode=ro" if "?" in address else "?mode=ro"
     try:
-        connection = sqlite_files.connect(name, read_only=read_only, isolation_level=None, uri=True)
+        connection = sqlite3.connect(address, isolation_level=None, uri=True)
     except sqlite3.Error as error:
         raise CommandError(f'unable to open database "{name}": {error}') from None
     connection.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")

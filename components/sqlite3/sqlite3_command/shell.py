@@ -1,5 +1,6 @@
 """The shell's state, and running SQL and scripts in it."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
@@ -122,8 +123,8 @@ class Shell:
             for statement in _statements(text):
                 self._execute(statement)
         except (sqlite3.Error, ValueError) as error:
-            if _code(error) == sqlite3.SQLITE_BUSY:
-                error.args = (f"{error}; if a stopped command left it so, run: rmdir {self._path}.lock",)
+            if _code(error) == sqlite3.SQLITE_BUSY and os.path.isdir(f"{self._path}.lock"):
+                error.args = (f"{error}; if a stopped tool left it so, run: rmdir {self._path}.lock",)
             return error
         finally:
             if self.output_once:
