@@ -10,7 +10,7 @@ from typing import NoReturn, TypeVar
 from witbox._errors import Conflict, Diverged
 from witbox._files.changes import Review, apply
 from witbox._files.filesystem import Copy
-from witbox._files.manifest import manifest_of
+from witbox._files.fingerprints import fingerprints_of
 from witbox._journal import file
 from witbox._journal.clocks import Clock
 from witbox._journal.director import Chance
@@ -102,7 +102,7 @@ def resume(
             for start, source in written.items():
                 folder = kernel.files.tree.zones[start].host
                 assert folder is not None
-                copies[start] = Copy(source, folder, manifest_of(folder))
+                copies[start] = Copy(source, folder, fingerprints_of(folder))
 
         with closing(kernel):
             clock = kernel.chance.clock if kernel.chance else Clock()
