@@ -1,26 +1,17 @@
 """Opening the sandbox that a command's flags describe."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from witbox._limits import Limits
-from witbox._result import Result
-from witbox._sandbox import Sandbox
-from witbox._setup import Options, Setup
+from witbox import Limits, Prepared, Result, Sandbox
 from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, load_plan
 from witbox_cli.terminal import TerminalProgress, complain, confirm
-from witbox_registry.sandbox.plan import Plan
 
-if TYPE_CHECKING:
-    from witbox._snapshots.state import Saved
+TIMED_OUT, INTERRUPTED = 124, 130
 
 
 def add_opening_options(parser: argparse.ArgumentParser) -> None:
@@ -39,44 +30,35 @@ def add_opening_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_setup(args: argparse.Namespace, plan: Plan | None = None, **options: Any) -> Setup:
-    progress = TerminalProgress()
-    plan = plan or load_plan(args, progress)
-    chosen: Options = {"mounts": dict(args.mount), "audit": args.audit, "approve": _ask, **options}  # type: ignore[typeddict-item]
-    if args.timeout:
-        from_file: Any = plan.limits
-        chosen["limits"] = replace(Limits(**from_file), timeout=args.timeout)
-    return Setup(plan, chosen, progress)
+def prepare(args: argparse.Namespace, **options: Any) -> Prepared:
+    """Check the sandbox that the flags describe. `options` override the flags."""
+    options = _options(args) | options
+    return Prepared.from_plan(load_plan(args, options["progress"]), **options)
 
 
 def open_sandbox(args: argparse.Namespace, **options: Any) -> Sandbox:
-    return Sandbox._from_setup(load_setup(args, **options))
+    return prepare(args, **options).open()
 
 
-def setting_up(args: argparse.Namespace, **options: Any) -> Callable[[Saved], Setup]:
-    """For saved state. A sandbox file, if there is one, outranks the saved lock."""
-    return lambda saved: load_setup(
-        args, None if has_sandbox_file(args) else saved.plan({}), env=saved.env, cwd=saved.cwd, **options
-    )
+def restoring(args: argparse.Namespace, **options: Any) -> dict[str, Any]:
+    """Give the keywords for opening saved state. A sandbox file, if there is one, outranks the saved lock."""
+    options = _options(args) | options
+    return {"sandbox": load_plan(args, options["progress"]) if has_sandbox_file(args) else None, **options}
 
 
-@contextmanager
-def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> Iterator[Sandbox]:
+def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> AbstractContextManager[Sandbox]:
     """Start from the file if it exists, and save to it afterwards."""
-    from witbox._snapshots.state import check_destination, taking_turns
+    return Sandbox.persistent(path, **restoring(args, **options))
 
-    with taking_turns(path):
-        box = (
-            Sandbox._restore(path, setting_up(args, **options))
-            if path.exists()
-            else open_sandbox(args, **options)
-        )
-        with box:
-            check_destination(box._kernel.setup, path)
-            try:
-                yield box
-            finally:  # Even an interrupted run has spent its budgets.
-                box.snapshot(path)
+
+def _options(args: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "mounts": dict(args.mount),
+        "audit": args.audit,
+        "approve": _ask,
+        "limits": Limits(timeout=args.timeout) if args.timeout else Limits(),
+        "progress": TerminalProgress(),
+    }
 
 
 def exit_status(result: Result, journal: Path | None) -> int:

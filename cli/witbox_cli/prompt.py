@@ -5,9 +5,8 @@ import readline
 import sys
 from contextlib import suppress
 
-from witbox._kernel.jobs import INTERRUPTED, Job, quiet_work
-from witbox._sandbox import Sandbox
-from witbox_cli.opening import to_stderr, to_stdout
+from witbox import Sandbox
+from witbox_cli.opening import INTERRUPTED, to_stderr, to_stdout
 from witbox_cli.terminal import printable
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import home_folder
@@ -17,7 +16,7 @@ _HISTORY_LINES = 2000
 
 class Prompt:
     def __init__(self, box: Sandbox) -> None:
-        self._box, self._kernel = box, box._kernel
+        self._box = box
         self._status = 0
         self._completions: list[str] = []
 
@@ -59,20 +58,18 @@ class Prompt:
         return not result.exited
 
     def _read_command(self) -> bytes:
-        shell = self._kernel.shell
         script = os.fsencode(input("witbox$ " if self._status == 0 else f"witbox[{self._status}]$ ") + "\n")
-        while Job(self._kernel, quiet_work(lambda root: shell.is_incomplete(root, script))).result():  # noqa: B023
+        while self._box.is_incomplete(script):
             script += os.fsencode(input("> ") + "\n")
         return script
 
     def _complete(self, word: str, index: int) -> str | None:
         if index == 0:
-            shell, line = self._kernel.shell, os.fsencode(readline.get_line_buffer()[: readline.get_endidx()])
             try:
-                words = Job(self._kernel, quiet_work(lambda root: shell.complete(root, line))).result()
+                words = self._box.complete(readline.get_line_buffer()[: readline.get_endidx()])
             except WitboxError:
                 words = []
-            self._completions = [printable(os.fsdecode(found)) for found in words]
-            if len(words) == 1 and not words[0].endswith(b"/"):
+            self._completions = list(map(printable, words))
+            if len(words) == 1 and not words[0].endswith("/"):
                 self._completions[0] += " "
         return self._completions[index] if index < len(self._completions) else None

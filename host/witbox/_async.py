@@ -1,4 +1,4 @@
-"""`AsyncSandbox`."""
+"""The sandbox for asyncio. It has no logic of its own: each method awaits `Sandbox`'s on a thread."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import partial, wraps
 from typing import IO, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from witbox._awaiting import ended, on_thread, start, streaming
-from witbox._kernel.jobs import Listener
+from witbox._kernel.operations import Listener
 from witbox._result import Result
 from witbox._runtime.threads import Task
 from witbox._sandbox import File, Sandbox
@@ -47,19 +47,19 @@ class AsyncSandbox:
 
     @classmethod
     def from_file(cls, path: File = "sandbox.toml", **options: Unpack[Options]) -> Self:
-        """Run exactly what the file's lock pins, offline."""
+        """As `Sandbox.from_file`. Its errors are raised when it opens."""
         return cls._opened_by(partial(Sandbox.from_file, path, **options))
 
     @classmethod
     def restore(cls, path: File, *, sandbox: File | None = None, **options: Unpack[Options]) -> Self:
-        """Open a snapshot. It holds state and never authority, so give the options again."""
+        """As `Sandbox.restore`. Its errors are raised when it opens."""
         return cls._opened_by(partial(Sandbox.restore, path, sandbox=sandbox, **options))
 
     @staticmethod
     async def replay(
         path: File, *, on_stdout: Listener | None = None, on_stderr: Listener | None = None
     ) -> Result:
-        """Run a journal again, with no network and no function called, or raise `Diverged`."""
+        """As `Sandbox.replay`. The listeners may be async."""
         return await streaming(partial(Sandbox.replay, path), on_stdout, on_stderr)
 
     @classmethod
@@ -72,13 +72,13 @@ class AsyncSandbox:
         on_stderr: Listener | None = None,
         **options: Unpack[Options],
     ) -> tuple[Self, Result]:
-        """Replay a suspended run, and go on from its call. Give its authority again, as for `restore`."""
+        """As `Sandbox.resume`. The listeners may be async."""
         resume = partial(Sandbox.resume, path, sandbox=sandbox, **options)
         resumed, result = await streaming(resume, on_stdout, on_stderr)
         return await cls._opened_by(lambda: resumed), result
 
     def fork(self) -> Self:
-        """An independent copy, which is made when it is entered or awaited."""
+        """As `Sandbox.fork`. The copy is made when it is entered or awaited."""
         opening = self._begin_opening()
         return self._opened_by(lambda: opening.result().fork())
 
@@ -92,11 +92,14 @@ class AsyncSandbox:
         on_stderr: Listener | None = None,
         record: File | None = None,
     ) -> Result:
-        """Run a script. The listeners, which may be async, get its output in order as it arrives."""
+        """As `Sandbox.run`. The listeners, which may be async, get its output in order as it arrives."""
         run = partial((await self._sandbox()).run, script, stdin=stdin, timeout=timeout, record=record)
         return await streaming(run, on_stdout, on_stderr)
 
     call = _awaited(Sandbox.call)
+    call_json = _awaited(Sandbox.call_json)
+    is_incomplete = _awaited(Sandbox.is_incomplete)
+    complete = _awaited(Sandbox.complete)
     read = _awaited(Sandbox.read)
     write = _awaited(Sandbox.write)
     snapshot = _awaited(Sandbox.snapshot)
@@ -147,7 +150,7 @@ class AsyncSandbox:
 
 
 def underlying(box: Sandbox | AsyncSandbox) -> Sandbox:
-    """For adapters, which serve both kinds."""
+    """Give the open `Sandbox` behind either kind, for the adapters."""
     if isinstance(box, Sandbox):
         return box
     if not isinstance(box, AsyncSandbox):

@@ -13,8 +13,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from witbox._kernel.errands import Errand, out_of_threads
-from witbox._kernel.jobs import Listener
+from witbox._kernel.cancellation import CancelScope, out_of_threads
+from witbox._kernel.operations import Listener
 from witbox._runtime import threads
 
 T = TypeVar("T")
@@ -25,12 +25,12 @@ _SECONDS_TO_STOP = 0.5
 
 async def on_thread(work: Callable[[], T]) -> T:
     """The runs that `work` starts await their functions on this loop, and stop if this task is cancelled."""
-    errand = Errand(asyncio.get_running_loop())
-    task = start(lambda: errand.do(work))
+    scope = CancelScope(asyncio.get_running_loop())
+    task = start(lambda: scope.run(work))
     try:
         await ended(task)
     except asyncio.CancelledError:
-        errand.cancel()
+        scope.cancel()
         with suppress(TimeoutError):
             await asyncio.wait_for(ended(task), _SECONDS_TO_STOP)
         raise

@@ -1,13 +1,19 @@
 """How much a sandbox may use."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import wraps
+from typing import Any
 
 from witbox_registry.errors import WitboxError
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """A limit ends the run that hits it, and `Result.limit` names it. The sandbox stays usable."""
+    """A limit ends the run that hits it, and `Result.limit` names it. The sandbox stays usable.
+
+    With a sandbox file, only the limits that you name here replace the file's.
+    """
 
     timeout: float = 30
     """Seconds for one run or call. Compiling, and waiting for an approval, don't count."""
@@ -36,6 +42,25 @@ class Limits:
             kinds, wanted = ((int, float), "number") if field.name == "timeout" else ((int,), "whole number")
             if type(value) not in kinds or not 0 < value < 1 << 62:
                 raise WitboxError(f"The {field.name} limit must be a positive {wanted}, not {value!r}.")
+
+
+def _noting_keywords(init: Callable[..., None]) -> Callable[..., None]:
+    """A dataclass can't tell a default from the same value given outright, and `overriding` must."""
+
+    @wraps(init)
+    def note(limits: Limits, **given: Any) -> None:
+        init(limits, **given)
+        object.__setattr__(limits, "_given", given)
+
+    return note
+
+
+Limits.__init__ = _noting_keywords(Limits.__init__)  # type: ignore[method-assign]
+
+
+def overriding(from_file: Mapping[str, Any], limits: Limits) -> Limits:
+    """Give a sandbox file's limits, except for those that were named when `limits` was made."""
+    return Limits(**{**from_file, **vars(limits)["_given"]}) if from_file else limits
 
 
 class Exceeded(Exception):

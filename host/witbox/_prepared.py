@@ -1,12 +1,11 @@
-"""`Prepared`."""
+"""Checking a sandbox's description once, to open many sandboxes from it."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, Unpack
 
-from witbox._sandbox import Sandbox
+from witbox._sandbox import File, Sandbox
 from witbox._setup import Options, Setup, host_path, plan_arguments
 from witbox_registry.errors import WitboxError
 from witbox_registry.install.planning import plan_for, plan_from_file
@@ -15,50 +14,70 @@ from witbox_registry.sandbox.plan import Plan
 if TYPE_CHECKING:
     from witbox._async import AsyncSandbox
 
-_SETTLED = ("grants", "links", "commands")
+_LINKING_OPTIONS = ("grants", "links", "commands")
 
 
 class Prepared:
-    """A sandbox's description, resolved, linked and checked once. It takes what `Sandbox` takes.
+    """A sandbox's description, resolved, linked and checked once.
 
-    The sandboxes that it opens share compiled code, and no files, variables or budgets.
+    It takes the arguments that `Sandbox` takes, and raises the same errors. The sandboxes that it opens share
+    compiled code, and no files, variables or budgets.
     """
 
     def __init__(
         self, packages: Sequence[str] = (), *, standard: bool = True, **options: Unpack[Options]
     ) -> None:
-        self._prepare(plan_for(packages, standard=standard, **plan_arguments(options)), options)
+        self._setup = Setup(plan_for(packages, standard=standard, **plan_arguments(options)), options)
 
     @classmethod
-    def from_file(cls, path: str | os.PathLike[str] = "sandbox.toml", **options: Unpack[Options]) -> Self:
-        """Prepare exactly what the file's lock pins, offline. Later edits to the files have no effect."""
-        prepared = cls.__new__(cls)
-        prepared._prepare(plan_from_file(host_path(path), **plan_arguments(options)), options)
-        return prepared
+    def from_file(cls, path: File = "sandbox.toml", **options: Unpack[Options]) -> Self:
+        """Prepare what `Sandbox.from_file` would open. Later edits to the files have no effect."""
+        return cls._of(Setup(plan_from_file(host_path(path), **plan_arguments(options)), options))
 
-    def open(self, snapshot: str | os.PathLike[str] | None = None, **options: Unpack[Options]) -> Sandbox:
-        """A `snapshot` gives it its state, and the packages and authority stay the prepared ones.
+    @classmethod
+    def from_plan(cls, plan: Plan, **options: Unpack[Options]) -> Self:
+        """Prepare packages that `witbox_registry` has already resolved and linked.
 
-        Each option, such as one user's `functions` or `mounts`, replaces the prepared one of its name.
+        Args:
+            plan: The packages, with their grants and links.
+            **options: As for `Sandbox`, except `grants`, `links` and `commands`, which the plan has settled.
+
+        Raises:
+            WitboxError: An option is unknown or invalid.
         """
-        setup = self._with(options) if options else self._setup
+        _refuse_linking_options(options, "the plan")
+        return cls._of(Setup(plan, options))
+
+    def open(self, snapshot: File | None = None, **options: Unpack[Options]) -> Sandbox:
+        """Open one sandbox.
+
+        Args:
+            snapshot: A file that gives it its state. The packages and authority stay the prepared ones.
+            **options: Each replaces the prepared option of its name, such as one user's `functions`.
+
+        Raises:
+            WitboxError: An option is invalid or would change how packages link, or the snapshot is damaged.
+        """
+        _refuse_linking_options(options, "Prepared")
+        setup = Setup(self._setup.plan, {**self._setup.options, **options}) if options else self._setup
         if snapshot is None:
             return Sandbox._from_setup(setup)
         return Sandbox._restore(host_path(snapshot), lambda saved: setup)
 
-    def open_async(
-        self, snapshot: str | os.PathLike[str] | None = None, **options: Unpack[Options]
-    ) -> AsyncSandbox:
+    def open_async(self, snapshot: File | None = None, **options: Unpack[Options]) -> AsyncSandbox:
+        """Like `open`, for asyncio. The sandbox opens, or raises, when it is entered or awaited."""
         from witbox._async import AsyncSandbox
 
         return AsyncSandbox._opened_by(lambda: self.open(snapshot, **options))
 
-    def _with(self, options: Options) -> Setup:
-        plan_arguments(options)
-        for name in _SETTLED:
-            if name in options:
-                raise WitboxError(f"{name} cannot change once packages are linked. Give it to Prepared.")
-        return Setup(self._setup.plan, {**self._options, **options})
+    @classmethod
+    def _of(cls, setup: Setup) -> Self:
+        prepared = cls.__new__(cls)
+        prepared._setup = setup
+        return prepared
 
-    def _prepare(self, plan: Plan, options: Options) -> None:
-        self._setup, self._options = Setup(plan, options), options
+
+def _refuse_linking_options(options: Options, instead: str) -> None:
+    for name in _LINKING_OPTIONS:
+        if name in options:
+            raise WitboxError(f"{name} cannot change once packages are linked. Give it to {instead}.")

@@ -35,6 +35,8 @@ class CommandUsage:
 
 @dataclass
 class Usage:
+    """What one run used."""
+
     seconds: float = 0
     peak_memory: int = 0
     """The most that the sandbox held at once, as the memory limit counts it."""
@@ -47,6 +49,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Result:
+    """How a script ended, and what it printed."""
+
     stdout: str
     """Decoded as UTF-8 with `surrogateescape`, so encoding it the same way gives the exact bytes."""
     stderr: str

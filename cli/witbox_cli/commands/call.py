@@ -1,9 +1,7 @@
 import argparse
 
-from witbox._errors import LimitExceeded
-from witbox._kernel.jobs import TIMED_OUT, Job, call_work
-from witbox._values import to_json
-from witbox_cli.opening import add_opening_options, open_sandbox, to_stderr
+from witbox import LimitExceeded
+from witbox_cli.opening import TIMED_OUT, add_opening_options, open_sandbox, to_stderr
 from witbox_cli.terminal import complain
 
 
@@ -16,9 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     with open_sandbox(args) as box:
-        work = call_work(box._kernel, args.tool, args.function, args.arguments, to_stderr)
         try:
-            print(to_json(Job(box._kernel, work).result()))
+            print(box.call_json(args.tool, args.function, args.arguments, on_log=to_stderr))
         except LimitExceeded as error:
             complain(str(error))
             return TIMED_OUT if error.limit == "timeout" else 1

@@ -1,7 +1,7 @@
 import argparse
 from dataclasses import asdict
 
-from witbox._doctor import examine
+from witbox_cli.health import examine
 from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, is_found, sandbox_path
 from witbox_cli.terminal import TerminalProgress, say_json, say_table
 

@@ -3,7 +3,7 @@ import os
 import secrets
 
 from witbox_cli.arguments import port
-from witbox_cli.opening import add_opening_options, load_setup
+from witbox_cli.opening import add_opening_options, prepare
 from witbox_registry.errors import WitboxError
 
 
@@ -29,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
         args.misused("--host and --token-env are for HTTP, so add --port")
     from witbox._agents.mcp_server import create_server, elicit_approval, serve_stdio
 
-    server = create_server(load_setup(args, approve=elicit_approval), args.expose)
+    server = create_server(prepare(args, approve=elicit_approval)._setup, args.expose)
     if args.port is None:
         serve_stdio(server)
         return 0

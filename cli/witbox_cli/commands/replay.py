@@ -2,8 +2,7 @@ import argparse
 from pathlib import Path
 
 from witbox import Call, Sandbox, Suspend
-from witbox._journal import runs
-from witbox_cli.opening import add_opening_options, exit_status, setting_up, to_stderr, to_stdout
+from witbox_cli.opening import add_opening_options, exit_status, restoring, to_stderr, to_stdout
 from witbox_registry.errors import WitboxError
 
 
@@ -26,7 +25,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _resume(args: argparse.Namespace) -> int:
-    unanswered = [runs.suspended_call(args.journal)]
+    unanswered = [Sandbox.suspended_call(args.journal)]
 
     def answer(call: Call) -> bool:
         """The answer is for that one call. Any other suspends the run again."""
@@ -36,6 +35,7 @@ def _resume(args: argparse.Namespace) -> int:
             raise Suspend from None
         return bool(args.resume == "approve")
 
-    set_up = setting_up(args, approve=answer)
-    _, result = runs.resume(args.journal, set_up, (to_stdout, to_stderr), lambda setup, state: None)
+    options = restoring(args, approve=answer)
+    box, result = Sandbox.resume(args.journal, on_stdout=to_stdout, on_stderr=to_stderr, **options)
+    box.close()
     return exit_status(result, args.journal)

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-from witbox._errors import Suspend
+from witbox import Suspend
 from witbox_cli.opening import (
     add_opening_options,
     exit_status,

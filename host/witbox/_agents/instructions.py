@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterator
 
 from witbox._agents.toolkit import offers_shell
-from witbox._kernel.catalog import Target
-from witbox._setup import Setup
+from witbox._setup import Setup, Target
 from witbox._values.alternatives import Null
 from witbox_registry.sandbox.plan import Mount, Planned
 

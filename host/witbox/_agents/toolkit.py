@@ -10,9 +10,8 @@ from witbox._agents.excerpts import shorten
 from witbox._agents.shell_tools import SHELL_TOOLS, save_output
 from witbox._agents.tool import Tool, ToolResult
 from witbox._errors import UnknownTarget
-from witbox._kernel.catalog import Target
 from witbox._sandbox import Sandbox
-from witbox._setup import Setup
+from witbox._setup import Setup, Target
 from witbox._values import to_json, to_plain
 from witbox._values.containers import Record
 from witbox_registry.document import Entry

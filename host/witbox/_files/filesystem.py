@@ -15,6 +15,7 @@ from witbox._files.disk import Disk
 from witbox._files.tree import COMMANDS, DEVICES, Tree, Zone
 from witbox._files.walk import FOLDER, step
 from witbox._limits import Exceeded, Limits
+from witbox._runtime import descriptors
 from witbox._streams.quota import Quota
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.resources import Mount
@@ -93,12 +94,7 @@ class FileSystem:
         if probe < self.open_files.limit:  # The lowest free number: there can't be more than that.
             return
         inside = tuple(zone.host + b"/" for zone in self.tree.zones.values() if zone.host)
-        count = 0
-        with suppress(FileNotFoundError):
-            for name in os.listdir(b"/proc/self/fd"):
-                with suppress(OSError):
-                    count += os.readlink(b"/proc/self/fd/" + name).startswith(inside)
-        if count > self.open_files.limit:
+        if sum(path.startswith(inside) for path in descriptors.open_paths()) > self.open_files.limit:
             raise Exceeded("files")
 
     def remove(self) -> None:

@@ -14,6 +14,7 @@ from witbox._files.filesystem import FileSystem
 from witbox._files.special import Special
 from witbox._files.tree import DEVICES, Place
 from witbox._files.walk import FOLDER
+from witbox._runtime import descriptors
 from witbox._runtime.store import Preopen
 from witbox._streams.base import Status, Stream, failure
 from witbox_registry.needs import Needs
@@ -143,7 +144,7 @@ class View:
                 raise failure(errno.ELOOP)
             # The host must always be able to measure and remove a folder.
             mode = mode & 0o1777 | (0o700 if stat.S_ISDIR(kind) else 0)
-            os.chmod(f"/proc/self/fd/{fd}" if hasattr(os, "O_PATH") else fd, mode)
+            os.chmod(descriptors.path_of(fd) if hasattr(os, "O_PATH") else fd, mode)
         finally:
             os.close(fd)
 
@@ -193,7 +194,7 @@ class View:
                             fd = os.open(".", FOLDER, dir_fd=place.folder)
                             opened.callback(os.close, fd)
                             writable = access == WRITE and place.zone.writable
-                            preopens.append(Preopen(b"/dev/fd/%d" % fd, name, writable))
+                            preopens.append(Preopen(descriptors.path_of(fd), name, writable))
             yield preopens
 
     @staticmethod

@@ -15,7 +15,7 @@ def admit(process: Process, request: Request) -> tuple[Permit, list[str]]:
         run.deny(process, request.url, str(failure.denial))
         raise
     secrets = []
-    for name in mentioned(request.headers, process.kernel.setup.secrets):
+    for name in mentioned(request.headers, process.resources.setup.secrets):
         if reason := permit.secret_refusal(name):
             run.deny(process, request.url, reason)
             process.complain(f"{reason}\n")

@@ -10,8 +10,8 @@ from witbox._http.messages import Failure, Head, size_of
 from witbox._http.permit import Permit
 from witbox._http.recording import Recording
 from witbox._kernel import watchdog
-from witbox._kernel.process import Exchange as Journal
 from witbox._kernel.process import Process
+from witbox._kernel.tracing import RequestTracer
 from witbox._limits import Exceeded
 from witbox._runtime import threads
 from witbox._streams.base import Stopped
@@ -27,15 +27,15 @@ class Exchange:
     def __init__(self, process: Process) -> None:
         self.outcome: Head | Failure = Failure("connection-terminated")
         """Settled by the time that the link answers or closes."""
-        self._process, self._run, self._kernel = process, process.run, process.kernel
-        self._kernel.files.open_files.take(_FILES)
+        self._process, self._run, self._resources = process, process.run, process.resources
+        self._resources.files.open_files.take(_FILES)
         self._ended = threading.Lock()
         self._buffered = 0
         try:
             self.link = Link()
             self._loop = asyncio.new_event_loop()
         except OSError:  # The host is out of descriptors.
-            self._kernel.files.open_files.give_back(_FILES)
+            self._resources.files.open_files.give_back(_FILES)
             raise Exceeded("files") from None
         self._recording: Recording | None = None
         self._orders: asyncio.Queue[tuple[Permit, Sequence[str]]] = asyncio.Queue()
@@ -44,7 +44,7 @@ class Exchange:
         watchdog.watch(self)
         threads.submit(self._live)
 
-    def send(self, permit: Permit, secrets: Sequence[str], journal: Journal | None) -> None:
+    def send(self, permit: Permit, secrets: Sequence[str], journal: RequestTracer | None) -> None:
         self._recording = Recording(journal, self._hold_reply) if journal else None
         with suppress(RuntimeError):  # It has already ended.
             self._loop.call_soon_threadsafe(self._orders.put_nowait, (permit, secrets))
@@ -65,7 +65,7 @@ class Exchange:
             if self._recording:
                 self._recording.begun.set()
             self._process.on_stop.remove(self.cancel)
-            self._kernel.files.open_files.give_back(_FILES)
+            self._resources.files.open_files.give_back(_FILES)
             with suppress(RuntimeError):
                 self._loop.call_soon_threadsafe(self._task.cancel)
 
@@ -79,7 +79,7 @@ class Exchange:
             try:
                 self._loop.run_until_complete(self._task)
             finally:
-                self._kernel.memory.give_back(self._buffered)
+                self._resources.memory.give_back(self._buffered)
         except (asyncio.CancelledError, Hangup, Stopped):
             pass
         except Exceeded as exceeded:
@@ -114,7 +114,7 @@ class Exchange:
         return bytes(body)
 
     def _hold(self, size: int) -> None:
-        self._kernel.memory.take(size)
+        self._resources.memory.take(size)
         self._buffered += size
 
     def _hold_reply(self, size: int, total: int) -> None:
@@ -126,7 +126,7 @@ class Exchange:
     async def _relay(self, permit: Permit, secrets: Sequence[str], body: bytes) -> None:
         from witbox._http.gateway import fetch
 
-        reply = fetch(self._kernel.setup, permit, body, secrets)
+        reply = fetch(self._resources.setup, permit, body, secrets)
         if self._recording:
             reply = self._recording.reply(permit.request, body, reply)
         try:

@@ -8,14 +8,14 @@ from typing import Any
 
 from witbox._http.messages import Failure, Head, Reply, Request
 from witbox._http.waiting import first_of
-from witbox._kernel.process import Exchange as Journal
+from witbox._kernel.tracing import RequestTracer
 from witbox._runtime import threads
 
 _ABANDONED = {"abandoned": True}
 
 
 class Recording:
-    def __init__(self, journal: Journal, hold: Callable[[int, int], None]) -> None:
+    def __init__(self, journal: RequestTracer, hold: Callable[[int, int], None]) -> None:
         """`hold` is told the size of each piece that is kept in memory, and of the body with it."""
         self._journal, self._hold = journal, hold
         self.entry: threads.Task[dict[str, Any]] | None = None

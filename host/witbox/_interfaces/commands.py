@@ -1,9 +1,10 @@
-"""`witbox:process/commands`."""
+"""`witbox:process/commands`: starting, awaiting and signalling processes."""
 
 import errno
+from functools import partial
 from typing import Any
 
-from witbox._interfaces.types import BYTES, DESCRIPTOR, ProcessInterface, record
+from witbox._interfaces.types import BYTES, DESCRIPTOR, Mode, ProcessInterface, record
 from witbox._kernel import spawning
 from witbox._kernel.process import MAX_DESCRIPTORS, Invocation, Process
 from witbox._streams.base import Stream, failure
@@ -26,22 +27,28 @@ def current(process: Process) -> tuple[int, dict[str, Any]]:
 
 @COMMANDS.define("installed", result=wit.List(wit.STRING))
 def installed(process: Process) -> list[str]:
-    return sorted(process.kernel.catalog.names)
+    return sorted(process.resources.setup.catalog.names)
 
 
-@COMMANDS.fallible(*_REQUEST, ok=_PID)
+@COMMANDS.fallible(*_REQUEST, ok=_PID, mode=Mode.OWN_STEPS)
 def spawn(process: Process, command: str | None, start: dict[str, Any], pairs: list[list[int]]) -> int:
     return spawning.spawn(process, command, _invocation(start), _inherited(process, pairs))
 
 
-@COMMANDS.fallible(*_REQUEST, ok=wit.U8)
+@COMMANDS.fallible(*_REQUEST, ok=wit.U8, mode=Mode.OWN_STEPS)
 def run(process: Process, command: str | None, start: dict[str, Any], pairs: list[list[int]]) -> int:
     return spawning.run(process, command, _invocation(start), _inherited(process, pairs))
 
 
-@COMMANDS.fallible(wit.List(_PID), wit.Option(wit.F64), ok=wit.Option(wit.Tuple((_PID, wit.U8))))
+@COMMANDS.fallible(
+    wit.List(_PID), wit.Option(wit.F64), ok=wit.Option(wit.Tuple((_PID, wit.U8))), mode=Mode.OWN_STEPS
+)
 def wait(process: Process, children: list[int], seconds: float | None) -> tuple[int, int] | None:
-    return spawning.wait(process, children, seconds)
+    collect, has_news = (
+        partial(spawning.wait, process, children),
+        partial(spawning.has_news, process, children),
+    )
+    return process.tracer.wait("wait for a child", seconds, collect, has_news)
 
 
 @COMMANDS.fallible(_PID, wit.U8)
@@ -55,7 +62,7 @@ def catch(process: Process, signals: bytes) -> bytes:
         process.catches = frozenset(signals) - {9}
         return bytes(process.caught.pop(0) for _ in range(len(process.caught)))
 
-    return process.step("catch signals", swap)
+    return process.tracer.step("catch signals", swap)
 
 
 def _invocation(start: dict[str, Any]) -> Invocation:

@@ -5,9 +5,9 @@ from typing import Any
 
 from witbox._files import locks
 from witbox._files.file import File
-from witbox._interfaces.types import BYTES, DESCRIPTOR, STATUS, ProcessInterface, record
+from witbox._interfaces.types import BYTES, DESCRIPTOR, STATUS, Mode, ProcessInterface, record
 from witbox._kernel.process import Process
-from witbox._streams.base import failure
+from witbox._streams.base import Status, failure
 from witbox_registry.wit import types as wit
 
 FILES = ProcessInterface("files")
@@ -18,12 +18,15 @@ _LOCK = wit.Enum(locks.KINDS)
 
 @FILES.fallible(BYTES, _HOW, wit.U32, ok=DESCRIPTOR)
 def open(process: Process, path: bytes, how: list[str], mode: int) -> int:
-    return process.add_descriptor(process.files.open(path, how, mode))
+    fd = process.add_descriptor(process.files.open(path, how, mode))
+    if "create" in how or "truncate" in how:
+        process.tracer.changed_file(process.stream(fd).status)
+    return fd
 
 
-@FILES.fallible(BYTES, wit.BOOL, ok=STATUS)
-def stat(process: Process, path: bytes, follow: bool) -> dict[str, Any]:
-    return process.files.stat(path, follow)._asdict()
+@FILES.fallible(BYTES, wit.BOOL, ok=STATUS, mode=Mode.STATUS)
+def stat(process: Process, path: bytes, follow: bool) -> Status:
+    return process.files.stat(path, follow)
 
 
 @FILES.fallible(BYTES, ok=wit.List(record(name=BYTES, kind=wit.U32)))
@@ -34,6 +37,7 @@ def entries(process: Process, path: bytes) -> list[dict[str, Any]]:
 @FILES.fallible(BYTES, wit.U32)
 def make_directory(process: Process, path: bytes, mode: int) -> None:
     process.files.make_directory(path, mode)
+    process.tracer.changed_file(lambda: process.files.stat(path, follow=False))
 
 
 @FILES.fallible(BYTES)
@@ -59,6 +63,7 @@ def link(process: Process, old: bytes, new: bytes) -> None:
 @FILES.fallible(BYTES, BYTES)
 def symlink(process: Process, target: bytes, path: bytes) -> None:
     process.files.symlink(target, path)
+    process.tracer.changed_file(lambda: process.files.stat(path, follow=False))
 
 
 @FILES.fallible(BYTES, ok=BYTES)

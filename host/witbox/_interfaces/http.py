@@ -10,6 +10,7 @@ from witbox._http.messages import Failure, Head, Headers, Request, Timeouts
 from witbox._interfaces.types import record
 from witbox._kernel.process import Process
 from witbox._runtime.capi import WasmError
+from witbox._runtime.context import HostResource, ResourceHandle
 from witbox._runtime.http_helper import (
     FIELDS,
     INCOMING_BODY,
@@ -19,7 +20,6 @@ from witbox._runtime.http_helper import (
     handle,
 )
 from witbox._runtime.program import WASI, Handler, Imports
-from witbox._runtime.resources import Held, Hosted
 from witbox_registry.wit import types as wit
 
 TYPES = Imports(f"wasi:http/types@{WASI}")
@@ -67,7 +67,7 @@ _ERROR_CODE = wit.Variant(
 )
 
 
-class _Future(Hosted):
+class _Future(HostResource):
     """An exchange, and wasmtime's request to its link."""
 
     def __init__(self, process: Process, *, has_body: bool) -> None:
@@ -85,7 +85,7 @@ class _Future(Hosted):
 
 
 @dataclass
-class _Request(Hosted):
+class _Request(HostResource):
     headers: Headers
     settings: dict[str, Any] = field(default_factory=lambda: {"method": "get"})
     future: _Future | None = None
@@ -112,9 +112,9 @@ class _Options:
 
 
 @dataclass
-class _Response(Hosted):
+class _Response(HostResource):
     head: Head
-    body: Held | None
+    body: ResourceHandle | None
 
     def drop(self) -> None:
         if self.body:
@@ -177,7 +177,7 @@ def new_options(process: Process) -> _Options:
 
 
 @TYPES.define(f"[constructor]{_REQUEST}", FIELDS, result=handle(_REQUEST))
-def new_request(process: Process, fields: Held) -> _Request:
+def new_request(process: Process, fields: ResourceHandle) -> _Request:
     assert process.guest is not None
     if sum(isinstance(held, _Request) for held in process.guest.store.proxies.values()) >= _MAX_UNSENT:
         raise WasmError(f"it holds over {_MAX_UNSENT} HTTP requests that it has not sent")
@@ -185,7 +185,7 @@ def new_request(process: Process, fields: Held) -> _Request:
 
 
 @_method(_REQUEST, "headers", result=FIELDS)
-def request_headers(process: Process, request: _Request) -> Held:
+def request_headers(process: Process, request: _Request) -> ResourceHandle:
     return _helper(process).make_fields(request.headers)
 
 
@@ -210,12 +210,12 @@ def send(process: Process, request: _Request, options: _Options | None) -> dict[
         request.drop()
         return _error(process, failure)
     future = request.future or _Future(process, has_body=False)
-    future.exchange.send(permit, secrets, process.open_exchange())
+    future.exchange.send(permit, secrets, process.tracer.start_request())
     return {"ok": future}
 
 
 @_method(_FUTURE, "subscribe", result=OWNED_POLLABLE)
-def subscribe(process: Process, future: _Future) -> Held:
+def subscribe(process: Process, future: _Future) -> ResourceHandle:
     return _helper(process).subscribe(future.native)
 
 
@@ -240,7 +240,7 @@ def status(process: Process, response: _Response) -> int:
 
 
 @_method(_RESPONSE, "headers", result=FIELDS)
-def response_headers(process: Process, response: _Response) -> Held:
+def response_headers(process: Process, response: _Response) -> ResourceHandle:
     return _helper(process).make_fields(response.head.headers)
 
 
@@ -251,6 +251,6 @@ def consume(process: Process, response: _Response) -> dict[str, Any]:
 
 
 @_method("outgoing-response", "body", result=wit.Result(OUTGOING_BODY, None))
-def served_body(process: Process, response: Held) -> dict[str, None]:
+def served_body(process: Process, response: ResourceHandle) -> dict[str, None]:
     """No guest serves requests here. Nothing would read this body, or could wake a guest that filled it."""
     return {"err": None}

@@ -8,8 +8,8 @@ from witbox._interfaces.files import FILES
 from witbox._interfaces.streams import STREAMS
 from witbox._interfaces.tools import CALLS
 from witbox._interfaces.wasi import TAKEN_OVER
-from witbox._kernel.guest import Loaded
 from witbox._kernel.process import Process
+from witbox._kernel.resources import LoadedPackage
 from witbox._runtime import code, threads
 from witbox._runtime.capi import WasmError
 from witbox._runtime.engine import Engine
@@ -22,12 +22,14 @@ from witbox_registry.wit import types as wit
 
 _HOST = (*TAKEN_OVER, COMMANDS, FILES, STREAMS, CALLS)
 
-_loaded: dict[tuple[str, Engine, tuple[Imports, ...]], Loaded] = {}
+_loaded: dict[tuple[str, Engine, tuple[Imports, ...]], LoadedPackage] = {}
 """What a package is linked to is looked up at each call, so all sandboxes can share one of these."""
 
 
-def load(package: Package, engine: Engine, progress: Progress, extra: tuple[Imports, ...] = ()) -> Loaded:
-    """`extra` takes over more of what the package imports."""
+def load(
+    package: Package, engine: Engine, progress: Progress, extra: tuple[Imports, ...] = ()
+) -> LoadedPackage:
+    """Compile, verify and link a package. `extra` takes over more of what the package imports."""
     key = (package.digest.hex, engine, extra)
     if key not in _loaded:
         verifying = threads.submit(package.verify)  # Each hashes megabytes, so they share the cores.
@@ -43,17 +45,18 @@ def load(package: Package, engine: Engine, progress: Progress, extra: tuple[Impo
     return _loaded[key]
 
 
-def _link(compiled: code.Code, world: wit.World, extra: tuple[Imports, ...]) -> Loaded:
+def _link(compiled: code.Code, world: wit.World, extra: tuple[Imports, ...]) -> LoadedPackage:
     imported = {name.partition("@")[0] for name in world.imports}
     http = (
         _http_imports() if "wasi:http/types" in imported or "wasi:http/outgoing-handler" in imported else ()
     )
     program = Program(compiled, [*_HOST, *http, *_linked_imports(world), *extra], http=bool(http))
     run = next((name for name in world.exports if name.startswith("wasi:cli/run@")), None)
-    return Loaded(
+    return LoadedPackage(
         program,
-        uses_streams="witbox:process/streams" in imported,
-        is_python=program.exports("exports"),  # componentize-py's mark.
+        uses_host_streams="witbox:process/streams" in imported,
+        reads_pwd=program.exports("exports"),  # Every component that componentize-py makes has this export.
+        rewindable=compiled.rewindable,
         run=Export(run, "run", result=wit.Result(None, None)) if run else None,
     )
 

@@ -1,13 +1,13 @@
-"""`witbox:tools/calls`."""
+"""`witbox:tools/calls`: calling tools and functions by name, with JSON."""
 
 from functools import partial
 from typing import Any
 
 from witbox._errors import Denied, ToolError, UnknownTarget
 from witbox._interfaces.types import record
-from witbox._kernel.catalog import Target
 from witbox._kernel.process import Process
 from witbox._runtime.program import Imports
+from witbox._setup import Target
 from witbox_registry.wit import types as wit
 
 CALLS = Imports("witbox:tools/calls@0.1.0")
@@ -20,11 +20,11 @@ _FAILURE = wit.Variant(tuple((case, wit.STRING) for case in ("unknown", "invalid
 @CALLS.define("call", wit.STRING, _FUNCTION, wit.STRING, result=wit.Result(_REPLY, _FAILURE))
 def call(process: Process, name: str, function: str | None, arguments: str) -> dict[str, Any]:
     try:
-        target = process.kernel.catalog.find(name, function)
+        target = process.resources.setup.catalog.find(name, function)
     except UnknownTarget as error:
         return {"err": {"unknown": str(error)}}
     work = partial(_call, process, target, arguments)
-    return work() if target.package else process.effect(f"call {target.name} with", arguments, work)
+    return work() if target.package else process.tracer.effect(f"call {target.name} with", arguments, work)
 
 
 def _call(process: Process, target: Target, arguments: str) -> dict[str, Any]:
@@ -46,6 +46,6 @@ def _call(process: Process, target: Target, arguments: str) -> dict[str, Any]:
 def available(process: Process) -> list[tuple[str, str | None]]:
     return [
         (name, target.signature.name if target.package else None)
-        for name, target in process.kernel.catalog.targets()
+        for name, target in process.resources.setup.catalog.targets()
         if not process.authority.refuser("calls", target.spellings)
     ]

@@ -6,8 +6,8 @@ from witbox._kernel.guest import Exit
 from witbox._kernel.process import Process
 from witbox._runtime import helper
 from witbox._runtime.capi import WasmError
+from witbox._runtime.context import ResourceHandle
 from witbox._runtime.program import WASI, Imports
-from witbox._runtime.resources import Held
 from witbox_registry.wit import types as wit
 
 EXIT = Imports(f"wasi:cli/exit@{WASI}")
@@ -31,7 +31,7 @@ def exit_(process: Process, outcome: dict[str, Any]) -> NoReturn:
 
 
 @POLL.define("poll", wit.List(helper.POLLABLE), result=wit.List(wit.U32))
-def poll(process: Process, pollables: list[Held]) -> list[int]:
+def poll(process: Process, pollables: list[ResourceHandle]) -> list[int]:
     """WASI's own can't be woken, so a sleeping guest would outlast its time-out."""
     if not 0 < len(pollables) <= _MAX_POLLABLES:
         raise WasmError(f"it must poll from 1 to {_MAX_POLLABLES} things, not {len(pollables)}")
@@ -40,5 +40,5 @@ def poll(process: Process, pollables: list[Held]) -> list[int]:
 
 
 @POLL.define("[method]pollable.block", helper.POLLABLE)
-def block(process: Process, pollable: Held) -> None:
+def block(process: Process, pollable: ResourceHandle) -> None:
     poll(process, [pollable])

@@ -12,7 +12,7 @@ TICK = 10**6
 
 
 class Clock:
-    """The real one, which all processes share."""
+    """The real clock, which all processes share. The empty methods matter only to a `FixedClock`."""
 
     def __init__(self) -> None:
         self._offset = 0
@@ -48,7 +48,7 @@ class Clock:
 
 
 class FixedClock(Clock):
-    """It moves only by what its own process does, so how threads are scheduled makes no difference."""
+    """A seeded clock. It moves only by what its own process does, however threads are scheduled."""
 
     def __init__(self, opened: int) -> None:
         """A file time between `opened` and now is real, and must not show."""

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from witbox._runtime.code import from_text
+from witbox._runtime.context import ResourceHandle
 from witbox._runtime.engine import Engine
 from witbox._runtime.helper import POLLABLE
 from witbox._runtime.program import Program
-from witbox._runtime.resources import Held
 from witbox._runtime.store import Export, Store
 from witbox_registry.wit import types as wit
 
@@ -22,12 +22,12 @@ _AFTER = Export(None, "after", wit.U64, result=TIMER)
 _READ = Export(None, "read", INPUT, wit.U64, wit.BOOL, result=READ_RESULT)
 
 
-def timer(store: Store, duration: int) -> Held:
-    made: Held = store.instance(_program(store.engine)).call(_AFTER, duration)
+def timer(store: Store, duration: int) -> ResourceHandle:
+    made: ResourceHandle = store.instance(_program(store.engine)).call(_AFTER, duration)
     return made
 
 
-def read(store: Store, stream: Held, limit: int, blocking: bool) -> dict[str, Any]:
+def read(store: Store, stream: ResourceHandle, limit: int, blocking: bool) -> dict[str, Any]:
     instance = store.instance(_program(store.engine))
     result: dict[str, Any] = instance.call(_READ, stream, min(limit, _MAX_READ), blocking)
     return result

@@ -9,14 +9,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from witbox._journal.clocks import Clock
-from witbox._journal.director import Director, Ready
-from witbox._journal.steps import MAX_SIZE, Step, encode
-from witbox._journal.track import Track, brief
+from witbox._journal.scheduler import Scheduler, Track
+from witbox._journal.steps import MAX_SIZE, Step, brief, encode
+from witbox._kernel.tracing import Ready
 from witbox._streams.base import Stopped, Waiter
 from witbox_registry.errors import WitboxError
 
 if TYPE_CHECKING:
-    from witbox._kernel.process import Process
     from witbox._rules import Call
 
 T = TypeVar("T")
@@ -28,7 +27,9 @@ _STEP_COST, _NOTE_COST = 200, 40
 """Roughly the memory that each takes beside its text."""
 
 
-class Recorder(Director):
+class Recorder(Scheduler):
+    """Takes the steps one at a time, and writes down their order and what came from outside."""
+
     keeps_record = True
 
     def __init__(self, key: bytes, clock: Clock) -> None:
@@ -40,10 +41,7 @@ class Recorder(Director):
         self._order = threading.RLock()
         self._effects = self._suspenders = 0
         self._effects_changed = threading.Condition()
-
-    def attach(self, root: Process) -> None:
-        self._embedder = Track(self, EMBEDDER, "the embedding program", Waiter(), self.clock)
-        super().attach(root)
+        self._embedder = Track(EMBEDDER, "the embedding program", Waiter(), self.clock)
 
     def step(self, track: Track, action: str, work: Callable[[], T], ready: Ready | None = None) -> T:
         while True:

@@ -9,21 +9,19 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from witbox._errors import Diverged
 from witbox._files import access
 from witbox._journal.clocks import TICK, Clock
-from witbox._journal.director import Ready
 from witbox._journal.recorder import EMBEDDER, Recorder, outcome_of
+from witbox._journal.scheduler import Track
 from witbox._journal.steps import Ending, Step, decode
-from witbox._journal.track import Track
+from witbox._kernel.run import Run
+from witbox._kernel.tracing import Ready
 from witbox._runtime import threads
 from witbox._streams.base import Stopped, failure
 from witbox_registry.errors import WitboxError
-
-if TYPE_CHECKING:
-    from witbox._kernel.process import Process
 
 T = TypeVar("T")
 
@@ -33,6 +31,8 @@ _GRACE_SECONDS = 10
 
 class Replayer(Recorder):
     """Each step waits for its turn. With `go_live`, it becomes a recorder once the steps have run out."""
+
+    is_replay = True
 
     def __init__(
         self, key: bytes, clock: Clock, steps: list[Step], ending: Ending, go_live: Callable[[], None] | None
@@ -48,9 +48,8 @@ class Replayer(Recorder):
         self._recalled: dict[str, dict[str, deque[Any]]] = {}
         self._latest = {"wall": 0, "steady": 0}
 
-    def attach(self, root: Process) -> None:
-        super().attach(root)
-        self.run.is_replay = True
+    def start(self, run: Run) -> None:
+        super().start(run)
         self._move_to(0)
         if self._turns[EMBEDDER]:
             threads.submit(self._repeat_embedder_writes)
@@ -135,7 +134,7 @@ class Replayer(Recorder):
         self._wait(track, lambda: self._live)
         return False
 
-    def overrules(self, limit: str) -> bool:
+    def postpones(self, limit: str) -> bool:
         """A limit ends a replay just where it ended the recording."""
         if self._ran_out:
             return False
@@ -209,10 +208,10 @@ class Replayer(Recorder):
             return
         self.clock.continue_from(self._latest["steady"])
         run.restart_clock(run.limits.timeout)
-        run.is_replay, self._live = False, True
+        self.is_replay, self._live = False, True
 
     def _repeat_embedder_writes(self) -> None:
-        view = self.run.kernel.view
+        view = self.run.resources.view
 
         def write(path: bytes, data: bytes, executable: bool) -> None:
             with suppress(WitboxError):  # It failed then too.

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
@@ -11,16 +12,17 @@ from witbox._errors import Conflict, Diverged
 from witbox._files.changes import Review, apply
 from witbox._files.filesystem import Copy
 from witbox._files.fingerprints import fingerprints_of
+from witbox._interfaces.loading import load
 from witbox._journal import file
-from witbox._journal.clocks import Clock
-from witbox._journal.director import Chance
+from witbox._journal.clocks import Clock, FixedClock
 from witbox._journal.file import Journal, Opening
 from witbox._journal.recorder import Recorder
 from witbox._journal.replayer import Replayer
+from witbox._journal.seed import Seed, attach
 from witbox._journal.steps import Ending
-from witbox._kernel.errands import sheltered
-from witbox._kernel.jobs import Job, Listener, script_work
+from witbox._kernel.cancellation import off_main_thread
 from witbox._kernel.kernel import Kernel, State
+from witbox._kernel.operations import Listener, perform, script_work
 from witbox._result import Result
 from witbox._rules import Budgets, Call
 from witbox._setup import Options, Setup
@@ -36,21 +38,27 @@ T = TypeVar("T")
 Listeners = tuple[Listener | None, Listener | None]
 
 
-@sheltered
+@off_main_thread
 def record(
-    kernel: Kernel, path: Path, script: bytes, stdin: Stream, timeout: float | None, listeners: Listeners
+    kernel: Kernel,
+    seed: Seed | None,
+    path: Path,
+    script: bytes,
+    stdin: Stream,
+    timeout: float | None,
+    listeners: Listeners,
 ) -> Result:
+    """Run a script, and write its journal at `path`."""
     work = script_work(kernel, script, stdin, *listeners)
     check_destination(kernel.setup, path)
-    kernel.retire_residents()
-    chance = kernel.chance or Chance(None)
-    recorder = Recorder(chance.next_key(), chance.clock)
+    kernel.reset_instances()
+    recorder = Recorder(seed.next_key(), seed.clock) if seed else Recorder(os.urandom(32), Clock())
     given = None if stdin.is_outside else stdin.data if isinstance(stdin, BytesInput) else b""
     # It is put together in a temporary database, since `path` may lie in a mount, where guests would see it.
     with writing(path), closing(sqlite3.connect("", isolation_level=None)) as database:
         write_state(Writer(database), kernel, all_mounts=True)
         file.write_opening(database, Opening.of(kernel, script, given, recorder.key, kernel.limits(timeout)))
-        result = Job(kernel, work, timeout, recorder).result()
+        result = perform(kernel, work, timeout, partial(attach, recorder))
         file.write_ending(database, recorder.steps, _ending(recorder, result), _budgets(kernel))
         database.commit()
         with drafting(path) as draft:
@@ -59,7 +67,7 @@ def record(
 
 
 def replay(path: Path, listeners: Listeners) -> Result:
-    """The recorded grants hold again, but they reach only a copy of the files."""
+    """Run a journal again. The recorded grants hold, but they reach only a copy of the files."""
     with reading(path) as reader:
         journal, saved = file.read_journal(reader), Saved(reader)
         opening, ending = journal.opening, journal.ending
@@ -71,7 +79,7 @@ def replay(path: Path, listeners: Listeners) -> Result:
             "keep": opening.names["keep"],
             "limits": opening.limits,
         }
-        kernel = Kernel(Setup(saved.plan(options), saved.beneath(options)), _start(saved, journal))
+        kernel = Kernel(Setup(saved.plan(options), saved.beneath(options)), load, _start(saved, journal))
     with closing(kernel):
         replayer = Replayer(opening.key, Clock(), journal.steps, ending, None)
         result = _run(kernel, opening, replayer, listeners)
@@ -86,7 +94,10 @@ def replay(path: Path, listeners: Listeners) -> Result:
 def resume(
     path: Path, set_up: Callable[[Saved], Setup], listeners: Listeners, adopt: Callable[[Setup, State], T]
 ) -> tuple[T, Result]:
-    """It runs on copies of the mounts. What it changes there once it is live then goes to the folders."""
+    """Replay a suspended journal and go on, and give `adopt` the state that the run leaves.
+
+    It runs on copies of the mounts. What it changes there once it is live then goes to the real folders.
+    """
     with taking_turns(path):
         with reading(path) as reader:
             journal, saved = file.read_journal(reader), Saved(reader)
@@ -94,7 +105,7 @@ def resume(
             setup = set_up(saved)
             check_destination(setup, path)
             written = _written_mounts(journal, saved, setup)
-            kernel = Kernel(setup, _start(saved, journal))
+            kernel = Kernel(setup, load, _start(saved, journal))
         copies: dict[bytes, Copy] = {}
 
         def go_live() -> None:
@@ -105,10 +116,10 @@ def resume(
                 copies[start] = Copy(source, folder, fingerprints_of(folder))
 
         with closing(kernel):
-            clock = kernel.chance.clock if kernel.chance else Clock()
+            clock = Clock() if setup.seed is None else FixedClock(kernel.files.opened)
             replayer = Replayer(journal.opening.key, clock, journal.steps, journal.ending, go_live)
             result = _run(kernel, journal.opening, replayer, listeners)
-            if replayer.run.is_replay:
+            if replayer.is_replay:
                 raise WitboxError(f"The run was interrupted before it had caught up. {path} is unchanged.")
             with file.amending(path) as database:
                 file.write_ending(database, replayer.steps, _ending(replayer, result), _budgets(kernel))
@@ -117,6 +128,7 @@ def resume(
 
 
 def suspended_call(path: Path) -> Call:
+    """Give the call at which a journal is suspended."""
     with reading(path) as reader:
         return _suspended_call(path, file.read_journal(reader))
 
@@ -141,7 +153,9 @@ def _start(saved: Saved, journal: Journal) -> State:
 
 def _run(kernel: Kernel, opening: Opening, replayer: Replayer, listeners: Listeners) -> Result:
     stdin = _Unplugged() if opening.stdin is None else BytesInput(opening.stdin) if opening.stdin else Null()
-    return Job(kernel, script_work(kernel, opening.script, stdin, *listeners), None, replayer).result()
+    return perform(
+        kernel, script_work(kernel, opening.script, stdin, *listeners), None, partial(attach, replayer)
+    )
 
 
 def _ending(recorder: Recorder, result: Result) -> Ending:
@@ -157,7 +171,7 @@ def _ending(recorder: Recorder, result: Result) -> Ending:
 
 
 def _budgets(kernel: Kernel) -> Budgets:
-    return kernel.rulebook.budgets if kernel.rulebook else Budgets()
+    return kernel.state().budgets or Budgets()
 
 
 def _written_mounts(journal: Journal, saved: Saved, setup: Setup) -> dict[bytes, bytes]:

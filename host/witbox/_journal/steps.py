@@ -2,6 +2,7 @@
 
 import base64
 import json
+import zlib
 from typing import Any, NamedTuple
 
 from witbox._result import Denial
@@ -13,6 +14,8 @@ MAX_SIZE = 512 << 20
 
 
 class Step(NamedTuple):
+    """One thing that a process did to what processes share, or learnt from outside."""
+
     place: str
     action: str
     """In words, with enough of its arguments to tell it from any other."""
@@ -23,6 +26,8 @@ class Step(NamedTuple):
 
 
 class Ending(NamedTuple):
+    """How a recorded run ended."""
+
     stopped: bool
     """Whether it was cut short: by a limit, a suspension or an interruption."""
     limit: str | None
@@ -54,3 +59,16 @@ def _encode_bytes(value: object) -> dict[str, str]:
 
 def _decode_bytes(table: dict[str, Any]) -> Any:
     return base64.b64decode(table["$bytes"], validate=True) if table.keys() == {"$bytes"} else table
+
+
+def brief(value: object, shown: int = 120) -> str:
+    """Summarise a value so that it is short and safe to print, and yet differs for different values."""
+    if not isinstance(value, str | bytes):
+        text = repr(value)
+        return text if len(text) <= shown else f"{text[:shown]}… (checksum {zlib.crc32(text.encode()):08x})"
+    start = repr(value[:shown]).removeprefix("b")
+    if len(value) <= shown:
+        return start
+    start = start[: shown + 1]
+    data = value.encode(errors="backslashreplace") if isinstance(value, str) else value
+    return f"{start}… ({len(data):,} bytes, checksum {zlib.crc32(data):08x})"

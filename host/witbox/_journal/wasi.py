@@ -1,4 +1,7 @@
-"""WASI's clocks and randomness, taken over. An instance may outlast its recording, and then has no track."""
+"""WASI's clocks and randomness, taken over.
+
+An instance may outlast its recording, and then gets the real ones.
+"""
 
 import os
 import time
@@ -9,11 +12,12 @@ from witbox._interfaces import wasi
 from witbox._interfaces.types import record
 from witbox._journal import native
 from witbox._journal.native import TIMER
+from witbox._journal.tracer import StepTracer
 from witbox._kernel.process import Process
 from witbox._runtime.capi import WasmError
+from witbox._runtime.context import ResourceHandle
 from witbox._runtime.helper import POLLABLE
 from witbox._runtime.program import WASI, Imports
-from witbox._runtime.resources import Held
 from witbox_registry.wit import types as wit
 
 MAX_RANDOM_BYTES = 16 << 20
@@ -30,55 +34,60 @@ _ENDED = -1
 
 
 def taken_over(world: wit.World, *, recorded: bool) -> tuple[Imports, ...]:
-    """Reads are slow through the host, so they go that way only where a reply's pieces become steps."""
+    """Give the WASI functions to take over. Reads are slow that way, so only replies to be recorded do."""
     imported = {name.partition("@")[0] for name in world.imports}
     copies_replies = imported >= {"wasi:http/types", "witbox:process/streams"}
     return (*_ALWAYS, _STREAMS) if recorded and copies_replies else _ALWAYS
 
 
+def _tracer(process: Process) -> StepTracer | None:
+    return process.tracer if isinstance(process.tracer, StepTracer) else None
+
+
 @_WALL.define("now", result=record(seconds=wit.U64, nanoseconds=wit.U32))
 def wall_time(process: Process) -> dict[str, int]:
-    seconds, nanoseconds = divmod(process.track.reading("wall") if process.track else time.time_ns(), 10**9)
+    tracer = _tracer(process)
+    seconds, nanoseconds = divmod(tracer.reading("wall") if tracer else time.time_ns(), 10**9)
     return {"seconds": seconds, "nanoseconds": nanoseconds}
 
 
 @_STEADY.define("now", result=wit.U64)
 def steady_time(process: Process) -> int:
-    return process.track.reading("steady") if process.track else time.monotonic_ns()
+    return tracer.reading("steady") if (tracer := _tracer(process)) else time.monotonic_ns()
 
 
 @_STEADY.define("subscribe-duration", wit.U64, result=TIMER)
-def timer_after(process: Process, duration: int) -> Held:
+def timer_after(process: Process, duration: int) -> ResourceHandle:
     assert process.guest is not None
-    if process.track:
-        process.track.timer = duration, time.monotonic_ns() + duration
+    if tracer := _tracer(process):
+        tracer.timer = duration, time.monotonic_ns() + duration
     return native.timer(process.guest.store, duration)
 
 
 @_STEADY.define("subscribe-instant", wit.U64, result=TIMER)
-def timer_at(process: Process, instant: int) -> Held:
+def timer_at(process: Process, instant: int) -> ResourceHandle:
     return timer_after(process, max(0, instant - steady_time(process)))
 
 
 @_POLL.define("poll", wit.List(POLLABLE), result=wit.List(wit.U32))
-def poll(process: Process, pollables: list[Held]) -> list[int]:
+def poll(process: Process, pollables: list[ResourceHandle]) -> list[int]:
     """Pollables look alike, so a wait for just one, right after a timer was made, is taken for a sleep."""
-    track = process.track
-    if track is None or track.timer is None:
+    tracer = _tracer(process)
+    if tracer is None or tracer.timer is None:
         return wasi.poll(process, pollables)
-    (duration, deadline), track.timer = track.timer, None
+    (duration, deadline), tracer.timer = tracer.timer, None
     if len(pollables) == 1:
-        track.director.sleep(track, lambda: wasi.poll(process, pollables))
-        track.clock.advance(duration)
+        tracer.scheduler.sleep(tracer.track, lambda: wasi.poll(process, pollables))
+        tracer.track.clock.advance(duration)
         return [0]
     ready = wasi.poll(process, pollables)
     if time.monotonic_ns() >= deadline:
-        track.clock.advance(duration)
+        tracer.track.clock.advance(duration)
     return ready
 
 
 @_POLL.define("[method]pollable.block", POLLABLE)
-def block(process: Process, pollable: Held) -> None:
+def block(process: Process, pollable: ResourceHandle) -> None:
     poll(process, [pollable])
 
 
@@ -87,7 +96,7 @@ def block(process: Process, pollable: Held) -> None:
 def random_bytes(process: Process, size: int) -> bytes:
     if size > MAX_RANDOM_BYTES:
         raise WasmError(f"it asked for over {MAX_RANDOM_BYTES >> 20} MiB of random bytes at once")
-    return process.track.random(size) if process.track else os.urandom(size)
+    return tracer.random(size) if (tracer := _tracer(process)) else os.urandom(size)
 
 
 @_RANDOM.define("get-random-u64", result=wit.U64)
@@ -101,15 +110,15 @@ def seed(process: Process) -> tuple[int, int]:
     return random_number(process), random_number(process)
 
 
-def _read(process: Process, stream: Held, limit: int, *, blocking: bool) -> dict[str, Any]:
+def _read(process: Process, stream: ResourceHandle, limit: int, *, blocking: bool) -> dict[str, Any]:
     """A race cuts a reply into pieces, and a guest that copies it takes a step for each."""
     assert process.guest is not None
-    store, track = process.guest.store, process.track
-    size = track.director.recall(track, "read") if track else None
+    store, tracer = process.guest.store, _tracer(process)
+    size = tracer.scheduler.recall(tracer.track, "read") if tracer else None
     if size is None:
         result = native.read(store, stream, limit, blocking)
-        if track:
-            track.director.note(track, "read", len(result["ok"]) if "ok" in result else _ENDED)
+        if tracer:
+            tracer.scheduler.note(tracer.track, "read", len(result["ok"]) if "ok" in result else _ENDED)
         return result
     if size == _ENDED:
         return native.read(store, stream, limit, True)

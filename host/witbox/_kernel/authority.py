@@ -12,12 +12,12 @@ Route = Literal["spawn", "calls"]
 
 @frozen
 class Authority:
-    """The default is the embedding program's, which nothing narrows."""
+    """The packages whose grants bound a process. The default is the embedding program's, with no bounds."""
 
     holders: tuple[Planned, ...] = ()
-    """Each must be granted a file, a request or a secret."""
+    """The process may use a file, a host or a secret only if each of these is granted it."""
     lineage: tuple[Planned, ...] = ()
-    """Each must be granted a start or a call."""
+    """The process may start or call something only if each of these is granted that."""
 
     @property
     def grants(self) -> list[Needs]:
@@ -37,7 +37,7 @@ class Authority:
         return None
 
     def of_child(self, child: Planned, route: Route) -> "Authority":
-        """Only a package that has the script's whole authority lets a child do more than it can itself."""
+        """Narrow a child's grants by ours. Only a package with `"*"` lets a child do more than it can."""
         holders = [one for one in self.holders if EVERYTHING not in getattr(one.grants, route)]
         lineage = [one for one in self.lineage if not _is_unlimited(one.grants)]
         return Authority(tuple(dict.fromkeys([child, *holders])), tuple(dict.fromkeys([child, *lineage])))

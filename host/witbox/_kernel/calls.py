@@ -8,10 +8,8 @@ from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from witbox._errors import Denied, Suspend, ToolError
-from witbox._kernel.catalog import Target
-from witbox._kernel.guest import Crashed
 from witbox._kernel.process import Process
-from witbox._kernel.resident import Resident
+from witbox._setup import Target
 from witbox._streams.base import Stopped
 from witbox._values import to_json, to_plain
 from witbox_registry.errors import WitboxError
@@ -29,11 +27,12 @@ def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
         raise Denied(reason)
     admit(caller, target.name, target.package, arguments)
     if target.package is None:
-        signature = caller.kernel.setup.functions[target.name]
+        signature = caller.resources.setup.functions[target.name]
         return call_embedder(
             caller, target.name, lambda: signature.invoke(arguments), signature.decode_result
         )
-    result = _call_tool(caller, target.package, target, list(arguments.values()))
+    assert target.export is not None
+    result = caller.tools.call(caller, target.package, target.export, list(arguments.values()))
     if not target.signature.fallible:
         return result
     if "ok" in result:
@@ -45,38 +44,38 @@ def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
 
 def admit(caller: Process, target: str, provider: Planned | None, arguments: Mapping[str, Any]) -> None:
     """Apply the rules to a call, and record it."""
-    run, kernel = caller.run, caller.kernel
+    run, resources = caller.run, caller.resources
     caller.check()
     release, cause = f"{provider.key}#{target.partition('#')[2]}" if provider else target, None
 
     def refusal() -> str | None:
         nonlocal cause
-        if kernel.rulebook:
+        if resources.rulebook:
             from witbox._rules import RuleDenial
 
             try:
-                kernel.rulebook.admit(release, arguments, _approver(caller))
+                resources.rulebook.admit(release, arguments, _approver(caller))
             except RuleDenial as denial:
                 caller.check()
                 cause = denial.__cause__
                 return str(denial)
         return None
 
-    if reason := caller.effect("check the rules for", target, refusal):
+    if reason := caller.tracer.effect("check the rules for", target, refusal):
         run.deny(caller, target, reason)
         raise Denied(reason) from cause
     with run.changed:
         run.usage.calls += 1
-    if kernel.setup.audit:
+    if resources.setup.audit:
         digest = provider and str(provider.package.digest)
         run.record("call", caller, target=target, target_digest=digest, arguments=to_plain(dict(arguments)))
 
 
 def call_embedder(caller: Process, name: str, work: Callable[[], Any], decode: Callable[[Any], Any]) -> Any:
-    """The guest hears what kind of exception there was, and its message, but never sees a traceback."""
+    """Call one of the embedder's functions. The guest hears of an exception, but never sees a traceback."""
     started = time.monotonic()
     try:
-        return decode(_run_outside(caller, work))
+        return decode(_run_to_completion(caller, work))
     except Stopped:
         raise
     except ToolError as error:
@@ -89,20 +88,20 @@ def call_embedder(caller: Process, name: str, work: Callable[[], Any], decode: C
         caller.run.account(name, time.monotonic() - started)
 
 
-def _run_outside(caller: Process, work: Callable[[], Any]) -> Any:
-    outcome = caller.outside(work)
-    return _complete(caller, outcome) if isinstance(outcome, CoroutineType) else outcome
+def _run_to_completion(caller: Process, work: Callable[[], Any]) -> Any:
+    outcome = caller.call_out(work)
+    return _await(caller, outcome) if isinstance(outcome, CoroutineType) else outcome
 
 
 def _approver(caller: Process) -> Callable[[Call], bool] | None:
-    approve = caller.kernel.setup.approve
+    approve = caller.resources.setup.approve
 
     def ask(call: Call) -> Any:
         try:
             with caller.run.paused():
-                return _run_outside(caller, lambda: approve and approve(call))
+                return _run_to_completion(caller, lambda: approve and approve(call))
         except Suspend:
-            if not (caller.track and caller.track.director.suspend(caller.track, call)):
+            if not caller.tracer.suspend(call):
                 problem = "The approver raised Suspend, but no journal is being written. Give run a `record`."
                 caller.run.stop(error=WitboxError(problem))
             raise Stopped from None
@@ -110,27 +109,13 @@ def _approver(caller: Process) -> Callable[[Call], bool] | None:
     return approve and ask
 
 
-def _call_tool(caller: Process, package: Planned, target: Target, values: list[Any]) -> Any:
-    kernel, authority, export = caller.kernel, caller.authority.of_child(package, "calls"), target.export
-    assert export is not None
-    resident = Resident(package, authority)
-    if str(package.name) in kernel.setup.keep:
-        resident = kernel.kept.setdefault(authority, resident)
-    else:
-        resident.retiring = True
-    try:
-        return resident.serve(caller, lambda guest: guest.call(export, *values))
-    except Crashed as crash:
-        raise ToolError(str(crash)) from None
-
-
-def _complete(caller: Process, coroutine: CoroutineType[Any, Any, Any]) -> Any:
+def _await(caller: Process, coroutine: CoroutineType[Any, Any, Any]) -> Any:
     """Await it on the loop that started the run, or else on one of its own."""
     import asyncio
 
     run = caller.run
     if run.loop is None:
-        return caller.outside(lambda: asyncio.run(coroutine))
+        return caller.call_out(lambda: asyncio.run(coroutine))
     future = run.call_back(asyncio.run_coroutine_threadsafe, coroutine, run.loop)
     future.add_done_callback(lambda _: run.notify())
     try:

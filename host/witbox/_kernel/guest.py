@@ -1,41 +1,22 @@
 """A package's instance in a store of its own, with its memory and fuel counted."""
 
-from __future__ import annotations
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
-
+from witbox._kernel.guest_io import GuestIo
+from witbox._kernel.pool import POOL
 from witbox._kernel.process import Process
-from witbox._kernel.spares import SPARES
+from witbox._kernel.resources import LoadedPackage
 from witbox._limits import Exceeded
 from witbox._runtime.capi import WasmError
-from witbox._runtime.program import Program
-from witbox._runtime.resources import Held
-from witbox._runtime.store import Export, Store, Wasi
+from witbox._runtime.context import ResourceHandle
+from witbox._runtime.store import Export, Store
 from witbox._streams.base import Stopped
-from witbox_registry.frozen import frozen
-
-if TYPE_CHECKING:
-    from witbox._kernel.wasi_stdio import Stdio
 
 _IMAGE = 32 << 20
 """Up to this much of a fresh instance is its snapshot, which all instances share and no limit counts."""
 _STORE_COST = 1 << 20
-
-
-@frozen
-class Loaded:
-    """A package that is ready to instantiate."""
-
-    program: Program
-    uses_streams: bool
-    """Whether it imports `witbox:process/streams`, and so needs no WASI standard streams."""
-    is_python: bool
-    """If so, it takes its directory from `$PWD`, and between calls all of its state is in its memory."""
-    run: Export | None
-    """Its `wasi:cli/run`."""
 
 
 class Exit(Exception):
@@ -50,27 +31,30 @@ class Crashed(Exception):
 
 
 class Guest:
-    def __init__(self, process: Process, loaded: Loaded) -> None:
-        self._process, self.loaded = process, loaded
-        spare = SPARES.take(process.kernel, (loaded.program, process.authority))
-        self.store = spare or Store(loaded.program.code.engine, process)
+    """The WebAssembly instance that runs in a process."""
+
+    def __init__(self, process: Process, loaded: LoadedPackage, io: GuestIo) -> None:
+        self._process, self._loaded, self._io = process, loaded, io
+        self._pool_key = (loaded.program, process.authority)
+        self.store = POOL.take(process.resources, self._pool_key) or Store(
+            loaded.program.code.engine, process
+        )
         self.store.owner = process
         self.returned = False
         """Set it once a command has returned from `run`, which unlike an exit leaves its store usable."""
-        self._stdio: Stdio | None = None
-        self._opens_files = self._writes_unseen = False
         self._image = self._charged = self._fuel = 0
 
-    def start(self, make_stdio: Callable[[Process], Stdio] | None, *, preopens: bool = True) -> None:
+    def start(self) -> None:
+        """Instantiate the package."""
         process, store, limit = self._process, self.store, self._process.run.limits.memory
         try:
-            self._configure(make_stdio, preopens)
+            self._io.attach(store)
         except OSError as error:
             raise Crashed(f"{process.name} could not start: {error.strerror}") from None
         store.limit_memory(limit + _IMAGE)
         self.refuel()
         with self._traps():
-            self._instance = store.instance(self.loaded.program)
+            self._instance = store.instance(self._loaded.program)
         self._image = min(store.memory, _IMAGE)
         store.limit_memory(limit + self._image)
         self._charge_memory()
@@ -82,73 +66,58 @@ class Guest:
         self._charge_memory()
         return result
 
-    def drop(self, held: Held) -> None:
+    def drop(self, handle: ResourceHandle) -> None:
+        """Run the destructor of one of its resources."""
         with self._traps():
-            self.store.drop(held)
+            self.store.drop(handle)
 
     def refuel(self) -> None:
         if self.store.engine.metered:
             self.store.fuel = self._fuel = self._process.run.fuel_left
 
     def take_readings(self) -> tuple[int, int | None]:
-        """Its memory, and the fuel that it has burnt since `refuel`. The disk is read when its run ends."""
-        if self._writes_unseen:
-            self._process.kernel.files.disk.doubt()
+        """Give its memory, and the fuel that it has burnt since `refuel`, once a call has ended."""
+        self._io.after_call()
         return self._memory_due, self._fuel - self.store.fuel if self.store.engine.metered else None
 
     @property
     def growth(self) -> int:
+        """How much its memory has grown since it was instantiated."""
         return self.store.memory - self._image
 
     def meter(self) -> None:
+        """Count what it uses now against the sandbox's limits."""
         self._charge_memory()
-        if self._opens_files:
-            self._process.kernel.files.audit_descriptors()
+        self._io.meter()
 
     def poll(self) -> None:
-        if self._stdio:
-            self._stdio.poll()
+        self._io.poll()
 
     def before_exit(self) -> None:
-        if self._stdio:
-            self.meter()
-            self._stdio.before_exit(self.store)
+        self._charge_memory()
+        self._io.before_exit(self.store)
 
     def close(self) -> None:
-        process, loaded = self._process, self.loaded
-        reusable = self.returned and loaded.is_python and loaded.uses_streams and not process.providers
-        reusable &= process.track is None  # A rewound memory keeps its size, which a guest could notice.
-        if reusable and self.store.memory <= _IMAGE and self.store.retire():
-            SPARES.keep(process.kernel, (loaded.program, process.authority), self.store)
+        resources = self._process.resources
+        if self._is_reusable() and self.store.retire():
+            POOL.keep(resources, self._pool_key, self.store)
         else:
             self.store.close()
-        self._process.kernel.memory.give_back(self._charged)
+        resources.memory.give_back(self._charged)
         self._charged = 0
-        if self._stdio:
-            self._stdio.close()
+        self._io.close()
 
-    def _configure(self, make_stdio: Callable[[Process], Stdio] | None, preopens: bool) -> None:
-        process, loaded, wasi = self._process, self.loaded, Wasi()
-        arguments, environment, directory = process.invocation
-        root = b""
-        if make_stdio and not loaded.uses_streams:
-            self._stdio = make_stdio(process)
-            wasi.stdin, wasi.stdout, wasi.stderr = map(self._stdio.ends.get, range(3))
-            wasi.arguments = arguments
-            wasi.environment = [entry for entry in environment if not entry.startswith(b"PWD=")]
-            wasi.environment = [*wasi.environment, b"PWD=" + directory]
-            # C and Rust know no `$PWD`: they always start at `/`.
-            root = b"" if loaded.is_python else os.path.normpath(directory).rstrip(b"/")
-        try:
-            with ExitStack() as opened:
-                wasi.preopens = opened.enter_context(process.files.preopens(root)) if preopens else []
-                self.store.configure(wasi)
-        finally:
-            if self._stdio:
-                self._stdio.attached()
-        self._opens_files = bool(wasi.preopens)
-        # One that has `witbox:process` seldom writes through WASI, so it is left to the regular audits.
-        self._writes_unseen = not loaded.uses_streams and any(preopen.writable for preopen in wasi.preopens)
+    def _is_reusable(self) -> bool:
+        process = self._process
+        return (
+            self.returned
+            and self._loaded.rewindable
+            and self._io.allows_reuse
+            and process.resources.may_rewind
+            and process.tracer.allows_reuse
+            and not process.providers
+            and self.store.memory <= _IMAGE
+        )
 
     @property
     def _memory_due(self) -> int:
@@ -157,11 +126,12 @@ class Guest:
     def _charge_memory(self) -> None:
         due = self._memory_due
         if due != self._charged:
-            self._process.kernel.memory.take(due - self._charged)
+            self._process.resources.memory.take(due - self._charged)
             self._charged = due
 
     @contextmanager
     def _traps(self) -> Iterator[None]:
+        """Turn a trap into its cause: a stop, a limit or a crash."""
         process = self._process
         try:
             yield

@@ -1,39 +1,36 @@
-"""One open sandbox."""
+"""One open sandbox: it starts runs, hands on its state, and cleans up."""
 
 from __future__ import annotations
 
-import itertools
 import os
-import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from witbox._files.filesystem import Contents, FileSystem
-from witbox._files.special import Special
-from witbox._files.view import View
-from witbox._interfaces.loading import load
+from witbox._files.filesystem import Contents
 from witbox._kernel.authority import Authority
-from witbox._kernel.guest import Loaded
+from witbox._kernel.pool import POOL
 from witbox._kernel.process import Invocation, Process
-from witbox._kernel.resident import Resident
+from witbox._kernel.resources import Loader, Resources
 from witbox._kernel.run import CALLED_FROM, Run
+from witbox._kernel.service import ToolInstances
 from witbox._kernel.shell import Shell
-from witbox._kernel.spares import SPARES
 from witbox._limits import Limits
 from witbox._runtime import threads
-from witbox._runtime.engine import engine, refuse_if_forked
-from witbox._runtime.program import Imports
-from witbox._setup import Setup
-from witbox._streams.quota import Quota
+from witbox._runtime.engine import refuse_if_forked
+from witbox._setup import Catalog, Setup
 from witbox_registry.errors import WitboxError
-from witbox_registry.sandbox.plan import Planned
 
 if TYPE_CHECKING:
-    from witbox._journal.director import Chance, Director
     from witbox._rules import Budgets
-    from witbox._snapshots.reader import Annex
+
+Trace: TypeAlias = Callable[[Process], None]
+"""Gives a new run, and its first process, a tracer."""
+
+ForeignRows: TypeAlias = dict[tuple[str, tuple[str, ...]], list[Any]]
+"""The rows that other programs keep in a snapshot, by table and columns. They are only carried along."""
 
 
 class State(NamedTuple):
@@ -42,7 +39,7 @@ class State(NamedTuple):
     files: Contents | None = None
     shell: str | None = None
     budgets: Budgets | None = None
-    annex: Annex | None = None
+    foreign_rows: ForeignRows | None = None
 
 
 _FRESH = State()
@@ -50,31 +47,26 @@ _SECONDS_TO_CLOSE = 3
 
 
 class Kernel:
-    def __init__(self, setup: Setup, state: State = _FRESH) -> None:
-        self.setup, self.catalog = setup, setup.catalog
-        self.engine = engine(metered=setup.limits.fuel is not None)
-        self.rulebook = setup.rulebook(state.budgets)
-        self.memory = Quota("memory", setup.limits.memory)
-        self.processes = Quota("processes", setup.limits.processes)
-        self.pids = itertools.count(1)
-        self.changed = threading.Condition()
-        """Notified when a process ends, or anything else that one of them awaits."""
+    """Owns a sandbox's resources, its shell, its kept tools and its runs."""
+
+    def __init__(self, setup: Setup, loader: Loader, state: State = _FRESH) -> None:
         self.runs: set[Run] = set()
-        self.kept: dict[Authority, Resident] = {}
-        """A kept tool has an instance for each authority, since one keeps what it was given."""
         self.closed = False
         self._pid = os.getpid()
+        self._tools = ToolInstances()
         self._shell = Shell(setup.plan.shell, state.shell) if setup.plan.shell else None
-        self._loaded: dict[tuple[str, tuple[Imports, ...]], Loaded] = {}
         self._inherited = state._replace(files=None)
-        self.files = FileSystem(setup.mounts, setup.limits, state.files)
-        self.view = View(self.files, (), Special(self.catalog.names, {}))
-        """The embedder's own view of the files."""
-        self.chance: Chance | None = None
-        if setup.seed is not None:
-            from witbox._journal import director
+        self.resources = Resources(setup, loader, state.files, state.budgets)
+        self.files, self.view = self.resources.files, self.resources.view
+        self._changed = self.resources.changed
 
-            self.chance = director.Chance(setup.seed, self.files.opened)
+    @property
+    def setup(self) -> Setup:
+        return self.resources.setup
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.setup.catalog
 
     @property
     def shell(self) -> Shell:
@@ -83,46 +75,34 @@ class Kernel:
         return self._shell
 
     def state(self) -> State:
-        """Its files and budgets are the live ones, and its shell is as the last finished run left it."""
+        """Give the live files and budgets, and the shell as the last finished run left it."""
         self.check_open()
         return self._inherited._replace(
             files=self.files.contents(),
             shell=self._shell.state if self._shell else self._inherited.shell,
-            budgets=self.rulebook.budgets if self.rulebook else None,
+            budgets=self.resources.rulebook.budgets if self.resources.rulebook else None,
         )
-
-    def load(self, package: Planned, run: Run) -> Loaded:
-        extra: tuple[Imports, ...] = ()
-        if run.director:
-            from witbox._journal.wasi import taken_over
-
-            extra = taken_over(package.package.world, recorded=run.director.keeps_record)
-        if (key := (package.key, extra)) not in self._loaded:
-            with run.paused():
-                self._loaded[key] = load(package.package, self.engine, self.setup.progress, extra)
-        return self._loaded[key]
 
     def limits(self, timeout: float | None) -> Limits:
         return self.setup.limits if timeout is None else replace(self.setup.limits, timeout=timeout)
 
-    def start_run(self, timeout: float | None = None, director: Director | None = None) -> Process:
-        """A new run's first process, which stands for the embedder. The caller must make it leave the run."""
-        run = Run(self, self.limits(timeout))
-        root = Process(run, "witbox", None, Authority(), Invocation((), (), self.setup.directory))
-        if director is None and self.chance:
-            director = self.chance.director()
-        if director:
-            director.attach(root)
-        with self.changed:
+    def start_run(self, timeout: float | None, trace: Trace | None) -> Process:
+        """Give a new run's first process, which stands for the embedder. The caller must make it leave."""
+        run = Run(self.resources, self.limits(timeout), self.runs)
+        invocation = Invocation((), (), self.setup.directory)
+        root = Process(run, self._tools, "witbox", None, Authority(), invocation)
+        if trace:
+            trace(root)
+        with self._changed:
             self.check_open()
             if not self.runs:
-                self.memory.peak = self.memory.used
+                self.resources.memory.peak = self.resources.memory.used
             run.join(root)
         return root
 
-    def retire_residents(self) -> None:
-        """Leave nothing that a snapshot lacks. The shell will start again from its saved state."""
-        with self.changed:
+    def reset_instances(self) -> None:
+        """Close the shell and kept tools, so that nothing is left that a snapshot lacks."""
+        with self._changed:
             self.check_open()
             shell = self._shell and self._shell.process
             if self.runs or (shell and shell.descriptors):
@@ -130,7 +110,7 @@ class Kernel:
                     "A run cannot be recorded while a job is running, or the shell has a file open. "
                     "End them, or record in a fork."
                 )
-        self._close_residents()
+        self._close_services()
 
     def check_open(self) -> None:
         refuse_if_forked()
@@ -138,9 +118,10 @@ class Kernel:
             raise WitboxError("The sandbox is closed. Open a new one.")
 
     def close(self) -> None:
+        """Stop every run, and remove the private files once they have ended."""
         if self._pid != os.getpid():  # In a forked child, all of this is still the parent's.
             return
-        with self.changed:
+        with self._changed:
             if self.closed:
                 return
             self.closed = True
@@ -149,19 +130,20 @@ class Kernel:
             run.stop(error=WitboxError("The sandbox was closed while this was running."))
         # A run ends late if it is compiling, or is in a listener, which may even be our caller.
         awaits_us = any(run in CALLED_FROM.get() for run in runs)
-        if not self._clear_away(0 if awaits_us else _SECONDS_TO_CLOSE):
+        if not self._clean_up(0 if awaits_us else _SECONDS_TO_CLOSE):
             with suppress(RuntimeError):  # Without a thread, a later process removes the files.
-                threads.submit(partial(self._clear_away, None))
+                threads.submit(partial(self._clean_up, None))
 
-    def _clear_away(self, patience: float | None) -> bool:
-        with self.changed:
-            if not self.changed.wait_for(lambda: not self.runs, patience):
+    def _clean_up(self, patience: float | None) -> bool:
+        with self._changed:
+            if not self._changed.wait_for(lambda: not self.runs, patience):
                 return False
-        self._close_residents()
+        self._close_services()
         self.files.remove()
         return True
 
-    def _close_residents(self) -> None:
-        for resident in filter(None, [self._shell, *self.kept.values()]):
-            resident.close()
-        SPARES.discard(self)
+    def _close_services(self) -> None:
+        if self._shell:
+            self._shell.close()
+        self._tools.close()
+        POOL.discard(self.resources)

@@ -9,57 +9,91 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from witbox._files.special import Special
 from witbox._files.view import View
 from witbox._kernel.authority import Authority
+from witbox._kernel.run import Run
+from witbox._kernel.statuses import KILLED
+from witbox._kernel.tracing import Tracer
 from witbox._limits import Exceeded
 from witbox._runtime import engine, threads
-from witbox._runtime.resources import Held
+from witbox._runtime.context import ResourceHandle
+from witbox._runtime.store import Export, Store
 from witbox._streams.base import Stream, Waiter, failure
 from witbox_registry.sandbox.plan import Planned
 
-if TYPE_CHECKING:
-    from witbox._journal.track import Track
-    from witbox._kernel.guest import Guest
-    from witbox._kernel.resident import Providers
-    from witbox._kernel.run import Run
-
 T = TypeVar("T")
-Exchange = Callable[[str, bytes, Callable[[], Any]], Any]
-"""Takes a request's method and URL, its body, and what sends it. Gives the reply, as plain data."""
 
 MAX_DESCRIPTORS = 1024
-KILLED = 128 + 9
 _GROUP_SIGNALS = frozenset([1, 2, 3, 15])
 """These reach the children of a process that catches them, as they would from a terminal."""
 
 
 class Invocation(NamedTuple):
+    """What a process is started with."""
+
     arguments: Sequence[bytes]
     environment: Sequence[bytes]
     directory: bytes
 
 
+class Occupant(Protocol):
+    """What a process needs of the guest that runs in it."""
+
+    store: Store
+
+    def meter(self) -> None: ...
+
+    def take_readings(self) -> tuple[int, int | None]: ...
+
+    def poll(self) -> None: ...
+
+    def before_exit(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Tools(Protocol):
+    """How a process reaches the functions of the sandbox's tools."""
+
+    def call(self, caller: Process, package: Planned, export: Export, values: Sequence[Any]) -> Any: ...
+
+
+class Providers(Tools, Protocol):
+    """How a process reaches the packages behind its linked imports, and the resources that they gave it."""
+
+    owner: Process
+
+    def drop(self, handle: ResourceHandle, caller: Process) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Process(Waiter):
-    """Only its own thread uses its descriptors and its guest. Any thread may stop it."""
+    """One command or call. Only its own thread uses its descriptors and its guest. Any thread may stop it."""
 
     def __init__(
-        self, run: Run, name: str, package: Planned | None, authority: Authority, invocation: Invocation
+        self,
+        run: Run,
+        tools: Tools,
+        name: str,
+        package: Planned | None,
+        authority: Authority,
+        invocation: Invocation,
     ) -> None:
         super().__init__()
-        self.run, self.kernel = run, run.kernel
-        self.pid = next(run.kernel.pids)
+        self.run, self.resources, self.tools = run, run.resources, tools
+        self.pid = next(run.resources.pids)
         self.name, self.package, self.authority, self.invocation = name, package, authority, invocation
         self.descriptors: dict[int, Stream] = {}
         self.parent: Process | None = None
         self.children: dict[int, Process] = {}
-        self.guest: Guest | None = None
+        self.guest: Occupant | None = None
         self.providers: Providers | None = None
         """The instances behind its linked imports. It shares them with those instances."""
-        self.track: Track | None = None
-        """If its run is seeded, recorded or replayed."""
+        self.tracer = Tracer(self)
         self.depth = 0
         self.status: int | None = None
         self.killed_with = KILLED
@@ -72,21 +106,28 @@ class Process(Waiter):
 
     @cached_property
     def files(self) -> View:
-        special = Special(self.kernel.catalog.names, self.descriptors)
-        return View(self.kernel.files, self.authority.grants, special, self._deny_file)
+        """The sandbox's files, as far as its authority reaches."""
+        special = Special(self.resources.setup.catalog.names, self.descriptors)
+        return View(self.resources.files, self.authority.grants, special, self._deny_file)
 
-    def follow(self, parent: Process) -> None:
-        """Take a place in the tree. With a track, a new process's id comes from that, and not from a race."""
-        self.track = parent.track and parent.track.branch(self.name, self)
-        if self.track and not self.depth:
-            self.pid = 2 + int.from_bytes(self.track.random(4)) // 4
+    def new_child(
+        self, name: str, package: Planned | None, authority: Authority, invocation: Invocation
+    ) -> Process:
+        """Make a process of the same run, which has not yet begun."""
+        return Process(self.run, self.tools, name, package, authority, invocation)
+
+    def trace_under(self, parent: Process) -> None:
+        """Branch off `parent`'s tracer. A service does so at each call, and keeps its first id."""
+        self.tracer = parent.tracer.branch(self.name, self)
+        if not self.depth:
+            self.pid = self.tracer.choose_pid(self.pid)
 
     def begin(self, parent: Process) -> None:
         """Start to count against `parent`'s run, as its child."""
         run = parent.run
         if parent.depth >= run.limits.depth:
             raise Exceeded("depth")
-        self.kernel.processes.take()
+        self.resources.processes.take()
         self.run, self.depth, self._began = run, parent.depth + 1, time.monotonic()
         self.parent, parent.children[self.pid] = parent, self
         run.join(self)
@@ -100,11 +141,7 @@ class Process(Waiter):
             self._close_guests()
         if self.package:
             self.run.account(self.name, time.monotonic() - self._began, memory, fuel)
-        if self.track is None:
-            return self._leave(status)
-        # A process that is killed just as it ends may get either status.
-        settled = status if status is None else self.track.settled("status", status)
-        return self.track.director.last_step(self.track, "end", lambda: self._leave(settled))
+        self.tracer.end(status, self._leave)
 
     def close(self) -> None:
         try:
@@ -157,16 +194,17 @@ class Process(Waiter):
             guest.poll()
 
     def check_in(self) -> None:
+        """Stop or meter the guest. It calls this at each tick while it computes."""
         self.check()
         # The moment of a check-in is chance, and a replay must reach the step where its recording ended.
-        if self.guest and not self.run.is_replay:
+        if self.guest and not self.tracer.is_replay:
             self.guest.meter()
 
-    def drop(self, held: Held) -> None:
+    def drop(self, handle: ResourceHandle) -> None:
         if self.providers:
-            self.providers.drop(held, self)
+            self.providers.drop(handle, self)
 
-    def outside(self, work: Callable[[], T]) -> T:
+    def call_out(self, work: Callable[[], T]) -> T:
         """Run the embedder's code, on a thread that we can walk away from if this process is stopped."""
         run = self.run
         task = threads.submit(lambda: run.call_back(work))
@@ -176,28 +214,12 @@ class Process(Waiter):
                 self.wait(run.changed, lambda: task.done)
         return task.result()
 
-    def step(self, action: str, work: Callable[[], T]) -> T:
-        """Do something whose order among processes matters. It must not wait."""
-        return self.track.step(action, work) if self.track else work()
-
-    def effect(self, action: str, detail: object, work: Callable[[], T]) -> T:
-        """Reach the world outside, for plain data. A replay has that from the journal instead."""
-        return self.track.effect(action, detail, work) if self.track else work()
-
-    def open_exchange(self) -> Exchange | None:
-        """What one HTTP request must go through, if the run is recorded or replayed."""
-        return self.track.open_exchange() if self.track and self.track.director.keeps_record else None
-
     def waited_for(self, child: Process) -> None:
         del self.children[child.pid]
-        if self.track and child.track:
-            self.track.clock.catch_up(child.track.clock)
+        self.tracer.waited_for(child.tracer)
 
     def write(self, fd: int, data: bytes) -> None:
-        if self.track:
-            self.track.write(self.stream(fd), data)
-        else:
-            self.stream(fd).write(data, self)
+        self.tracer.write(self.stream(fd), data)
 
     def stream(self, fd: int) -> Stream:
         try:
@@ -236,7 +258,7 @@ class Process(Waiter):
     def _leave(self, status: int | None) -> None:
         if status is not None:
             self.replace_descriptors({}, list(self.descriptors))
-        self.kernel.processes.give_back()
+        self.resources.processes.give_back()
         self.status, self.parent = status, None
         self.run.leave(self)
 

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import contextvars
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from witbox._errors import LimitExceeded
 from witbox._kernel import watchdog
+from witbox._kernel.resources import LoadedPackage, Resources
+from witbox._kernel.tracing import Tracer
 from witbox._limits import Exceeded, Limits, explain
 from witbox._result import CommandUsage, Denial, Usage
 from witbox._runtime import engine, threads
+from witbox._streams.base import Stream, Waiter
 from witbox._streams.quota import Quota
+from witbox_registry.sandbox.plan import Planned
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
-    from witbox._journal.director import Director
-    from witbox._kernel.kernel import Kernel
-    from witbox._kernel.process import Process
     from witbox._rules import Call
 
 T = TypeVar("T")
@@ -32,11 +33,30 @@ MAX_DENIALS = 1000
 """How many a result lists. The audit log has them all."""
 
 
-class Run:
-    """It lasts until its last process ends, which may be a job that outlives the script."""
+class Member(Protocol):
+    """What a run needs of each of its processes."""
 
-    def __init__(self, kernel: Kernel, limits: Limits) -> None:
-        self.kernel, self.limits = kernel, limits
+    pid: int
+    package: Planned | None
+    stopped: bool
+
+    @property
+    def descriptors(self) -> Mapping[int, Stream]: ...
+
+    def stop(self) -> None: ...
+
+    def poll(self) -> None: ...
+
+
+class Run:
+    """The processes of one script or call, which share a deadline and are stopped together.
+
+    It lasts until its last process ends, which may be a job that outlives the script.
+    """
+
+    def __init__(self, resources: Resources, limits: Limits, active: set[Run]) -> None:
+        """`active` is the sandbox's set of runs. This one is in it for as long as it has processes."""
+        self.resources, self.limits, self._active = resources, limits, active
         self.context = contextvars.copy_context()
         """The caller's, for the embedder's functions."""
         callers = [run for run in CALLED_FROM.get() if run.processes]
@@ -50,35 +70,42 @@ class Run:
         """Why the host, and not the script, failed."""
         self.suspended: Call | None = None
         self.stopped = False
-        self.director: Director | None = None
-        """If it is seeded, recorded or replayed."""
-        self.is_replay = False
+        self.tracer = Tracer(Waiter())
         self.transfer = Quota("transfer", limits.transfer)
         self.denials: list[Denial] = []
         self.usage = Usage(fuel=None if limits.fuel is None else 0)
-        self.processes: set[Process] = set()
-        self.changed = kernel.changed
+        self.processes: set[Member] = set()
+        self.changed = resources.changed
         self.started = time.monotonic()
         self._deadline = self.started + limits.timeout
         self._pauses = 0
         self._paused_at = 0.0
 
-    def join(self, process: Process) -> None:
+    def join(self, process: Member) -> None:
         with self.changed:
             if not self.processes:
-                self.kernel.runs.add(self)
+                self._active.add(self)
                 watchdog.watch(self)
             self.processes.add(process)
             if self.stopped:
                 process.stopped = True
 
-    def leave(self, process: Process) -> None:
+    def leave(self, process: Member) -> None:
         with self.changed:
             self.processes.discard(process)
             if not self.processes:
-                self.kernel.runs.discard(self)
+                self._active.discard(self)
                 watchdog.forget(self)
             self.changed.notify_all()
+
+    def load(self, package: Planned) -> LoadedPackage:
+        """Make a package ready to instantiate. Compiling it takes none of the run's time."""
+        resources, extra = self.resources, self.tracer.imports(package.package.world)
+        if (package, extra) not in resources.loaded:
+            with self.paused():
+                loaded = resources.loader(package.package, resources.engine, resources.setup.progress, extra)
+            resources.loaded[package, extra] = loaded
+        return resources.loaded[package, extra]
 
     def call_back(self, function: Callable[..., T], *arguments: object) -> T:
         """Call the embedder's code in the context of whoever started the run."""
@@ -92,7 +119,7 @@ class Run:
         self, *, limit: str | None = None, error: BaseException | None = None, suspended: Call | None = None
     ) -> None:
         """End every process. Only the first cause is kept."""
-        if limit and self.director and self.director.overrules(limit):
+        if limit and self.tracer.postpones(limit):
             return
         with self.changed:
             if not self.stopped:
@@ -100,8 +127,7 @@ class Run:
             processes = tuple(self.processes)
         for process in processes:
             process.stop()
-        if self.director:
-            self.director.wake()
+        self.tracer.run_stopped()
         engine.tick()
 
     def restart_clock(self, seconds: float) -> None:
@@ -125,6 +151,7 @@ class Run:
                 self._pauses -= 1
 
     def poll(self) -> None:
+        """Enforce the limits that no process would notice by itself. The watchdog calls this at each tick."""
         if self.stopped:
             return
         try:
@@ -132,7 +159,7 @@ class Run:
                 raise Exceeded("timeout")
             for process in tuple(self.processes):
                 process.poll()
-            if self.kernel.files.disk.claim_measurement():
+            if self.resources.files.disk.claim_measurement():
                 threads.submit(self.audit_disk)
         except Exceeded as exceeded:
             self.stop(limit=exceeded.limit)
@@ -141,12 +168,13 @@ class Run:
 
     def audit_disk(self) -> None:
         def stop_all() -> None:
-            for run in {self, *self.kernel.runs}:
+            for run in {self, *self._active}:
                 run.stop(limit="disk")
 
-        self.kernel.files.disk.audit(stop_all)
+        self.resources.files.disk.audit(stop_all)
 
     def account(self, name: str, seconds: float, memory: int = 0, fuel: int | None = None) -> None:
+        """Add one finished command or call to the run's usage."""
         with self.changed:
             usage = self.usage.commands.get(name) or self.usage.commands.setdefault(name, CommandUsage())
             usage.calls += 1
@@ -163,13 +191,15 @@ class Run:
     def fuel_left(self) -> int:
         return max(0, (self.limits.fuel or 0) - (self.usage.fuel or 0))
 
-    def deny(self, process: Process, target: str, reason: str) -> None:
+    def deny(self, process: Member, target: str, reason: str) -> None:
+        """Note a refusal in the result and in the audit log."""
         if len(self.denials) < MAX_DENIALS:
             self.denials.append(
                 Denial(target, reason, str(process.package.name) if process.package else None)
             )
         self.record("denial", process, target=target, reason=reason)
 
-    def record(self, event: str, process: Process, **details: Any) -> None:
-        if (audit := self.kernel.setup.audit) and not self.is_replay:
+    def record(self, event: str, process: Member, **details: Any) -> None:
+        """Write an event to the audit log, if there is one."""
+        if (audit := self.resources.setup.audit) and not self.tracer.is_replay:
             self.call_back(audit.record, event, process.pid, process.package, details)

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 from witbox._kernel.authority import Authority
 from witbox._kernel.guest import Guest
+from witbox._kernel.guest_io import HostIo
 from witbox._kernel.process import Process
-from witbox._kernel.resident import Resident
+from witbox._kernel.service import Service
 from witbox._runtime.store import Export
 from witbox._runtime.values import OCTETS
 from witbox._streams.base import Stopped
@@ -30,26 +31,29 @@ _BLOATED = 32 << 20
 """Linear memory never shrinks, so an instance that has grown by this much is replaced when it can be."""
 
 
-class Shell(Resident):
+class Shell(Service):
+    """The service that runs scripts. Unlike a tool, it takes over its caller's standard streams."""
+
     def __init__(self, package: Planned, state: str | None) -> None:
         super().__init__(package, Authority((package,), (package,)))
         self.state = state
-        """As the last finished run left it."""
+        """Its variables, functions and so on, as the last finished run left them."""
 
     def run(self, root: Process, script: bytes) -> tuple[int, bool]:
-        """The script's status, and whether it ended by `exit`."""
+        """Run a script. Give its status, and whether it ended by `exit`."""
 
         def work(guest: Guest) -> Any:
             outcome = guest.call(_RUN, script)
             process = self.process
             assert process is not None
             _await_writers(process, root)
-            if root.kernel.files.disk.in_doubt:
+            if root.resources.files.disk.in_doubt:
                 root.run.audit_disk()
             process.check()
             self.state = outcome["state"] or self.state
             holds_nothing = not process.children and process.descriptors.keys() <= {0, 1, 2}
-            self.retiring = holds_nothing and guest.growth > min(_BLOATED, root.run.limits.memory // 4)
+            is_bloated = guest.growth > min(_BLOATED, root.run.limits.memory // 4)
+            self.close_after_call = holds_nothing and is_bloated
             return outcome
 
         outcome = self.serve(root, work)
@@ -66,22 +70,21 @@ class Shell(Resident):
         with caller.run.paused() if self._busy else nullcontext():
             super()._occupy(caller)
 
-    def _attend(self, process: Process, caller: Process, work: Callable[[Guest], T]) -> T:
+    def _call(self, process: Process, caller: Process, work: Callable[[Guest], T]) -> T:
         process.replace_descriptors(caller.descriptors)
         try:
-            return work(self._guest(process))
+            return work(self._ready_guest(process))
         except Stopped:
             caller.killed_with = process.killed_with
             raise
         finally:
             process.replace_descriptors({}, list(caller.descriptors))
 
-    def _guest(self, process: Process) -> Guest:
-        if process.guest:
-            process.guest.refuel()
-            return process.guest
-        guest = process.guest = Guest(process, process.kernel.load(self.package, process.run))
-        guest.start(None, preopens=False)
+    def _start_guest(self, process: Process) -> Guest:
+        guest = process.guest = Guest(
+            process, process.run.load(self.package), HostIo(process, preopens=False)
+        )
+        guest.start()
         if self.state is not None and (refusal := guest.call(_RESTORE, self.state).get("err")) is not None:
             raise WitboxError(f"{self.package.key} cannot take up the shell's saved state: {refusal}")
         return guest

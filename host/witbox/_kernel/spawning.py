@@ -7,7 +7,9 @@ from functools import partial
 
 from witbox._errors import Denied, ToolError
 from witbox._kernel.guest import Crashed, Exit, Guest
-from witbox._kernel.process import KILLED, Invocation, Process
+from witbox._kernel.guest_io import command_io
+from witbox._kernel.process import Invocation, Process
+from witbox._kernel.statuses import CRASHED, DENIED, KILLED
 from witbox._limits import Exceeded
 from witbox._runtime import threads
 from witbox._streams.base import Stopped, Stream, failure
@@ -15,12 +17,12 @@ from witbox_registry.sandbox.plan import Planned
 
 Body = Callable[[Process], int]
 
-DENIED, CRASHED = 126, 128 + 6
 _MAX_UNCLAIMED = 4096
 """How many ended children a process may leave unwaited for, before the oldest are forgotten."""
 
 
 def spawn(parent: Process, command: str | None, invocation: Invocation, streams: Mapping[int, Stream]) -> int:
+    """Start a command on a thread of its own, and give its id. With no name, start the parent's package."""
     child, body = _prepare(parent, command, invocation, streams)
     if len(parent.children) > _MAX_UNCLAIMED:
         for pid in [pid for pid, old in parent.children.items() if old.status is not None][
@@ -28,7 +30,7 @@ def spawn(parent: Process, command: str | None, invocation: Invocation, streams:
         ]:
             del parent.children[pid]
     try:
-        threads.submit(lambda: _live(child, body))
+        threads.submit(lambda: _run_to_end(child, body))
     except RuntimeError:  # The host is out of threads.
         child.finish(KILLED)
         raise Exceeded("processes") from None
@@ -36,14 +38,16 @@ def spawn(parent: Process, command: str | None, invocation: Invocation, streams:
 
 
 def run(parent: Process, command: str | None, invocation: Invocation, streams: Mapping[int, Stream]) -> int:
+    """Like `spawn`, but run the command to its end, on this thread if possible, and give its status."""
     child, body = _prepare(parent, command, invocation, streams)
-    status = threads.nested(lambda: _live(child, body))
+    status = threads.nested(lambda: _run_to_end(child, body))
     parent.waited_for(child)
     parent.check()
     return status
 
 
 def wait(parent: Process, pids: Sequence[int], seconds: float | None) -> tuple[int, int] | None:
+    """Give the id and status of one of these children that has ended, or None if the time ran out."""
     has_news(parent, pids, seconds)
     parent.check()
     for pid in pids:
@@ -57,7 +61,7 @@ def has_news(parent: Process, pids: Sequence[int], seconds: float | None) -> boo
     """Wait until one of these children has ended, or the parent has caught a signal."""
     if not pids or not parent.children.keys() >= set(pids):
         raise failure(errno.ECHILD)
-    children, changed = [parent.children[pid] for pid in pids], parent.kernel.changed
+    children, changed = [parent.children[pid] for pid in pids], parent.resources.changed
     with changed:
         return parent.wait(
             changed, lambda: parent.caught or any(child.status is not None for child in children), seconds
@@ -82,8 +86,8 @@ def _prepare(
 ) -> tuple[Process, Body]:
     parent.check()
     child, body = _choose(parent, command, invocation)
-    child.follow(parent)
-    if command is not None and parent.kernel.setup.audit:
+    child.trace_under(parent)
+    if command is not None and parent.resources.setup.audit:
         arguments = [os.fsdecode(word) for word in invocation.arguments[1:]]
         parent.run.record("command", child, command=command, arguments=arguments, parent=parent.pid)
 
@@ -91,17 +95,18 @@ def _prepare(
         child.begin(parent)
         child.replace_descriptors(streams)
 
-    parent.step(f"start {child.name}", begin)
+    parent.tracer.step(f"start {child.name}", begin)
     return child, body
 
 
 def _choose(parent: Process, command: str | None, invocation: Invocation) -> tuple[Process, Body]:
-    catalog = parent.kernel.catalog
+    """Decide what a command's name means, and whether the parent may start it."""
+    catalog = parent.resources.setup.catalog
     if command is None:
-        return Process(parent.run, parent.name, parent.package, parent.authority, invocation), _run_guest
+        return parent.new_child(parent.name, parent.package, parent.authority, invocation), _run_guest
 
     # A tool or a function is called on the parent's behalf, by a process that has no guest of its own.
-    stand_in = partial(Process, parent.run, command, None, parent.authority, invocation)
+    stand_in = partial(parent.new_child, command, None, parent.authority, invocation)
     if command in catalog.functions:
         from witbox._kernel.tool_command import run_function
 
@@ -122,15 +127,14 @@ def _choose(parent: Process, command: str | None, invocation: Invocation) -> tup
     if len(names) > 1 and command in names and os.path.basename(first) != command.encode():
         # It tells its commands apart by this word, so a grant of one must not reach another.
         invocation = invocation._replace(arguments=[command.encode(), *invocation.arguments[1:]])
-    return Process(
-        parent.run, command, package, parent.authority.of_child(package, "spawn"), invocation
-    ), _run_guest
+    authority = parent.authority.of_child(package, "spawn")
+    return parent.new_child(command, package, authority, invocation), _run_guest
 
 
 def _means_function(parent: Process, package: Planned, invocation: Invocation) -> bool:
     if not any(name.startswith("wasi:cli/run@") for name in package.package.world.exports):
         return True
-    functions = parent.kernel.catalog.tool(package)
+    functions = parent.resources.setup.catalog.tool(package)
     return any(os.fsdecode(word) in functions for word in invocation.arguments[1:2])
 
 
@@ -140,16 +144,11 @@ def _refuse(process: Process, reason: str) -> int:
 
 def _run_guest(process: Process) -> int:
     assert process.package is not None
-    loaded = process.kernel.load(process.package, process.run)
+    loaded = process.run.load(process.package)
     if loaded.run is None:
         raise Crashed(f"{process.name} cannot be started: it does not export wasi:cli/run")
-    guest = process.guest = Guest(process, loaded)
-    if loaded.uses_streams:
-        guest.start(None)
-    else:
-        from witbox._kernel.wasi_stdio import Pumps
-
-        guest.start(Pumps)
+    guest = process.guest = Guest(process, loaded, command_io(process, loaded))
+    guest.start()
     try:
         status = 0 if "ok" in guest.call(loaded.run) else 1
     except Exit as request:
@@ -159,7 +158,7 @@ def _run_guest(process: Process) -> int:
     return status
 
 
-def _live(process: Process, body: Body) -> int:
+def _run_to_end(process: Process, body: Body) -> int:
     status = KILLED
     try:
         status = status_of(process, body)

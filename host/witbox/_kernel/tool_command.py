@@ -6,38 +6,36 @@ from functools import partial
 
 from witbox._errors import Denied, ToolError, UnknownTarget
 from witbox._kernel import calls
-from witbox._kernel.catalog import Target
 from witbox._kernel.process import Process
-from witbox._kernel.spawning import DENIED
+from witbox._kernel.statuses import BROKEN_PIPE, DENIED, USAGE
+from witbox._setup import Target
 from witbox._values import ArgumentError
 from witbox_registry.sandbox.plan import Planned
 
 _Outcome = tuple[int, bytes]
 """A status, and the output or else the error."""
 
-_USAGE = 2
-_BROKEN_PIPE = 128 + 13
-
 
 def run_function(process: Process, target: Target) -> int:
-    """A journal has the whole outcome, so a replay needs neither the function nor its signature."""
+    """Run a function as a command. A journal has the whole outcome, so a replay needs no signature."""
     words = _words(process)
     call = partial(_call, process, target, "", words)
-    return _report(process, *process.effect(f"call {target.name} with", words, call))
+    return _report(process, *process.tracer.effect(f"call {target.name} with", words, call))
 
 
 def run_tool(process: Process, package: Planned) -> int:
+    """Run a tool as a command, whose first argument names the function."""
     words = _words(process)
     if words and words[0] in ("-h", "--help"):
         return _print(process, _overview(process, package).encode())
     if not words:
         process.complain(_overview(process, package))
-        return _USAGE
+        return USAGE
     try:
-        target = process.kernel.catalog.find(str(package.name), words[0])
+        target = process.resources.setup.catalog.find(str(package.name), words[0])
     except UnknownTarget as error:
         process.complain(f"{process.name}: {error}\n")
-        return _USAGE
+        return USAGE
     return _report(process, *_call(process, target, process.name, words[1:]))
 
 
@@ -49,7 +47,7 @@ def _call(process: Process, target: Target, prefix: str, words: Sequence[str]) -
         arguments = signature.parse_flags(words)
     except ArgumentError as error:
         usage = f"{prefix} {signature.usage}".strip()
-        return _USAGE, os.fsencode(f"{prefix} {error}\nUsage: {usage}\n".lstrip())
+        return USAGE, os.fsencode(f"{prefix} {error}\nUsage: {usage}\n".lstrip())
     try:
         return 0, signature.to_output(calls.call(process, target, arguments))
     except (Denied, ToolError) as error:
@@ -64,7 +62,7 @@ def _report(process: Process, status: int, text: bytes) -> int:
 
 
 def _overview(process: Process, package: Planned) -> str:
-    targets = process.kernel.catalog.tool(package)
+    targets = process.resources.setup.catalog.tool(package)
     lines = [f"Usage: {process.name} FUNCTION [--PARAMETER VALUE]... | --json '{{...}}' | --help", ""]
     if description := package.package.manifest.description:
         lines += [description, ""]
@@ -86,7 +84,7 @@ def _print(process: Process, data: bytes) -> int:
     try:
         process.write(1, data)
     except BrokenPipeError:
-        return _BROKEN_PIPE
+        return BROKEN_PIPE
     except OSError as error:
         process.complain(f"{process.name}: write error: {error.strerror}\n")
         return 1

@@ -1,37 +1,33 @@
 """Standard streams for a guest that knows only WASI, which takes nothing but the host's own pipes."""
 
-from __future__ import annotations
-
 import os
 import select
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from witbox._kernel.process import Process
+from witbox._kernel.statuses import BROKEN_PIPE
+from witbox._kernel.tracing import Tracer
 from witbox._limits import Exceeded
 from witbox._runtime import helper, threads
 from witbox._runtime.store import Store
 from witbox._streams.base import Stopped, Stream, Waiter
 from witbox._streams.devices import Null
 
-if TYPE_CHECKING:
-    from witbox._journal.track import Track
-
 _BLOCK = 1 << 16
 _READ_AHEAD = 8 * _BLOCK
 """More than the pipe and WASI's buffers hold between them."""
-_BROKEN_PIPE = 128 + 13
 
 
 class Stdio:
-    """Nothing to read, and nowhere to write."""
+    """Connects a WASI guest's standard streams to its process's descriptors, through pipes of the host."""
 
     def __init__(self) -> None:
         self.ends: dict[int, int] = {}
         """The guest's ends of the pipes, until WASI has its own copies."""
 
     def attached(self) -> None:
+        """Close our copies of the guest's ends."""
         for fd in set(self.ends.values()):
             os.close(fd)
         self.ends = {}
@@ -46,7 +42,7 @@ class Stdio:
         """Called once the store is closed."""
 
 
-class Log(Stdio):
+class LogStdio(Stdio):
     """For a tool, whose output is only a log. It needs no thread, so a kept instance holds none."""
 
     def __init__(self, process: Process) -> None:
@@ -70,8 +66,8 @@ class Log(Stdio):
                 os.close(reader)
 
 
-class Pumps(Stdio):
-    """For a command: a thread for each stream."""
+class CommandStdio(Stdio):
+    """For a command. One thread feeds its input, and one pumps each of its outputs."""
 
     def __init__(self, process: Process) -> None:
         super().__init__()
@@ -91,8 +87,8 @@ class Pumps(Stdio):
     def _connect(self, stdin: Stream | None, stdout: Stream | None, stderr: Stream | None) -> None:
         if stdin and type(stdin) is not Null:
             self.ends[0], writer = os.pipe()
-            track = self._branch(self._feeding)
-            self._feeder = threads.submit(lambda: self._feed(stdin, writer, track))
+            tracer = self._process.tracer.branch(self._process.name, self._feeding)
+            self._feeder = threads.submit(lambda: self._feed(stdin, writer, tracer))
         if stdout:
             self.ends[1] = self._start_pump(stdout)
         if stderr:
@@ -104,38 +100,32 @@ class Pumps(Stdio):
         if self._feeder is None:
             return
         stdin = self._process.stream(0)
-        if not self._process.step("see whether its input is shared", lambda: stdin.shared):
+        if not self._process.tracer.step("see whether its input is shared", lambda: stdin.shared):
             return
         self._feeding.stop()
         feeder, self._feeder = self._feeder, None
         unread = helper.drain_stdin(store)
         fed = feeder.result()
         if unread := unread + self._unfed:
-            self._process.step("put back its input", lambda: stdin.unread(fed[-unread:]))
+            self._process.tracer.step("put back its input", lambda: stdin.unread(fed[-unread:]))
 
     def close(self) -> None:
         self._feeding.stop()
         for task in filter(None, [self._feeder, *self._pumps]):
             task.wait()
 
-    def _branch(self, waiter: Waiter) -> Track | None:
-        return self._process.track and self._process.track.branch(self._process.name, waiter)
-
     def _start_pump(self, target: Stream) -> int:
-        (reader, writer), track = os.pipe(), self._branch(self._process)
-        self._pumps.append(threads.submit(lambda: self._pump(reader, target, track)))
+        reader, writer = os.pipe()
+        tracer = self._process.tracer.branch(self._process.name, self._process)
+        self._pumps.append(threads.submit(lambda: self._pump(reader, target, tracer)))
         return writer
 
-    def _pump(self, reader: int, target: Stream, track: Track | None) -> None:
+    def _pump(self, reader: int, target: Stream, tracer: Tracer) -> None:
         process = self._process
         try:
-            if track:
-                track.pump(reader, target, _BLOCK)
-            else:
-                while data := os.read(reader, _BLOCK):
-                    target.write(data, process)
+            tracer.pump(reader, target, _BLOCK)
         except BrokenPipeError:
-            process.kill(_BROKEN_PIPE)
+            process.kill(BROKEN_PIPE)
         except Exceeded as exceeded:
             process.run.stop(limit=exceeded.limit)
         except (OSError, Stopped):
@@ -145,20 +135,13 @@ class Pumps(Stdio):
         finally:
             os.close(reader)
 
-    def _feed(self, source: Stream, writer: int, track: Track | None) -> bytes:
-        """Return the last of what was taken from `source`."""
+    def _feed(self, source: Stream, writer: int, tracer: Tracer) -> bytes:
+        """Copy `source` to the guest's pipe, and give the last of what was taken from it."""
         taken, room = b"", select.poll()
-
-        def take() -> bytes:
-            if track:  # A replay takes as much as the recording did, however early it is stopped.
-                return track.read(source, _BLOCK)
-            self._feeding.check()
-            return source.read(_BLOCK, self._feeding)
-
         try:
             os.set_blocking(writer, False)
             room.register(writer, select.POLLOUT)
-            while data := take():
+            while data := tracer.read(source, _BLOCK):
                 taken, self._unfed = taken[-_READ_AHEAD:] + data, self._unfed + len(data)
                 while self._unfed and not self._feeding.stopped:
                     if room.poll(20):

@@ -6,7 +6,6 @@ integers silently, and keep all threads' exceptions in one global. Every pointer
 
 import ctypes
 import struct
-import sys
 from collections.abc import Callable
 from ctypes import CFUNCTYPE, c_bool, c_char_p, c_int64, c_size_t, c_uint8, c_uint32, c_uint64, c_void_p
 from importlib.util import find_spec
@@ -135,9 +134,6 @@ memory_new = _quick("wasmtime_memory_new", _P, _P, _P, _P)
 memory_start = _quick("wasmtime_memory_data", _P, _P, _P)
 memory_size = _quick("wasmtime_memory_data_size", c_size_t, _P, _P)
 
-MEMORY = memoryview((ctypes.c_char * (sys.maxsize // 2)).from_address(0)).cast("B")
-"""The address space, so that `struct` can read C values in place. It is several times quicker than ctypes."""
-
 VECTOR = struct.Struct("QQ")
 """A size and a pointer."""
 
@@ -170,7 +166,7 @@ def produced(function: Callable[..., Any], *arguments: object) -> bytes:
 
 def take_bytes(vector: "ctypes.Array[ctypes.c_char]") -> bytes:
     size, start = VECTOR.unpack(vector.raw)
-    data = bytes(MEMORY[start : start + size])
+    data = bytes((ctypes.c_char * size).from_address(start))
     byte_vec_delete(vector)
     return data
 

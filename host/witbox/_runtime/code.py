@@ -1,7 +1,8 @@
 """Compiling, and the cache that saves doing it twice.
 
 A cache file is wasmtime's compiled code followed by a trailer: the names of the shared modules that it
-imports, their length, and a checksum of all before it. A file that fails the check is made again.
+imports and its marks, their length, and a checksum of all before it.
+A file that fails the check is made again.
 """
 
 import fcntl
@@ -24,6 +25,9 @@ from witbox_registry.progress import Progress
 
 _WORD = struct.Struct("<I")
 
+_REWINDABLE = "witbox:rewindable"
+"""A build adds a custom section of this name if all of the component's state is in its linear memory."""
+
 
 @frozen
 class Code:
@@ -33,6 +37,7 @@ class Code:
     component: int
     modules: Mapping[str, int]
     """The large core modules that were cut out of it, such as libpython, by the name it imports them as."""
+    rewindable: bool
 
 
 @frozen
@@ -70,27 +75,32 @@ def _from_cache(engine: Engine, key: str) -> Code | None:
         return None
     modules = {}
     for name in component[1]:
+        if name == _REWINDABLE:
+            continue
         if (module := _open(engine, name, _MODULE)) is None:
             return None
         modules[name] = module[0]
-    return Code(engine, component[0], modules)
+    return Code(engine, component[0], modules, _REWINDABLE in component[1])
 
 
 def _compile(engine: Engine, key: str, data: bytes) -> Code:
+    from witbox_registry.binary.sections import custom_section
     from witbox_registry.binary.split import split
 
     parts = split(data)
     modules = {
         name: _open_or_make(engine, name, _MODULE, module, ()) for name, module in parts.modules.items()
     }
-    return Code(engine, _open_or_make(engine, key, _COMPONENT, parts.skeleton, list(modules)), modules)
+    marks = [] if custom_section(data, _REWINDABLE) is None else [_REWINDABLE]
+    component = _open_or_make(engine, key, _COMPONENT, parts.skeleton, [*modules, *marks])
+    return Code(engine, component, modules, bool(marks))
 
 
-def _open_or_make(engine: Engine, key: str, kind: _Kind, wasm: bytes, imports: Sequence[str]) -> int:
+def _open_or_make(engine: Engine, key: str, kind: _Kind, wasm: bytes, words: Sequence[str]) -> int:
     opened = _open(engine, key, kind)
     if opened is None:
         fresh = capi.created(kind.compile, engine.pointer, wasm, len(wasm))
-        names = "\n".join(imports).encode()
+        names = "\n".join(words).encode()
         content = capi.produced(kind.serialize, fresh) + names + _WORD.pack(len(names))
         with suppress(OSError):  # Without a cache everything still works, only slower.
             write_atomically(_path(engine, key), content + _WORD.pack(zlib.crc32(content)), 0o600)
@@ -98,7 +108,7 @@ def _open_or_make(engine: Engine, key: str, kind: _Kind, wasm: bytes, imports: S
         if opened := _open(engine, key, kind):
             kind.delete(fresh)
         else:
-            opened = _loaded[engine, key] = (fresh, imports)
+            opened = _loaded[engine, key] = (fresh, words)
     return opened[0]
 
 
@@ -107,11 +117,11 @@ def _open(engine: Engine, key: str, kind: _Kind) -> tuple[int, Sequence[str]] | 
         if (engine, key) not in _loaded:
             try:
                 with open(_path(engine, key), "rb") as file:
-                    imports = _checked_trailer(file.fileno())
+                    words = _checked_trailer(file.fileno())
                 pointer = capi.created(kind.deserialize, engine.pointer, os.fsencode(file.name))
             except (OSError, ValueError, struct.error, capi.WasmError):
                 return None
-            _loaded[engine, key] = (pointer, imports)
+            _loaded[engine, key] = (pointer, words)
         return _loaded[engine, key]
 
 

@@ -1,17 +1,20 @@
-"""The compilers. There are two, since counting fuel makes all code slower."""
+"""wasmtime's engines, which compile and run code. There are two, since counting fuel slows all code."""
 
 import os
 import threading
 import zlib
 from ctypes import c_bool, c_size_t
 
-from witbox._runtime import capi
+from witbox._runtime import capi, internals
 from witbox._runtime.threads import GUEST_STACK
 from witbox_registry.errors import WitboxError
 
 
 class Engine:
+    """One configuration of wasmtime. Code that it compiles runs only in its stores."""
+
     def __init__(self, *, metered: bool) -> None:
+        internals.check_interpreter()
         options: dict[str, bool | int] = {
             "epoch_interruption": True,
             "consume_fuel": metered,

@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from witbox._runtime.code import from_text
+from witbox._runtime.context import ResourceHandle
 from witbox._runtime.engine import Engine
 from witbox._runtime.program import Program
-from witbox._runtime.resources import Held
 from witbox._runtime.store import Export, Store
 from witbox_registry.wit import types as wit
 
@@ -19,7 +19,7 @@ _POLL = Export(None, "poll", wit.List(POLLABLE), result=wit.List(wit.U32))
 _DRAIN_STDIN = Export(None, "drain-stdin", result=wit.U64)
 
 
-def poll(store: Store, pollables: list[Held]) -> list[int]:
+def poll(store: Store, pollables: list[ResourceHandle]) -> list[int]:
     """WASI's `poll`, in slices: a tick doesn't wake a guest that waits, so it must wake by itself."""
     ready: list[int] = store.instance(_helper(store.engine)).call(_POLL, pollables)
     return ready

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from witbox._runtime.code import from_text
+from witbox._runtime.context import ResourceHandle
 from witbox._runtime.engine import Engine
 from witbox._runtime.helper import POLLABLE
 from witbox._runtime.program import Program
-from witbox._runtime.resources import Held
 from witbox._runtime.store import Export, Store
 from witbox_registry.wit import types as wit
 
@@ -40,24 +40,26 @@ class HttpHelper:
     def __init__(self, store: Store) -> None:
         self._call = store.instance(_program(store.engine)).call
 
-    def make_fields(self, entries: Sequence[tuple[str, bytes]]) -> Held:
+    def make_fields(self, entries: Sequence[tuple[str, bytes]]) -> ResourceHandle:
         """It traps on a header that WASI refuses."""
-        fields: Held = self._call(_MAKE_FIELDS, entries)
+        fields: ResourceHandle = self._call(_MAKE_FIELDS, entries)
         return fields
 
-    def take_fields(self, fields: Held) -> list[tuple[str, bytes]]:
+    def take_fields(self, fields: ResourceHandle) -> list[tuple[str, bytes]]:
         return [(name, value) for name, value in self._call(_TAKE_FIELDS, fields)]
 
-    def post(self, authority: str, path: str, *, has_body: bool) -> tuple[Held, Held | None]:
+    def post(
+        self, authority: str, path: str, *, has_body: bool
+    ) -> tuple[ResourceHandle, ResourceHandle | None]:
         """Start a request, and give its future response and its outgoing body."""
         future, body = self._call(_POST, authority, path, has_body)
         return future, body
 
-    def subscribe(self, future: Held) -> Held:
-        pollable: Held = self._call(_SUBSCRIBE, future)
+    def subscribe(self, future: ResourceHandle) -> ResourceHandle:
+        pollable: ResourceHandle = self._call(_SUBSCRIBE, future)
         return pollable
 
-    def receive(self, future: Held) -> dict[str, Any] | None:
+    def receive(self, future: ResourceHandle) -> dict[str, Any] | None:
         """None for now, or a result with the response's incoming body."""
         outcome: dict[str, Any] | None = self._call(_RECEIVE, future)
         return outcome

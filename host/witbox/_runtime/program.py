@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 
 from witbox._runtime import capi
 from witbox._runtime.code import Code
-from witbox._runtime.resources import Crossing, Held, Hosted, proxy_type
-from witbox._runtime.rewind import Snapshot
-from witbox._runtime.store import STORES
+from witbox._runtime.context import CONTEXTS, CallScope, HostResource, ResourceHandle, proxy_type
+from witbox._runtime.rewind import MemoryImage
 from witbox._runtime.values import SIZE, codec
 from witbox_registry.wit import types as wit
 
@@ -56,14 +55,14 @@ class Imports:
 
 
 class Program:
-    """All of WASI 0.2 is there by default. `imports` add to it, or take over single functions of it."""
+    """A linked component. It gets all of WASI 0.2, which `imports` add to or take over in part."""
 
     def __init__(self, code: Code, imports: Iterable[Imports] = (), *, http: bool = False) -> None:
         self.code = code
         self.http = http
         self.memories: list[tuple[int, int]] | None = None
         """Where a fresh store keeps its linear memories. The first instance finds out."""
-        self.snapshot: Snapshot | None = None
+        self.image: MemoryImage | None = None
         """What rewinds an instance's memory, if that can be done."""
         self._exports: dict[tuple[str | None, str], int] = {}
         self.linker = capi.linker_new(code.engine.pointer)
@@ -121,17 +120,17 @@ def _define(scope: int, group: Imports) -> None:
 def _on_call(
     number: int, context: int, _: int, arguments: int, count: int, results: int, result_count: int
 ) -> int | None:
-    store, function = STORES[context], _FUNCTIONS[number]
+    store, function = CONTEXTS[context], _FUNCTIONS[number]
     try:
         lifts, lower = function.lifts, function.lower
         if count != len(lifts) or result_count != (lower is not None):
             raise capi.WasmError("it declares a function with another signature than its interface has")
-        crossing = Crossing(store)
-        values = [lift(arguments + index * SIZE, crossing) for index, lift in enumerate(lifts)]
+        scope = CallScope(store)
+        values = [lift(arguments + index * SIZE, scope) for index, lift in enumerate(lifts)]
         result = function.handler(store.owner, *values)
         if lower is not None:
-            capi.value_clone(lower(result, crossing), results)
-        crossing.finish()
+            capi.value_clone(lower(result, scope), results)
+        scope.finish()
     except BaseException as error:
         return store.abort(error)
     return None
@@ -139,12 +138,12 @@ def _on_call(
 
 @capi.DestructorCallback  # type: ignore[untyped-decorator]
 def _on_drop(_: int, context: int, number: int) -> int | None:
-    store = STORES[context]
+    store = CONTEXTS[context]
     try:
         held = store.proxies.pop(number, None)
-        if isinstance(held, Held):
+        if isinstance(held, ResourceHandle):
             store.owner.drop(held)
-        elif isinstance(held, Hosted):
+        elif isinstance(held, HostResource):
             held.drop()
     except BaseException as error:
         return store.abort(error)

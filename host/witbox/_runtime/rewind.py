@@ -2,6 +2,12 @@
 
 A fresh memory is a private mapping of the component's snapshot, and most of a short command's time goes
 to faulting in copies of the pages that it writes to. Rewinding keeps those copies and overwrites them.
+
+It rests on three invariants. A memory that fails either of the first two is simply not reused.
+
+- wasmtime maps the snapshot privately from a file. `MemoryImage.of` checks that no fresh page is anonymous.
+- /proc/self/pagemap tells which pages have been written to. `is_enabled` tries that on a page of its own.
+- The guest has no state outside this one memory. Its build vouches for that, with a custom section.
 """
 
 import ctypes
@@ -10,7 +16,8 @@ import os
 import re
 from functools import cache
 
-from witbox._runtime.capi import MEMORY
+from witbox._runtime.internals import MEMORY
+from witbox_registry.errors import WitboxError
 
 _PAGE = mmap.PAGESIZE
 _ENTRY = 8
@@ -25,7 +32,15 @@ _madvise.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
 _pread.argtypes = (ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int64)
 
 
-class Snapshot:
+def is_enabled() -> bool:
+    """Say whether instances may be rewound. `WITBOX_REWIND=0` turns that off."""
+    switch = os.environ.get("WITBOX_REWIND") or "1"
+    if switch not in ("0", "1"):
+        raise WitboxError(f"WITBOX_REWIND must be 0 or 1, not {switch!r}.")
+    return switch == "1" and _kernel_cooperates()
+
+
+class MemoryImage:
     """The original content of the pages that a program's instances tend to write to."""
 
     def __init__(self, size: int) -> None:
@@ -33,7 +48,7 @@ class Snapshot:
         self._pages: dict[int, bytes] = {}
 
     @classmethod
-    def of(cls, start: int, size: int) -> "Snapshot | None":
+    def of(cls, start: int, size: int) -> "MemoryImage | None":
         """For a fresh memory. None unless all of it still comes from the snapshot."""
         return cls(size) if _written_pages(start, size) == bytes(size // _PAGE) else None
 
@@ -51,15 +66,15 @@ class Snapshot:
 
 
 class Rewinder:
-    """For one memory. Its commands soon write to the same pages each time, so it remembers the last ones."""
+    """Rewinds one memory. A command soon writes to the same pages each time, so it remembers those."""
 
-    def __init__(self, snapshot: Snapshot, start: int) -> None:
-        self._snapshot, self._start = snapshot, start
+    def __init__(self, image: MemoryImage, start: int) -> None:
+        self._image, self._start = image, start
         self._written = b""
         self._copies: list[tuple[slice, bytes]] = []
 
     def rewind(self, size: int) -> bool:
-        start, first_size = self._start, self._snapshot.size
+        start, first_size = self._start, self._image.size
         written = _written_pages(start, first_size)
         if written is None or (written != self._written and not self._plan(written)):
             return False
@@ -73,11 +88,24 @@ class Rewinder:
             return False
         for found in re.finditer(b"\1", written):
             offset = found.start() * _PAGE
-            if (original := self._snapshot.original(self._start, offset)) is None:
+            if (original := self._image.original(self._start, offset)) is None:
                 return False
             self._copies.append((slice(self._start + offset, self._start + offset + _PAGE), original))
         self._written = written
         return True
+
+
+@cache
+def _kernel_cooperates() -> bool:
+    """Whether a page shows as written once it is, and is as new once it has been discarded."""
+    with mmap.mmap(-1, _PAGE, flags=mmap.MAP_PRIVATE) as page:
+        start = ctypes.addressof(ctypes.c_char.from_buffer(page))
+        before, page[0] = _written_pages(start, _PAGE), 1
+        return (
+            (before, _written_pages(start, _PAGE)) == (b"\0", b"\1")
+            and _discard(start, _PAGE)
+            and not page[0]
+        )
 
 
 def _discard(start: int, size: int) -> bool:

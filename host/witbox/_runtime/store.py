@@ -1,51 +1,34 @@
-"""A store: one guest's memory, WASI state and instances. Only one thread at a time may use it."""
+"""Stores, the instances in them, and calls into those."""
 
 from __future__ import annotations
 
 import ctypes
 import errno
-import itertools
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from witbox._runtime import capi
+from witbox._runtime import capi, descriptors, internals
+from witbox._runtime.context import CONTEXTS, CallScope, Context, Owner
 from witbox._runtime.engine import Engine
-from witbox._runtime.resources import Crossing, Held
-from witbox._runtime.rewind import Rewinder, Snapshot
+from witbox._runtime.program import Program
+from witbox._runtime.rewind import MemoryImage, Rewinder
 from witbox._runtime.values import SIZE, codec
 from witbox_registry.wit import types as wit
-
-if TYPE_CHECKING:
-    from witbox._runtime.program import Program
 
 MAX_MEMORIES = 8
 MAX_INSTANCES = 1000
 MAX_TABLES = 64
 MAX_TABLE_ELEMENTS = 1 << 20
-MAX_PROXIES = 1 << 20
 _MAX_REWINDS = 1000
 """Each leaves a few dead entries in wasmtime's table of handles."""
 
-STORES: dict[int, Store] = {}
-"""The open stores, by the context pointer that callbacks are given."""
-
-_CORE_INSTANCE = struct.Struct("QQ")
-_CORE_MEMORY = struct.Struct("QI4xI4x")
-_EXTERN_MEMORY = 3
 _Value = ctypes.c_uint64 * (SIZE // 8)
 
 
-class Owner(Protocol):
-    def check_in(self) -> None:
-        """Called on the guest's thread at each tick while it computes. Raise to stop it."""
-
-    def drop(self, held: Held) -> None:
-        """Called when the guest lets go of a resource that lives in another store."""
-
-
 class Preopen(NamedTuple):
+    """A folder of the host that WASI shows to a guest."""
+
     host: bytes
     guest: bytes
     writable: bool
@@ -74,20 +57,17 @@ class Export:
         self.lift = None if result is None else codec(result).lift
 
 
-class Store:
+class Store(Context):
+    """One guest's memory, WASI state and instances. Only one thread at a time may use it."""
+
     def __init__(self, engine: Engine, owner: Owner) -> None:
         self.engine = engine
-        self.owner = owner
-        self.proxies: dict[int, Any] = {}
-        self._proxy_numbers = itertools.count(1)
         self._rewinder: Rewinder | None = None
         self._rewinds = 0
-        self._failure: BaseException | None = None
         self._memories: list[bytes] = []
         self._instances: dict[Program, Instance] = {}
         self._pointer = capi.store_new(engine.pointer, None, None)
-        self.context: int = capi.store_context(self._pointer)
-        STORES[self.context] = self
+        super().__init__(capi.store_context(self._pointer), owner)
         capi.store_on_epoch(self._pointer, _on_epoch, None, None)
         capi.set_epoch_deadline(self.context, 1)
 
@@ -98,7 +78,7 @@ class Store:
             capi.wasi_preopen(config, preopen.host, preopen.guest, preopen.writable)
             for preopen in wasi.preopens
         ) and all(
-            fd is None or attach(config, b"/dev/fd/%d" % fd)
+            fd is None or attach(config, descriptors.path_of(fd))
             for attach, fd in (
                 (capi.wasi_set_stdin, wasi.stdin),
                 (capi.wasi_set_stdout, wasi.stdout),
@@ -120,10 +100,10 @@ class Store:
         if program not in self._instances:
             if program.http and not self._instances:
                 capi.set_wasi_http(self.context)
-            handle = ctypes.create_string_buffer(_CORE_INSTANCE.size)
+            handle = ctypes.create_string_buffer(internals.INSTANCE.size)
             self.check(capi.linker_instantiate(program.linker, self.context, program.code.component, handle))
             if not self._instances:
-                self._locate_memories(program, _CORE_INSTANCE.unpack(handle.raw)[0])
+                self._locate_memories(program, internals.INSTANCE.unpack(handle.raw)[0])
             self._instances[program] = Instance(self, program, handle)
         return self._instances[program]
 
@@ -156,71 +136,30 @@ class Store:
     def fuel(self, amount: int) -> None:
         capi.check(capi.set_fuel(self.context, amount))
 
-    def add_proxy(self, held: Any) -> int:
-        if len(self.proxies) >= MAX_PROXIES:
-            raise capi.WasmError(f"it holds over {MAX_PROXIES:,} resources of other packages")
-        number = next(self._proxy_numbers)
-        self.proxies[number] = held
-        return number
-
-    def drop(self, held: Held) -> None:
-        """Run a resource's destructor."""
-        self.check(capi.resource_drop(self.context, held.pointer))
-
-    def abort(self, failure: BaseException) -> int:
-        """Give a callback the error that unwinds the guest. `check` then raises `failure`."""
-        self._failure = failure
-        error: int = capi.error_new(b"stopped by the host")
-        return error
-
-    def check(self, error: int | None) -> None:
-        if error and self._failure is not None:
-            capi.error_delete(error)
-            try:
-                raise self._failure
-            finally:
-                self._failure = None
-        capi.check(error)
-
     def close(self) -> None:
         if self._pointer:
             pointer, self._pointer = self._pointer, None
-            del STORES[self.context]
+            del CONTEXTS[self.context]
             self.context = 0
             self._memories, self._instances, self.proxies = [], {}, {}
             capi.store_delete(pointer)
 
     def _locate_memories(self, program: Program, store_id: int) -> None:
-        places = self._find_memories(store_id) if program.memories is None else program.memories
-        self._memories = [_CORE_MEMORY.pack(store_id, *place) for place in places]
+        places = program.memories
+        if places is None:
+            places = internals.find_memories(self.context, store_id)
+        self._memories = [internals.memory_handle(store_id, place) for place in places]
         if len(places) == 1:
             start = capi.memory_start(self.context, self._memories[0])  # It never moves.
             if program.memories is None:
-                program.snapshot = Snapshot.of(start, self.memory)
-            self._rewinder = Rewinder(program.snapshot, start) if program.snapshot else None
+                program.image = MemoryImage.of(start, self.memory)
+            self._rewinder = Rewinder(program.image, start) if program.image else None
         program.memories = places
-
-    def _find_memories(self, store_id: int) -> list[tuple[int, int]]:
-        """The C API won't name a component's core instances, but it numbers them in order.
-
-        A memory made now gets the next number, so every smaller one is an instance that we may ask.
-        """
-        kind = capi.created(capi.memory_type_new, 0, True, 0, False, False, 16)
-        marker = ctypes.create_string_buffer(_CORE_MEMORY.size)
-        error = capi.memory_new(self.context, kind, marker)
-        capi.memory_type_delete(kind)
-        capi.check(error)
-        found, item = set(), ctypes.create_string_buffer(64)
-        for number in range(_CORE_MEMORY.unpack(marker.raw)[1]):
-            exported = capi.core_export(
-                self.context, _CORE_INSTANCE.pack(store_id, number), b"memory", 6, item
-            )
-            if exported and item.raw[0] == _EXTERN_MEMORY:
-                found.add(_CORE_MEMORY.unpack_from(item, 8)[1:])
-        return sorted(found)
 
 
 class Instance:
+    """A component, instantiated in a store."""
+
     def __init__(self, store: Store, program: Program, handle: ctypes.Array[ctypes.c_char]) -> None:
         self._store, self._program, self._handle = store, program, handle
         self._functions: dict[Export, ctypes.Array[ctypes.c_char]] = {}
@@ -231,18 +170,18 @@ class Instance:
         if not store.context:
             raise capi.WasmError("it has already ended")
         function = self._functions.get(export) or self._look_up(export)
-        crossing, result, lift = Crossing(store), _Value(), export.lift
+        scope, result, lift = CallScope(store), _Value(), export.lift
         values = b"".join(
-            [lower(value, crossing) for lower, value in zip(export.lowers, arguments, strict=True)]
+            [lower(value, scope) for lower, value in zip(export.lowers, arguments, strict=True)]
         )
         store.check(
             capi.function_call(function, store.context, values, len(arguments), result, lift is not None)
         )
         try:
-            return None if lift is None else lift(ctypes.addressof(result), crossing)
+            return None if lift is None else lift(ctypes.addressof(result), scope)
         finally:
             capi.value_delete(result)
-            crossing.finish()
+            scope.finish()
 
     def _look_up(self, export: Export) -> ctypes.Array[ctypes.c_char]:
         function = ctypes.create_string_buffer(SIZE)
@@ -261,7 +200,7 @@ def _strings(items: Sequence[bytes]) -> ctypes.Array[ctypes.c_char_p]:
 
 @capi.EpochCallback  # type: ignore[untyped-decorator]
 def _on_epoch(context: int, _: int, ticks: Any, __: int) -> int | None:
-    store = STORES[context]
+    store = CONTEXTS[context]
     try:
         store.owner.check_in()
     except BaseException as error:

@@ -7,9 +7,9 @@ import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
 
 from witbox._files.nodes import KINDS, Node
+from witbox._kernel.kernel import ForeignRows
 from witbox._streams.base import CHUNK, Status
 from witbox_registry.document import Entry, parse_json
 from witbox_registry.errors import WitboxError
@@ -19,8 +19,6 @@ ROOT = 1
 BILLION = 10**9
 OUR_KEYS = "witbox:"
 
-Annex: TypeAlias = dict[tuple[str, tuple[str, ...]], list[Any]]
-"""Rows that other programs keep in the file, by table and columns. They pass into the next snapshot."""
 
 _MAGIC = b"SQLite format 3\0"
 _TABLES = {"fs_config", "fs_inode", "fs_dentry", "fs_data", "fs_symlink"}
@@ -67,13 +65,13 @@ class Reader:
         ).fetchone()
         return parse_json(row[0] or "", f"{self.path}: {key}") if row else None
 
-    def annex(self) -> Annex:
-        annex = {}
+    def foreign_rows(self) -> ForeignRows:
+        foreign_rows = {}
         for table, (known, condition) in _ANNEXED.items():
             if table in self.tables and (columns := tuple(sorted({*known.split()} & self._columns(table)))):
                 rows = self.database.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {condition}")
-                annex[table, columns] = rows.fetchall()
-        return annex
+                foreign_rows[table, columns] = rows.fetchall()
+        return foreign_rows
 
     def nodes(self, start: bytes) -> Iterator[Node]:
         """What lies beneath a path."""

@@ -82,7 +82,7 @@ def write_state(writer: Writer, kernel: Kernel, *, all_mounts: bool = False) -> 
                 "limit. Mount less, or raise the limit."
             ) from None
     kernel.check_open()  # Otherwise files were being deleted while they were read.
-    writer.add_annex(state.annex or {})
+    writer.add_foreign_rows(state.foreign_rows or {})
     put(
         writer.database,
         KEY,
@@ -106,7 +106,7 @@ class Saved:
         self._lock: str | None = None
         self.env: dict[str, str] = {}
         self.cwd = "/workspace"
-        self.state = State(Contents(reader.nodes, {}), annex=reader.annex())
+        self.state = State(Contents(reader.nodes, {}), foreign_rows=reader.foreign_rows())
         if entry := reader.get(KEY):
             entry.check_format(FORMAT)
             fields = entry.fields("format", "lock", "env", "cwd", "shell", "budgets", "copies")

@@ -11,7 +11,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from witbox._files.nodes import Node
-from witbox._snapshots.reader import BILLION, ROOT, SPEC, Annex
+from witbox._kernel.kernel import ForeignRows
+from witbox._snapshots.reader import BILLION, ROOT, SPEC
 from witbox._streams.base import Status, failure
 from witbox_registry.atomic import replacing
 from witbox_registry.errors import WitboxError
@@ -27,8 +28,8 @@ class Writer:
         database.executemany("INSERT INTO fs_config VALUES (?, ?)", settings.items())
         self._add_inode(_new_folder())
 
-    def add_annex(self, annex: Annex) -> None:
-        for (table, columns), rows in annex.items():
+    def add_foreign_rows(self, foreign_rows: ForeignRows) -> None:
+        for (table, columns), rows in foreign_rows.items():
             marks = ", ".join("?" * len(columns))
             self.database.executemany(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)
 

@@ -1,19 +1,12 @@
-"""The shell's answers to a prompt, which no public name of the library exposes."""
+"""The shell's answers to a prompt."""
 
 import pytest
-
-from witbox._kernel.jobs import Job, quiet_work
-
-
-def ask(box, question, text):
-    kernel = box._kernel
-    return Job(kernel, quiet_work(lambda root: getattr(kernel.shell, question)(root, text.encode()))).result()
 
 
 def test_an_unfinished_command_needs_another_line(box):
     unfinished = ["if a; then", "a |", "a &&", 'echo "a', "echo $(a", "f() {", "a=(1", "cat <<E\na", "a \\"]
     finished = ["", "a", "a &", "# if", "echo 'a\nb'", "cat <<E\na\nE", "a \\\\", "fi", "a >", "a ) ("]
-    assert [text for text in unfinished + finished if ask(box, "is_incomplete", text)] == unfinished
+    assert [text for text in unfinished + finished if box.is_incomplete(text)] == unfinished
 
 
 @pytest.mark.parametrize(
@@ -32,4 +25,4 @@ def test_an_unfinished_command_needs_another_line(box):
 )
 def test_completion(box, line, words):
     box.run("my_function() { :; }; my_variable=1; mkdir notes; touch notes/{a,.hidden} 'now then'")
-    assert [word.decode() for word in ask(box, "complete", line)] == words
+    assert box.complete(line) == words

@@ -10,14 +10,12 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from witbox._limits import Limits
-from witbox._sandbox import Sandbox
-from witbox._setup import Setup
+from witbox import Limits, Prepared, Sandbox
 from witbox_registry.cache import cache_size
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import cache_folder, home_folder
 from witbox_registry.indexes.settings import IndexSettings, all_indexes
-from witbox_registry.install.planning import plan_for, plan_from_file
+from witbox_registry.install.planning import plan_from_file
 from witbox_registry.opening import open_index
 from witbox_registry.progress import Progress
 from witbox_registry.signing import keys
@@ -98,7 +96,7 @@ def _standard_set(progress: Progress) -> str:
 
 
 def _runtime(progress: Progress) -> str:
-    with Sandbox._from_setup(Setup(plan_for(progress=progress), {}, progress)) as box:
+    with Sandbox(progress=progress) as box:
         result = box.run("echo $((6 * 7)) > answer; cat answer")
     if result.stdout != "42\n":
         raise WitboxError(f"A test script failed: {result.stderr.strip()}. Try `witbox cache clean`.")
@@ -115,10 +113,11 @@ def _keys() -> str:
 
 
 def _sandbox(file: Path, found: bool, progress: Progress) -> str:
-    setup = Setup(plan_from_file(file, found=found, progress=progress), {}, progress)
-    for source in setup.plan.secrets.values():
+    plan = plan_from_file(file, found=found, progress=progress)
+    Prepared.from_plan(plan, progress=progress)
+    for source in plan.secrets.values():
         source.value()
-    return f"{file}, {len(setup.plan.packages)} packages"
+    return f"{file}, {len(plan.packages)} packages"
 
 
 def _indexes(offline: bool) -> list[Finding]:

@@ -32,11 +32,14 @@ class Target:
 
 
 def export_of(interface: str | None, function: wit.Function) -> Export:
+    """Describe how to call a function that a component exports."""
     parameters = (parameter.type for parameter in function.parameters)
     return Export(interface, function.name, *parameters, result=function.result)
 
 
 class Catalog:
+    """Finds a sandbox's commands, tools and functions by the names that scripts use."""
+
     def __init__(self, plan: Plan, functions: Mapping[str, CallableSignature]) -> None:
         self._plan = plan
         self.functions = {
@@ -46,18 +49,18 @@ class Catalog:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """What /usr/bin shows."""
+        """The names of all that a script can start, which is what /usr/bin shows."""
         return frozenset([*self._plan.commands, *self.functions])
 
     def package(self, name: str) -> Planned | None:
-        """By its short or full name. A dependency that the sandbox doesn't list has neither."""
+        """Find a package by its short or full name. A dependency that isn't listed has neither."""
         listed = self._plan.listed.get(name.partition("@")[0])
         if listed and name in (str(listed.name), listed.key):
             return listed
         return self._plan.commands.get(name)
 
     def tool(self, package: Planned) -> dict[str, Target]:
-        """Its functions, under each of their names."""
+        """Give a package's functions, under each of their names."""
         if package.key not in self._tools:
             self._tools[package.key] = self._read_tool(package)
         return self._tools[package.key]
@@ -72,7 +75,7 @@ class Catalog:
                     yield short_names.get(package, str(package.name)), target
 
     def find(self, name: str, function: str | None) -> Target:
-        """Underscores may stand for hyphens, since most languages have no hyphens in names."""
+        """Find what to call, or raise `UnknownTarget`. `_` may stand for `-`, which few languages allow."""
         if function is None and (found := self.functions.get(name) or self.functions.get(_kebab(name))):
             return found
         package = self.package(name) or self.package(_kebab(name))

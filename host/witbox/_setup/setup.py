@@ -6,21 +6,23 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, cast
+from typing import TYPE_CHECKING, Any
 
 from witbox._files.filesystem import check_mounts
-from witbox._kernel.catalog import Catalog
-from witbox._limits import Limits
+from witbox._limits import Limits, overriding
 from witbox._secrets import Secrets
+from witbox._setup.catalog import Catalog
+from witbox._setup.options import Options, host_path, plan_arguments, provided_objects
+from witbox._setup.provided import check_provided, provided_functions, provided_target
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.needs import parse_guest_path
-from witbox_registry.progress import QUIET, Progress
+from witbox_registry.progress import Progress
 from witbox_registry.sandbox.plan import Mount, Plan
 
 if TYPE_CHECKING:
     from witbox._audit import Audit, Destination
-    from witbox._rules import Budgets, Call, Rule, Rulebook
+    from witbox._rules import Budgets, Rule, Rulebook
     from witbox._values import Signature
     from witbox._values.callables import CallableSignature
 
@@ -29,62 +31,17 @@ _NOT_TEXT = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 """NUL, and the surrogates that stand for no byte."""
 
 
-class Options(TypedDict, total=False):
-    """What every way of opening a sandbox takes. docs/python.md describes each."""
-
-    functions: Mapping[str, Callable[..., Any]]
-    rules: Mapping[str, Rule | Sequence[Rule]]
-    approve: Callable[[Call], Any] | None
-    grants: Mapping[str, Mapping[str, Any]]
-    links: Mapping[str, Any]
-    commands: Mapping[str, str]
-    keep: Sequence[str]
-    secrets: Mapping[str, str | Mapping[str, str]]
-    mounts: Mapping[str, str | os.PathLike[str] | Mapping[str, Any]]
-    env: Mapping[str, str]
-    cwd: str
-    limits: Limits
-    audit: Destination | None
-    seed: int | None
-
-
-_TABLES = ("functions", "rules", "grants", "links", "commands", "secrets", "mounts", "env")
-
-
-def plan_arguments(options: Options) -> dict[str, Any]:
-    """Check the options' names, and give those that decide which packages there are and how they link."""
-    for name, value in options.items():
-        if name not in Options.__annotations__:
-            raise WitboxError(f"A sandbox has no option {name}.{did_you_mean(name, Options.__annotations__)}")
-        if name in _TABLES and not isinstance(value, Mapping | None):
-            raise WitboxError(f"{name} must be a dict, not {type(value).__name__}.")
-        if name in _TABLES and not all(isinstance(key, str) for key in cast(Any, value) or ()):
-            raise WitboxError(f"The keys of {name} must be strings.")
-    provided = _provided(options)
-    chosen = {key: value for key, value in (options.get("links") or {}).items() if key not in provided}
-    return {
-        "grants": options.get("grants") or None,
-        "commands": options.get("commands") or None,
-        "links": chosen or None,
-        "provided": list(provided),
-    }
-
-
-def host_path(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
-        raise WitboxError(f"Expected the path of a file, but got {path!r}.")
-    return Path(os.fsdecode(path))
-
-
 class Setup:
-    """Options add to the plan's entries or override them, but rules from both apply."""
+    """A plan and the options, checked. Options add to the plan's entries or override them, but the rules of
+    both apply. `Prepared` is the public face of this."""
 
-    def __init__(self, plan: Plan, options: Options, progress: Progress = QUIET) -> None:
-        self.plan, self.progress = plan, progress
+    def __init__(self, plan: Plan, options: Options) -> None:
+        self.plan, self.options = plan, options
+        self.progress: Progress = plan_arguments(options)["progress"]
         self.limits = _limits(plan, options.get("limits"))
         self.functions = _functions(plan, options.get("functions") or {})
         self.catalog = Catalog(plan, self.functions)
-        self.provided = _provided(options)
+        self.provided = provided_objects(options)
         self.approve = options.get("approve")
         self.seed = options.get("seed")
         if self.seed is not None and type(self.seed) is not int:
@@ -107,12 +64,11 @@ class Setup:
         if self.approve is not None and not callable(self.approve):
             raise WitboxError("approve must be a function that takes a call and returns True or False.")
         if self.provided:
-            from witbox._kernel.links import check_provided
-
             check_provided(plan, self.provided)
         self.rulebook(None)
 
     def rulebook(self, budgets: Budgets | None) -> Rulebook | None:
+        """Make one sandbox's rulebook, which starts from what `budgets` has spent."""
         if not self._rules and budgets is None:
             return None
         from witbox._rules import Rulebook
@@ -120,7 +76,6 @@ class Setup:
         return Rulebook(self._rules, self._signatures, budgets)
 
     def _ruled_signatures(self) -> dict[str, Signature]:
-        from witbox._kernel.links import provided_functions, provided_target
         from witbox._values import Signature, callable_exports
 
         signatures: dict[str, Signature] = dict(self.functions)
@@ -133,23 +88,11 @@ class Setup:
         return signatures
 
 
-def _provided(options: Options) -> dict[str, object]:
-    """The links that are objects. The others name packages, for all importers or in a table for one."""
-
-    def names_packages(value: object) -> bool:
-        values = value.values() if isinstance(value, Mapping) else [value]
-        return all(isinstance(one, str) for one in values)
-
-    return {key: value for key, value in (options.get("links") or {}).items() if not names_packages(value)}
-
-
 def _limits(plan: Plan, given: object) -> Limits:
-    if given is None:
-        from_file: Mapping[str, Any] = plan.limits
-        return Limits(**from_file)
+    given = Limits() if given is None else given
     if not isinstance(given, Limits):
         raise WitboxError(f"limits must be a witbox.Limits, not {type(given).__name__}.")
-    return given
+    return overriding(plan.limits, given)
 
 
 def _functions(plan: Plan, functions: Mapping[str, Callable[..., Any]]) -> dict[str, CallableSignature]:

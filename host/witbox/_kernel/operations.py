@@ -1,4 +1,4 @@
-"""What the embedding program asks of a sandbox, started on a worker so that it can wait, await or cancel."""
+"""What the embedding program can ask of a sandbox: to run a script, or to call a function."""
 
 from __future__ import annotations
 
@@ -8,15 +8,16 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 
 from witbox._errors import LimitExceeded, ToolError
-from witbox._kernel.errands import Errand
+from witbox._kernel.cancellation import CancelScope
 from witbox._kernel.guest import Crashed
-from witbox._kernel.kernel import Kernel
-from witbox._kernel.process import KILLED, Process
+from witbox._kernel.kernel import Kernel, Trace
+from witbox._kernel.process import Process
 from witbox._kernel.run import CALLED_FROM
 from witbox._kernel.spawning import status_of
+from witbox._kernel.statuses import INTERRUPTED, KILLED, SUSPENDED, TIMED_OUT
 from witbox._limits import Exceeded, explain
 from witbox._result import Result
 from witbox._streams.base import Stopped, Stream
@@ -25,44 +26,34 @@ from witbox._streams.edges import BytesInput, DescriptorInput, Output
 from witbox._streams.quota import Quota
 from witbox_registry.errors import WitboxError
 
-if TYPE_CHECKING:
-    from witbox._journal.director import Director
-
 T = TypeVar("T")
 Listener = Callable[[bytes], object]
 
 MAX_SCRIPT = 64 << 20
-SUSPENDED, TIMED_OUT, INTERRUPTED = 75, 124, 130
 
 
-class Job(Generic[T]):
-    def __init__(
-        self,
-        kernel: Kernel,
-        work: Callable[[Process], T],
-        timeout: float | None = None,
-        director: Director | None = None,
-    ) -> None:
-        self._kernel, self._work, self._timeout, self._director = kernel, work, timeout, director
-        self._errand = Errand.current()
+def perform(
+    kernel: Kernel, work: Callable[[Process], T], timeout: float | None = None, trace: Trace | None = None
+) -> T:
+    """Do `work` as a new run on a worker thread, and wait for it. It is given the run's first process."""
+    scope = CancelScope.current()
 
-    def result(self) -> T:
-        """Do it as a new run, and wait for that."""
-        return self._errand.hand_over(self._attend)
-
-    def _attend(self) -> T:
-        root = self._kernel.start_run(self._timeout, self._director)
+    def in_new_run() -> T:
+        root = kernel.start_run(timeout, trace)
         try:
-            self._errand.adopt(root.run)
-            return self._work(root)
+            scope.adopt(root.run)
+            return work(root)
         finally:
             root.close()
             root.run.leave(root)
+
+    return scope.run_on_worker(in_new_run)
 
 
 def script_work(
     kernel: Kernel, script: str | bytes, stdin: Stream, on_stdout: Listener | None, on_stderr: Listener | None
 ) -> Callable[[Process], Result]:
+    """Check a script and its listeners, and give the work that runs it."""
     text, shell = encode(script, "A script"), kernel.shell
     if (busy := shell.process) and busy.run in CALLED_FROM.get() and busy in busy.run.processes:
         raise WitboxError("The shell is already running the script that called this. Use another sandbox.")
@@ -85,8 +76,7 @@ def script_work(
             return status
 
         status = status_of(root, body)
-        if root.track:
-            root.track.director.conclude(root.track)
+        root.tracer.script_ended()
         _settle(root)
         if run.limit:
             status = TIMED_OUT if run.limit == "timeout" else KILLED
@@ -114,17 +104,17 @@ def call_work(
     arguments: Mapping[str, Any] | str,
     on_log: Listener | None = None,
 ) -> Callable[[Process], Any]:
-    """`arguments` may be the text of a JSON object."""
+    """Check a call, and give the work that makes it. `arguments` may be the text of a JSON object."""
     from witbox._kernel.calls import call
 
     target = kernel.catalog.find(name, function)
     signature = target.signature
     values = signature.parse_json(arguments) if isinstance(arguments, str) else signature.decode(arguments)
-    return quiet_work(lambda root: call(root, target, values), on_log)
+    return value_work(lambda root: call(root, target, values), on_log)
 
 
-def quiet_work(body: Callable[[Process], T], on_log: Listener | None = None) -> Callable[[Process], T]:
-    """For what has a value and no status, so that limits and failures are raised."""
+def value_work(body: Callable[[Process], T], on_log: Listener | None = None) -> Callable[[Process], T]:
+    """Give the work for something that has a value and no status, so that limits and failures are raised."""
 
     def work(root: Process) -> T:
         run = root.run
@@ -152,6 +142,7 @@ def quiet_work(body: Callable[[Process], T], on_log: Listener | None = None) -> 
 
 
 def input_stream(stdin: bytes | str | IO[Any] | None) -> Stream:
+    """Turn what the embedder gave as `stdin` into a stream."""
     if stdin is not None and hasattr(stdin, "read"):
         file = cast("IO[Any]", stdin)
         try:
@@ -164,6 +155,7 @@ def input_stream(stdin: bytes | str | IO[Any] | None) -> Stream:
 
 
 def encode(text: str | bytes, what: str) -> bytes:
+    """Give the embedder's text as bytes. Errors call it `what`."""
     if isinstance(text, bytes | bytearray | memoryview):
         return bytes(text)
     if not isinstance(text, str):
@@ -195,8 +187,9 @@ def _check_listener(listener: object) -> None:
 
 
 def _settle(root: Process) -> None:
-    run, kernel = root.run, root.kernel
-    if kernel.files.disk.in_doubt and not run.stopped:
+    """Wait until a stopped run's processes have ended, and raise if it was the host that failed."""
+    run, resources = root.run, root.resources
+    if resources.files.disk.in_doubt and not run.stopped:
         run.audit_disk()
     if run.stopped:
         with run.changed:
@@ -206,4 +199,4 @@ def _settle(root: Process) -> None:
     if run.error:
         raise WitboxError(f"The run failed in the host: {run.error!r}") from run.error
     run.usage.seconds = time.monotonic() - run.started
-    run.usage.peak_memory = max(run.usage.peak_memory, kernel.memory.peak)
+    run.usage.peak_memory = max(run.usage.peak_memory, resources.memory.peak)

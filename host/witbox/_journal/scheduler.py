@@ -1,55 +1,50 @@
-"""What decides a run's time, randomness and order. This one is for a run that is only seeded."""
+"""What decides the order of a run's steps, and what each process sees of the world outside."""
 
 from __future__ import annotations
 
-import hashlib
-import itertools
 import math
-import os
+from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from witbox._journal.clocks import Clock, FixedClock
-from witbox._journal.track import Track
+from witbox._journal.clocks import Clock
+from witbox._kernel.run import Run
+from witbox._kernel.tracing import Ready
+from witbox._streams.base import Waiter
 
 if TYPE_CHECKING:
-    from witbox._kernel.process import Process
     from witbox._rules import Call
 
 T = TypeVar("T")
 
-Ready: TypeAlias = Callable[[float], bool]
-"""Waits for at most so many seconds, and says whether a step could now be taken without waiting."""
+
+class Track:
+    """One thread's line of steps through a run. Only that thread uses it."""
+
+    def __init__(self, place: str, name: str, waiter: Waiter, clock: Clock) -> None:
+        self.name, self.waiter, self.clock = name, waiter, clock
+        self.place = place
+        """`1.2.1` is the first child of the second child of the first. No race can change it."""
+        self.notes: dict[str, list[Any]] = defaultdict(list)
+        """What it has seen since its last step, such as the time. They are stored with its next."""
 
 
-class Chance:
-    """The source of a sandbox's time and randomness, from one run to the next."""
+class Scheduler:
+    """Takes each step as it comes, which is all that a seeded run needs. Subclasses record and replay."""
 
-    def __init__(self, seed: int | None, opened: int = 0) -> None:
-        self.clock = Clock() if seed is None else FixedClock(opened)
-        self._seed, self._runs = seed, itertools.count()
-
-    def next_key(self) -> bytes:
-        if self._seed is None:
-            return os.urandom(32)
-        return hashlib.sha256(f"{self._seed:x} {next(self._runs)}".encode()).digest()
-
-    def director(self) -> Director:
-        return Director(self.next_key(), self.clock)
-
-
-class Director:
     keeps_record = False
+    is_replay = False
 
     def __init__(self, key: bytes, clock: Clock) -> None:
+        """All of the run's randomness is drawn from `key`."""
         self.key, self.clock = key, clock
 
-    def attach(self, root: Process) -> None:
-        self.run = root.run
-        self.run.director = self
-        root.track = Track(self, "0", root.name, root, self.clock)
+    def start(self, run: Run) -> None:
+        """Called before the run's first step."""
+        self.run = run
 
     def step(self, track: Track, action: str, work: Callable[[], T], ready: Ready | None = None) -> T:
+        """Do something to what processes share. `work` must not wait once `ready` says yes."""
         track.waiter.check()
         if ready:
             ready(math.inf)
@@ -60,9 +55,11 @@ class Director:
         work()
 
     def observe(self, track: Track, action: str, work: Callable[[], T]) -> T:
+        """Get plain data from outside. A replay doesn't do `work`."""
         return work()
 
     def effect(self, track: Track, action: str, work: Callable[[], T]) -> T:
+        """Like `observe`, for work that changes the world, and so must never be done twice."""
         return work()
 
     def suspend(self, track: Track, call: Call) -> bool:
@@ -70,6 +67,7 @@ class Director:
         return False
 
     def reading(self, track: Track, kind: str, read: Callable[[], int]) -> int:
+        """Read the `wall` or the `steady` clock."""
         return read()
 
     def note(self, track: Track, kind: str, value: object) -> None:
@@ -85,7 +83,7 @@ class Director:
         """Whether the track's next step is a recorded one."""
         return False
 
-    def overrules(self, limit: str) -> bool:
+    def postpones(self, limit: str) -> bool:
         """Whether the run goes on for now, although it has hit this limit."""
         return False
 

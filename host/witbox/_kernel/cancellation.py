@@ -1,4 +1,4 @@
-"""Work that is done for the embedder on another thread, so that its caller can give up at any moment.
+"""Doing the embedder's work on another thread, so that its caller can give up at any moment.
 
 Ctrl-C raises between any two steps of the main thread, even just after it has taken a lock or opened a
 file. So that thread only hands work over, and waits.
@@ -27,8 +27,11 @@ _SECONDS_TO_STOP = 2
 """A run stops in milliseconds, but compiling cannot be interrupted, and is not waited for."""
 
 
-class Errand:
-    """The runs that it starts await their functions on `loop`, and stop when it is cancelled."""
+class CancelScope:
+    """Groups the runs that one piece of work starts, so that cancelling the work stops them all.
+
+    Their async functions are awaited on `loop`, if there is one.
+    """
 
     def __init__(self, loop: "AbstractEventLoop | None" = None) -> None:
         self._loop = loop
@@ -36,19 +39,20 @@ class Errand:
         self._cancelled = False
 
     @staticmethod
-    def current() -> "Errand":
-        """The one that this thread is on, or else a new one."""
-        return _THIS_THREAD.errand or Errand()
+    def current() -> "CancelScope":
+        """The scope that this thread is in, or else a new one."""
+        return _THIS_THREAD.scope or CancelScope()
 
-    def do(self, work: Callable[[], T]) -> T:
-        _THIS_THREAD.errand = self
+    def run(self, work: Callable[[], T]) -> T:
+        """Do `work` on this thread, inside the scope."""
+        _THIS_THREAD.scope = self
         try:
             return work()
         finally:
-            _THIS_THREAD.errand = None
+            _THIS_THREAD.scope = None
 
-    def hand_over(self, work: Callable[[], T]) -> T:
-        """Wait while a worker does it. Ctrl-C cancels the errand before it goes on to the caller."""
+    def run_on_worker(self, work: Callable[[], T]) -> T:
+        """Wait while a worker does `work`. Ctrl-C cancels the scope before it goes on to the caller."""
         refuse_if_forked()
         task = None
         try:
@@ -75,21 +79,21 @@ class Errand:
 
 
 class _ThisThread(threading.local):
-    errand: Errand | None = None
+    scope: CancelScope | None = None
 
 
 _THIS_THREAD = _ThisThread()
 
 
-def sheltered(function: Callable[P, T]) -> Callable[P, T]:
+def off_main_thread(function: Callable[P, T]) -> Callable[P, T]:
     """Keep a function off the main thread, so that Ctrl-C never leaves it half done."""
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         if threading.current_thread() is not threading.main_thread():
             return function(*args, **kwargs)
-        errand = Errand()
-        return errand.hand_over(partial(errand.do, partial(function, *args, **kwargs)))
+        scope = CancelScope()
+        return scope.run_on_worker(partial(scope.run, partial(function, *args, **kwargs)))
 
     return call
 

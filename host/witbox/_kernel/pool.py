@@ -1,4 +1,4 @@
-"""Instances whose command has just ended, kept for a moment in case their sandbox starts it again.
+"""A pool of instances whose command has just ended, in case their sandbox starts it again at once.
 
 One is rewound before it is reused, and never passes to another sandbox, package or authority.
 """
@@ -22,7 +22,7 @@ class _Spare(NamedTuple):
     expires: float
 
 
-class _Spares:
+class _InstancePool:
     def __init__(self) -> None:
         self._spares: list[_Spare] = []
         self._lock = threading.RLock()  # A finalizer may close a sandbox while this thread holds it.
@@ -65,4 +65,4 @@ class _Spares:
             spare.store.close()
 
 
-SPARES = _Spares()
+POOL = _InstancePool()

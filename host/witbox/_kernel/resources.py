@@ -1,0 +1,63 @@
+"""What all the runs and processes of one sandbox share."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
+
+from witbox._files.filesystem import Contents, FileSystem
+from witbox._files.special import Special
+from witbox._files.view import View
+from witbox._runtime import rewind
+from witbox._runtime.engine import Engine, engine
+from witbox._runtime.program import Imports, Program
+from witbox._runtime.store import Export
+from witbox._setup import Setup
+from witbox._streams.quota import Quota
+from witbox_registry.frozen import frozen
+from witbox_registry.progress import Progress
+from witbox_registry.sandbox.plan import Planned
+from witbox_registry.store import Package
+
+if TYPE_CHECKING:
+    from witbox._rules import Budgets
+
+
+@frozen
+class LoadedPackage:
+    """A package that is compiled and linked, and what the host must know to run it."""
+
+    program: Program
+    run: Export | None
+    """Its `wasi:cli/run`, if it is a command."""
+    uses_host_streams: bool
+    """Whether it imports `witbox:process/streams`, and so needs no WASI standard streams."""
+    reads_pwd: bool
+    """Whether it takes its working directory from `$PWD`. C and Rust programs always start at `/`."""
+    rewindable: bool
+    """Whether its build vouches that, between calls, all of its state is in its linear memory."""
+
+
+Loader: TypeAlias = Callable[[Package, Engine, Progress, tuple[Imports, ...]], LoadedPackage]
+"""Links a package to the host's interfaces. Those are built on the kernel, so the kernel is given this."""
+
+
+class Resources:
+    """One sandbox's setup, files, quotas, rules and loaded code."""
+
+    def __init__(self, setup: Setup, loader: Loader, files: Contents | None, budgets: Budgets | None) -> None:
+        self.setup, self.loader = setup, loader
+        self.engine = engine(metered=setup.limits.fuel is not None)
+        self.rulebook = setup.rulebook(budgets)
+        self.memory = Quota("memory", setup.limits.memory)
+        self.processes = Quota("processes", setup.limits.processes)
+        self.pids = itertools.count(1)
+        self.changed = threading.Condition()
+        """Notified when a process ends, or anything else that one of them awaits."""
+        self.loaded: dict[tuple[Planned, tuple[Imports, ...]], LoadedPackage] = {}
+        self.may_rewind = rewind.is_enabled()
+        self.files = FileSystem(setup.mounts, setup.limits, files)
+        self.view = View(self.files, (), Special(setup.catalog.names, {}))
+        """The embedding program's view of the files, which no grant narrows."""
