@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+CONFORMANCE = ROOT.parent / "shared" / "conformance"
 
 pytest.register_assert_rewrite("support")
 # A background job starts with Ctrl-C ignored, and would pass that on to the processes that tests interrupt.
@@ -86,8 +87,14 @@ def mounted(program):
 
 @pytest.fixture(scope="session")
 def conformance():
-    folder = ROOT.parent / "shared" / "conformance"
-    return folder if folder.is_dir() else pytest.skip("the conformance cases are not beside this checkout")
+    return CONFORMANCE
+
+
+def pytest_collection_modifyitems(config, items):
+    """The conformance cases are kept outside the repository. Without them, leave out their tests."""
+    if not CONFORMANCE.is_dir():
+        config.hook.pytest_deselected(items=[item for item in items if "conformance" in item.fixturenames])
+        items[:] = [item for item in items if "conformance" not in item.fixturenames]
 
 
 @pytest.hookimpl(wrapper=True)
