@@ -40,7 +40,7 @@ FORMAT = 1
 
 
 @frozen
-class Parcel:
+class ExpectedPackage:
     """A component that is to be put together from pieces, and what it must turn out to be."""
 
     digest: Digest
@@ -81,11 +81,11 @@ class Package:
         from witbox_registry.wit.codec import world_from_json
 
         with suppress(WitboxError):  # It may be from another version of witbox.
-            if stored := _read_sealed(self._file("world")):
+            if stored := _read_checksummed(self._file("world")):
                 return world_from_json(stored["world"])
         stored = _describe_world(self.read())
         with suppress(OSError):
-            _write_sealed(self._file("world"), stored)
+            _write_checksummed(self._file("world"), stored)
         return world_from_json(stored["world"])
 
     def read(self) -> bytes:
@@ -144,7 +144,7 @@ class Store:
     def get(self, digest: Digest) -> Package | None:
         """The package, unless its record is missing or damaged. Its pieces are left to `Package.check`."""
         path = self.package_file(digest, "json")
-        record = _read_sealed(path)
+        record = _read_checksummed(path)
         if record is None or record["digest"] != str(digest):
             return None
         manifest = Manifest.read(Entry(record["manifest"], path))
@@ -169,26 +169,30 @@ class Store:
         for piece, content in parts:
             if not self.has_piece(piece.sha256):
                 self._write_piece(pack(piece, content))
-        return self._record(Parcel(digest, tuple(piece for piece, _ in parts), manifest), world, own is None)
+        return self._record(
+            ExpectedPackage(digest, tuple(piece for piece, _ in parts), manifest), world, own is None
+        )
 
-    def add_packed(self, parcels: Sequence[Parcel], packed: Mapping[str, PackedPiece]) -> list[Package]:
+    def add_packed(
+        self, packages: Sequence[ExpectedPackage], packed: Mapping[str, PackedPiece]
+    ) -> list[Package]:
         """Keep components that arrive as the pieces that the store lacked. If one is wrong, none is kept."""
         unpacker = Unpacker(lambda sha256: packed.get(sha256) or self.piece(sha256))
-        opened = [_open_parcel(parcel, unpacker) for parcel in parcels]
+        opened = [_check_assembled(expected, unpacker) for expected in packages]
         for piece in sorted(packed.values(), key=lambda piece: piece.base is not None):
             self._write_piece(piece)
-        return [self._record(parcel, world) for parcel, world in opened]
+        return [self._record(expected, world) for expected, world in opened]
 
     def note_revoked(self, name: Name, digest: Digest, reason: str) -> None:
         """If the package is here, from now on it fails `check` and `verify`, even offline."""
         if os.path.exists(self.package_file(digest, "json")) and self.revocation(name, digest) is None:
-            _write_sealed(self._revocation_file(name, digest), {"reason": reason})
+            _write_checksummed(self._revocation_file(name, digest), {"reason": reason})
 
     def revocation(self, name: Name, digest: Digest) -> str | None:
         path = self._revocation_file(name, digest)
         if not os.path.exists(path):
             return None
-        return str((_read_sealed(path) or {"reason": "the reason was lost"})["reason"])
+        return str((_read_checksummed(path) or {"reason": "the reason was lost"})["reason"])
 
     def piece(self, sha256: str) -> PackedPiece:
         try:
@@ -239,31 +243,31 @@ class Store:
     def _write_piece(self, packed: PackedPiece) -> None:
         write_atomically(Path(self._piece_file(packed.piece.sha256)), packed.file)
 
-    def _record(self, parcel: Parcel, world: dict[str, Any], bare: bool = False) -> Package:
+    def _record(self, expected: ExpectedPackage, world: dict[str, Any], bare: bool = False) -> Package:
         record = {
-            "digest": str(parcel.digest),
-            "manifest": parcel.manifest.to_json(),
-            "pieces": [(piece.sha256, piece.size) for piece in parcel.pieces],
+            "digest": str(expected.digest),
+            "manifest": expected.manifest.to_json(),
+            "pieces": [(piece.sha256, piece.size) for piece in expected.pieces],
             "bare": bare,
         }
-        _write_sealed(self.package_file(parcel.digest, "world"), world)
-        _write_sealed(self.package_file(parcel.digest, "json"), record)
-        return Package(parcel.digest, parcel.manifest, parcel.pieces, self, bare)
+        _write_checksummed(self.package_file(expected.digest, "world"), world)
+        _write_checksummed(self.package_file(expected.digest, "json"), record)
+        return Package(expected.digest, expected.manifest, expected.pieces, self, bare)
 
 
-def _open_parcel(parcel: Parcel, unpacker: Unpacker) -> tuple[Parcel, dict[str, Any]]:
+def _check_assembled(expected: ExpectedPackage, unpacker: Unpacker) -> tuple[ExpectedPackage, dict[str, Any]]:
     """Check it, and give it with its whole manifest, and its world."""
     from witbox_registry.binary.sections import check_component
 
-    key = parcel.manifest.key
+    key = expected.manifest.key
     try:
-        data = _join(parcel.digest, parcel.pieces, unpacker)
+        data = _join(expected.digest, expected.pieces, unpacker)
     except DamagedPiece as damage:
         raise Tampered(
             f"The index's copy of {key} is damaged: {damage}. Nothing was installed. Tell whoever runs it."
         ) from None
     check_component(data, key)
-    return replace(parcel, manifest=parcel.check_manifest(read_manifest(data))), _describe_world(data)
+    return replace(expected, manifest=expected.check_manifest(read_manifest(data))), _describe_world(data)
 
 
 def _join(digest: Digest, pieces: Iterable[Piece], unpacker: Unpacker) -> bytes:
@@ -280,7 +284,7 @@ def _describe_world(data: bytes) -> dict[str, Any]:
     return {"world": world_to_json(read_world(data))}
 
 
-def _write_sealed(path: str, table: Mapping[str, Any]) -> None:
+def _write_checksummed(path: str, table: Mapping[str, Any]) -> None:
     """A line of JSON, and a line with its digest."""
     line = json.dumps({"format": FORMAT, **table}, separators=(",", ":")).encode()
     write_atomically(Path(path), line + f"\n{Digest.of(line)}\n".encode())
@@ -291,12 +295,12 @@ def _read_file(path: str) -> bytes:
         return file.readall()
 
 
-def _read_sealed(path: str) -> dict[str, Any] | None:
+def _read_checksummed(path: str) -> dict[str, Any] | None:
     try:
-        line, _, seal = _read_file(path).partition(b"\n")
+        line, _, checksum = _read_file(path).partition(b"\n")
     except FileNotFoundError:
         return None
-    if seal != f"{Digest.of(line)}\n".encode():
+    if checksum != f"{Digest.of(line)}\n".encode():
         return None
     table: dict[str, Any] = json.loads(line)
     Entry(table, path).check_format(FORMAT)

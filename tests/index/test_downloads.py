@@ -130,7 +130,7 @@ def test_a_trickle_is_given_up_on(server, monkeypatch):
             time.sleep(0.02)
         return True
 
-    monkeypatch.setattr(transfer, "PATIENCE", transfer.Patience(attempts=1, silence=1))
+    monkeypatch.setattr(transfer, "RETRY_POLICY", transfer.RetryPolicy(attempts=1, silence=1))
     server.fault = on("1.root", trickle)
     with pytest.raises(WitboxError, match=r"too slowly|timed out"):
         fetch(index=served(server))

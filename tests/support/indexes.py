@@ -86,6 +86,6 @@ def _text(seed, length):
 @pytest.fixture
 def impatient(monkeypatch):
     """Retry at once, and keep requests away from any proxy that the environment names."""
-    monkeypatch.setattr(transfer, "PATIENCE", transfer.Patience(first_pause=0))
+    monkeypatch.setattr(transfer, "RETRY_POLICY", transfer.RetryPolicy(first_pause=0))
     for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(variable)

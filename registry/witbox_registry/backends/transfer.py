@@ -15,12 +15,12 @@ from witbox_registry.errors import Unavailable, WitboxError
 from witbox_registry.indexes.settings import is_loopback
 from witbox_registry.indexes.storage import too_large
 
-_PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
+_TRANSIENT_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 _MAX_ERROR_BODY = 64 << 10
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     attempts: int = 5
     first_pause: float = 0.25
     """It doubles with each attempt."""
@@ -32,7 +32,7 @@ class Patience:
     redirects: int = 10
 
 
-PATIENCE = Patience()
+RETRY_POLICY = RetryPolicy()
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Reply:
     body: bytes
 
 
-class _Passing(Exception):
+class _Transient(Exception):
     """A failure that another attempt may not meet."""
 
     def __init__(self, problem: str, pause: float = 0) -> None:
@@ -54,11 +54,11 @@ class Transfer:
     """Safe to share among threads. It honours the usual proxy variables, SSL_CERT_FILE and SSL_CERT_DIR."""
 
     def __init__(self) -> None:
-        self._patience = PATIENCE
+        self._policy = RETRY_POLICY
         try:
             self._client = httpx.Client(
                 verify=_trusted_authorities(),
-                timeout=self._patience.silence,
+                timeout=self._policy.silence,
                 headers={"Accept-Encoding": "gzip", "User-Agent": "witbox"},
             )
         except (ValueError, ImportError, httpx.InvalidURL) as error:
@@ -73,11 +73,11 @@ class Transfer:
         content: bytes | None = None,
     ) -> Reply:
         """Any status comes back as a reply, but for those worth retrying. A body over `limit` is an error."""
-        for attempt in range(self._patience.attempts):
+        for attempt in range(self._policy.attempts):
             try:
                 request = self._client.build_request(method, url, headers=headers, content=content)
                 return self._follow(request, limit)
-            except _Passing as error:
+            except _Transient as error:
                 failure = error
             except httpx.TransportError as error:
                 if "CERTIFICATE_VERIFY_FAILED" in str(error):
@@ -85,12 +85,12 @@ class Transfer:
                         f"The certificate of {url} is not trusted: {error}. "
                         "For a private authority, set SSL_CERT_FILE to its certificate."
                     ) from None
-                failure = _Passing(str(error) or type(error).__name__)
+                failure = _Transient(str(error) or type(error).__name__)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 raise Unavailable(f"Cannot reach {url}: {error}") from None
-            if attempt + 1 == self._patience.attempts or failure.pause > self._patience.longest_pause:
+            if attempt + 1 == self._policy.attempts or failure.pause > self._policy.longest_pause:
                 break
-            backoff = self._patience.first_pause * 2**attempt
+            backoff = self._policy.first_pause * 2**attempt
             time.sleep(max(failure.pause, random.uniform(backoff / 2, backoff)))
         raise Unavailable(
             f"Cannot reach {url}: {str(failure).rstrip('.')}. Check the address, or try again later."
@@ -101,7 +101,7 @@ class Transfer:
 
     def _follow(self, request: httpx.Request, limit: int) -> Reply:
         """Redirects are followed here because httpx would read their bodies whole, however long."""
-        for _ in range(self._patience.redirects + 1):
+        for _ in range(self._policy.redirects + 1):
             response = self._client.send(request, stream=True)
             try:
                 if response.next_request is None:
@@ -110,12 +110,12 @@ class Transfer:
                 response.close()
             _check_redirect(request, response.next_request)
             request = response.next_request
-        raise WitboxError(f"{_place(request.url)} redirects over {self._patience.redirects} times.")
+        raise WitboxError(f"{_place(request.url)} redirects over {self._policy.redirects} times.")
 
     def _reply(self, response: httpx.Response, limit: int) -> Reply:
-        if response.status_code in _PASSING_STATUSES:
+        if response.status_code in _TRANSIENT_STATUSES:
             problem = f"the server answered {response.status_code} {response.reason_phrase}"
-            raise _Passing(problem, _requested_pause(response))
+            raise _Transient(problem, _requested_pause(response))
         limit = limit if response.is_success else _MAX_ERROR_BODY
         body = bytearray()
         for chunk in self._decoded(response, limit):
@@ -135,16 +135,16 @@ class Transfer:
         started, received = time.monotonic(), 0
         for chunk in response.iter_raw():
             received += len(chunk)
-            if time.monotonic() - started > self._patience.silence + received / self._patience.slowest:
-                raise _Passing("it is sent too slowly")
+            if time.monotonic() - started > self._policy.silence + received / self._policy.slowest:
+                raise _Transient("it is sent too slowly")
             if received > 2 * limit + _MAX_ERROR_BODY:
                 raise too_large(_place(response.url), limit)
             try:
                 yield gzip.decompress(chunk, limit + 1) if gzip else chunk
             except zlib.error:
-                raise _Passing("it arrived garbled") from None
+                raise _Transient("it arrived garbled") from None
         if gzip and received and not gzip.eof:
-            raise _Passing("it was cut off")
+            raise _Transient("it was cut off")
 
 
 def _check_redirect(request: httpx.Request, following: httpx.Request) -> None:

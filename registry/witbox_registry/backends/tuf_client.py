@@ -12,14 +12,14 @@ from witbox_registry.indexes.catalog import Listing, decode_shard, decode_shard_
 from witbox_registry.indexes.client import IndexClient
 from witbox_registry.indexes.records import Blob, Record, damaged
 from witbox_registry.indexes.settings import IndexSettings, local_index
-from witbox_registry.indexes.standing import check_signed, with_standing
 from witbox_registry.indexes.storage import Source
+from witbox_registry.indexes.verification import check_signed, with_signer_status
 from witbox_registry.names import Digest, Name
 from witbox_registry.pieces import DamagedPiece, PackedPiece, max_file_size
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.releases import NO_PINS, Details, Pins, Release
 from witbox_registry.signing.owners import Owners, verify_chain
-from witbox_registry.store import Package, Parcel, Store
+from witbox_registry.store import ExpectedPackage, Package, Store
 
 
 class TufClient(IndexClient):
@@ -57,11 +57,13 @@ class TufClient(IndexClient):
             check_signed(record, bundle, self._owners_of(record), self.settings)
         held = {record.digest: store.get(record.digest) for record in wanted if store.holds(record.digest)}
         lacking = [record for record in wanted if not held.get(record.digest)]
-        parcels = [Parcel(record.digest, record.pieces, record.manifest) for record in lacking]
+        expected = [ExpectedPackage(record.digest, record.pieces, record.manifest) for record in lacking]
         for record in wanted:
             if package := held.get(record.digest):
-                Parcel(record.digest, record.pieces, record.manifest).check_manifest(package.manifest)
-        added = store.add_packed(parcels, self._download(lacking, store, progress))
+                ExpectedPackage(record.digest, record.pieces, record.manifest).check_manifest(
+                    package.manifest
+                )
+        added = store.add_packed(expected, self._download(lacking, store, progress))
         packages = {package.digest: package for package in (*held.values(), *added) if package}
         return [packages[record.digest] for record in wanted]
 
@@ -102,7 +104,7 @@ class TufClient(IndexClient):
     def _records_of(self, name: Name) -> list[Record]:
         if name not in self._records:
             listed = records.decode_records(name, self._target(records.package_target(name)))
-            self._records[name] = [with_standing(record, self._owners_of(record)) for record in listed]
+            self._records[name] = [with_signer_status(record, self._owners_of(record)) for record in listed]
         return self._records[name]
 
     def _owners_of(self, record: Record) -> Owners:

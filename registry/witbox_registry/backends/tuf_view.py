@@ -1,4 +1,4 @@
-"""The first layer of trust: what is current in an index, as TUF proves it."""
+"""Verifying an index's TUF metadata, which proves that what the index shows is complete and recent."""
 
 import json
 import tempfile

@@ -89,7 +89,7 @@ def check_release_statement(statement: Statement, manifest: Manifest, digest: Di
 
 @dataclass(frozen=True)
 class Notice:
-    """A change to a release's standing."""
+    """A signed yank, undoing of a yank, or revocation of one release."""
 
     name: Name
     version: Version

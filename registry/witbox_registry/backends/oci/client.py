@@ -17,8 +17,8 @@ from witbox_registry.indexes.catalog import Listing
 from witbox_registry.indexes.client import IndexClient
 from witbox_registry.indexes.records import damaged
 from witbox_registry.indexes.settings import IndexSettings
-from witbox_registry.indexes.standing import check_signed, refuse_if_revoked, with_standing
 from witbox_registry.indexes.storage import AccessDenied
+from witbox_registry.indexes.verification import check_signed, refuse_if_revoked, with_signer_status
 from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import Digest, Name, Version
 from witbox_registry.progress import QUIET, Progress
@@ -26,7 +26,7 @@ from witbox_registry.releases import NO_PINS, Details, Pins, Release, best_relea
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, verify_chain
 from witbox_registry.signing.statements import Notice, Statement
-from witbox_registry.store import Package, Parcel, Store
+from witbox_registry.store import ExpectedPackage, Package, Store
 
 MAX_VERSIONS = 10_000
 
@@ -152,7 +152,7 @@ class OciClient(IndexClient):
             bundle = Bundle.parse(signature.encode(errors="replace"), f"The signature of {key}")
             artifact = replace(artifact, manifest=manifest, bundle=bundle.data, signer_id=bundle.signer_id)
             if owners:
-                artifact = with_standing(self._with_notices(artifact, owners), owners)
+                artifact = with_signer_status(self._with_notices(artifact, owners), owners)
         return replace(artifact, signer=self._voucher(name, version) or artifact.signer)
 
     def _image(self, name: Name, version: Version) -> Image | None:
@@ -257,7 +257,7 @@ def _held(artifact: Artifact, store: Store) -> Package | None:
 def _check_manifest(artifact: Artifact, own: Manifest) -> None:
     key = artifact.manifest.key
     if artifact.bundle:
-        Parcel(artifact.digest, (), artifact.manifest).check_manifest(own)
+        ExpectedPackage(artifact.digest, (), artifact.manifest).check_manifest(own)
     elif own.key != key:
         raise Tampered(f"The component that is tagged as {key} says that it is {own.key}. Ask its publisher.")
     elif own.dependencies or own.requires_witbox or own.kind == "sandbox":

@@ -1,4 +1,4 @@
-"""The second layer of trust, which is the same in every kind of index: who published a release."""
+"""Checking who published a release, and whether it is revoked. Every kind of index does this alike."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from witbox_registry.signing.statements import Statement, check_release_statemen
 from witbox_registry.store import Store
 
 
-def with_standing(release: AnyRelease, owners: Owners) -> AnyRelease:
+def with_signer_status(release: AnyRelease, owners: Owners) -> AnyRelease:
     """With its signer's name, and revoked if its signer is. The store learns of a revocation here."""
     revoked = release.revoked or owners.revocation(release.signer_id, release.digest)
     if revoked:
@@ -28,7 +28,7 @@ def refuse_if_revoked(release: Release) -> None:
 
 
 def check_signed(release: Release, data: bytes, owners: Owners, index: IndexSettings) -> None:
-    """`release` has been through `with_standing`, and `data` is its bundle."""
+    """`release` has been through `with_signer_status`, and `data` is its bundle."""
     key = release.manifest.key
     # 1. Neither the release nor its signer is revoked.
     refuse_if_revoked(release)
