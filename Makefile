@@ -4,13 +4,19 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 PIP_INSTALL = $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench install standard
+.PHONY: demo test test-ports coverage lint bench install standard
 
 demo: install  ## Publish, install and run a tool. LOG=FILE takes your own access log.
 	@examples/demo.sh $(LOG)
 
 test: $(VENV)/.dev standard
 	$(VENV)/bin/python -m pytest --numprocesses auto --dist worksteal -q --ignore tests/ports $(ARGS)
+
+test-ports: $(VENV)/.dev standard sources  ## Build every port and recipe, and test them. From cold it is slow.
+	$(VENV)/bin/python -m pytest -q tests/ports $(ARGS)
+
+coverage: $(VENV)/.dev standard  ## Run the host's tests, and report how much of the host they reach.
+	$(VENV)/bin/python -m pytest --numprocesses auto --dist worksteal -q --cov=host/witbox tests/host $(ARGS)
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .
