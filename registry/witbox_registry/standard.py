@@ -1,6 +1,7 @@
 """The standard set: an ordinary index that ships inside witbox, and is trusted as far as witbox itself is."""
 
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,19 +31,33 @@ def standard_packages(progress: Progress = QUIET) -> dict[Name, Package]:
                 raise
 
 
+def stored_standard_sets() -> list[list[Package]]:
+    """What the store still has of each standard set that it was ever given, oldest first, unchecked."""
+    store = Store()
+    receipts = sorted((store.folder / "standard").glob("[!.]*"), key=os.path.getmtime)
+    return [list(filter(None, map(store.get, _read_receipt(receipt)))) for receipt in receipts]
+
+
 def _receipt(index: IndexSettings, store: Store) -> Path:
     return store.folder / "standard" / Path(index.location).name
 
 
-def _already_installed(index: IndexSettings, store: Store) -> list[Package] | None:
+def _read_receipt(path: Path) -> tuple[Digest, ...]:
+    """Empty if it is missing or damaged."""
     with suppress(FileNotFoundError, WitboxError):
-        receipt = parse_json(_receipt(index, store).read_bytes(), "The standard set's receipt")
+        receipt = parse_json(path.read_bytes(), "The standard set's receipt")
         receipt.check_format(FORMAT)
-        digests = receipt.fields("format", "packages")["packages"].each(Digest.parse)
+        return receipt.fields("format", "packages")["packages"].each(Digest.parse)
+    return ()
+
+
+def _already_installed(index: IndexSettings, store: Store) -> list[Package] | None:
+    with suppress(WitboxError):
+        digests = _read_receipt(_receipt(index, store))
         packages = [package for digest in digests if (package := store.get(digest))]
         for package in packages:
             package.check()
-        if len(packages) == len(digests):
+        if digests and len(packages) == len(digests):
             return packages
     return None
 

@@ -3,10 +3,14 @@ import textwrap
 from pathlib import Path
 
 from witbox_cli.terminal import TerminalProgress, say, say_json, say_table
+from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.browse import choose_release, parse_wanted, save_release
 from witbox_registry.indexes.settings import IndexSettings
-from witbox_registry.install.browse import open_for
+from witbox_registry.install.browse import open_for, resolve_name
+from witbox_registry.manifest import Manifest, PackageFile
 from witbox_registry.releases import Details, Release
+from witbox_registry.sandbox.catalogue import is_built_in, port_named
+from witbox_registry.sandbox.description import Description, with_sandbox
 from witbox_registry.wit.render import signature
 from witbox_registry.wit.types import Function, Interface, World
 
@@ -22,7 +26,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    name, allowed = parse_wanted(args.package)
+    text, at, version = args.package.partition("@")
+    name, allowed = parse_wanted(f"{resolve_name(text)}{at}{version}")
+    if args.index is None and is_built_in(name.namespace):
+        _show_port(port_named(name, allowed), args)
+        return 0
     with open_for(name.namespace, args.index) as client:
         release = choose_release(client, name, allowed)
         if args.save:
@@ -35,9 +43,30 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
+def _show_port(port: PackageFile, args: argparse.Namespace) -> None:
+    """A port is described from its source, so that looking at it builds nothing."""
+    from witbox_registry.install.ports import needs_building, with_included
+
+    if args.save:
+        raise WitboxError(f"{port.manifest.name} is built on each machine, so it has no signed file to save.")
+    manifest = with_sandbox(port.manifest, port.folder) if port.kind == "sandbox" else port.manifest
+    to_build = any(map(needs_building, with_included(manifest.name)))
+    if args.json:
+        say_json(
+            {**_manifest_json(manifest), "index": "ports", "to_build": to_build, "readme": manifest.readme}
+        )
+        return
+    state = "has to be built at its first install" if to_build else "ready to install"
+    _say_summary(manifest, {"index": f"ports, witbox's own catalogue: {state}", "source": str(port.folder)})
+
+
+def _manifest_json(manifest: Manifest) -> dict[str, object]:
+    table = manifest.to_json()
+    del table["format"]
+    return {"description": "", "dependencies": {}, "needs": {}, **table}
+
+
 def _show_json(release: Release, details: Details, releases: list[Release], index: IndexSettings) -> None:
-    manifest = release.manifest.to_json()
-    del manifest["format"]
     functions = [
         {
             "interface": interface,
@@ -49,10 +78,7 @@ def _show_json(release: Release, details: Details, releases: list[Release], inde
     ]
     say_json(
         {
-            "description": "",
-            "dependencies": {},
-            "needs": {},
-            **manifest,
+            **_manifest_json(release.manifest),
             "index": index.name,
             "digest": str(release.digest),
             "size": release.size,
@@ -77,10 +103,7 @@ def _standing(release: Release) -> dict[str, object]:
 
 
 def _show(release: Release, details: Details, releases: list[Release], index: IndexSettings) -> None:
-    manifest = release.manifest
-    say(f"{manifest.key} ({manifest.kind})")
     rows = {
-        "description": manifest.description,
         "REVOKED": release.revoked or "",
         "versions": ", ".join(map(_marked_version, releases)),
         "index": str(index),
@@ -88,13 +111,8 @@ def _show(release: Release, details: Details, releases: list[Release], index: In
         "signed by": release.signer,
         "digest": str(release.digest),
         "size": f"{release.size:,} bytes",
-        "license": manifest.license,
-        "witbox": manifest.requires_witbox,
-        "commands": " ".join(manifest.commands),
-        "depends on": ", ".join(f"{name}@{allowed}" for name, allowed in manifest.dependencies.items()),
-        "needs": "to " + "; ".join(manifest.needs.describe()) if manifest.needs else "nothing",
     }
-    say_table((f"{label}:", text) for label, text in rows.items() if text)
+    _say_summary(release.manifest, rows)
     heading = None
     for interface, function in _functions(details.world):
         if interface != heading:
@@ -103,6 +121,23 @@ def _show(release: Release, details: Details, releases: list[Release], index: In
         say(f"  {signature(function)}")
         if function.docs:
             say(textwrap.indent(function.docs.strip(), "      "))
+
+
+def _say_summary(manifest: Manifest, origin: dict[str, str]) -> None:
+    say(f"{manifest.key} ({manifest.kind})")
+    base = Description.of_package(manifest) if manifest.kind == "sandbox" else Description()
+    rows = {
+        "description": manifest.description,
+        **origin,
+        "license": manifest.license,
+        "witbox": manifest.requires_witbox,
+        "commands": " ".join(manifest.commands),
+        "depends on": ", ".join(f"{name}@{allowed}" for name, allowed in manifest.dependencies.items()),
+        "extends": "@".join(map(str, base.extends or ())),
+        "python": ", ".join(base.python),
+        "needs": "to " + "; ".join(manifest.needs.describe()) if manifest.needs else "nothing",
+    }
+    say_table((f"{label}:", text) for label, text in rows.items() if text)
 
 
 def _marked_version(release: Release) -> str:

@@ -5,7 +5,9 @@ from witbox_cli.sandbox_file import add_sandbox_option
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("packages", nargs="*", metavar="PACKAGE", help="NAMESPACE:NAME[@RANGE], or ./FOLDER")
+    parser.add_argument(
+        "packages", nargs="*", metavar="PACKAGE", help="[NAMESPACE:]NAME[@RANGE], or ./FOLDER"
+    )
     parser.add_argument("--as", dest="alias", metavar="COMMAND", help="give the package this command name")
     parser.add_argument("--locked", action="store_true", help="install exactly what the lock pins, or fail")
     parser.add_argument("--offline", action="store_true", help="use only what is pinned and already stored")

@@ -5,14 +5,21 @@ from pathlib import Path
 from witbox_cli.signers import add_signing_options, chosen_signer
 from witbox_cli.terminal import TerminalProgress, say
 from witbox_index.prebuilt import Labels, labelled_component
-from witbox_index.publisher import Published, publish
+from witbox_index.publisher import Published, chosen_index, publish
 from witbox_registry.atomic import write_atomically
+from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.browse import BUNDLE_SUFFIX
 from witbox_registry.indexes.settings import LOCAL, index_for, index_named
+from witbox_registry.names import Name
+from witbox_registry.opening import open_index
+from witbox_registry.progress import Progress
+from witbox_registry.signing.principals import Signer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("package", type=Path, nargs="?", default=Path(), help="a folder, or a component")
+    parser.add_argument(
+        "package", type=Path, nargs="?", default=Path(), help="a folder, a component, or ports:NAME"
+    )
     add_signing_options(parser)
     prebuilt = parser.add_argument_group("for a component that was built elsewhere")
     prebuilt.add_argument("--name", metavar="NAMESPACE:NAME")
@@ -30,6 +37,10 @@ def main(args: argparse.Namespace) -> int:
     labels = Labels(args.name, args.version, args.description, tuple(args.depends), tuple(args.needs))
     if args.index is not None:
         index_named(args.index)  # Before a build that would be wasted.
+    if str(args.package).startswith("ports:") and not args.package.exists():
+        if labels != Labels():
+            args.misused("a port's name, version, dependencies and needs are in its witbox.toml")
+        return _publish_port(Name.parse(str(args.package)), args, progress)
     file = args.package
     if args.package.is_dir():
         from witbox_registry.build import build
@@ -42,12 +53,40 @@ def main(args: argparse.Namespace) -> int:
     published = publish(component, signer, args.index, progress)
     if args.package.is_dir():
         write_atomically(file.with_name(file.name + BUNDLE_SUFFIX), published.bundle)
+    _say_published(published, signer)
+    _say_how_to_install(published)
+    return 0
+
+
+def _publish_port(name: Name, args: argparse.Namespace, progress: Progress) -> int:
+    """A sandbox goes with those of its ports that the index lacks, since it can't be installed without."""
+    from witbox_registry.install import ports
+
+    index = chosen_index(name.namespace, args.index)
+    if args.index is None and index.name == LOCAL:
+        raise WitboxError(
+            f"Say where to share {name} with --index. In your local index, it would hide the other ports."
+        )
+    *included, port = ports.with_included(name)
+    with open_index(index) as client:
+        taken = {one.manifest.key for each in included for one in client.releases(each.manifest.name)}
+    wanted = [*(each for each in included if each.manifest.key not in taken), port]
+    signer = chosen_signer(args)
+    ports.announce_builds(wanted, progress)
+    with ports.installing_ports(wanted, offline=False, progress=progress) as packages:
+        built = {package.manifest.name: package for package in packages}
+    for each in wanted:
+        published = publish(built[each.manifest.name].read(), signer, args.index, progress)
+        _say_published(published, signer)
+    _say_how_to_install(published)
+    return 0
+
+
+def _say_published(published: Published, signer: Signer) -> None:
     say(f"Published {published.manifest.key} to the index {published.index}.")
     say(f"Its digest is {published.digest}, signed by {signer.principal}.")
     if published.claimed:
         say(f"That signer now owns the namespace {published.manifest.name.namespace} there.")
-    _say_how_to_install(published)
-    return 0
 
 
 def _say_how_to_install(published: Published) -> None:

@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     hits, failures = search_indexes(args.words, args.exports, args.index)
     if args.json:
-        say_json([{**hit.listing.to_json(), "index": hit.index.name, "bound": hit.bound} for hit in hits])
+        say_json(list(map(_to_json, hits)))
     else:
         say_table(map(_row, hits))
         if not hits and not failures:
@@ -26,6 +26,20 @@ def main(args: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
+def _to_json(hit: Hit) -> dict[str, object]:
+    port = {"to_build": _has_to_be_built(hit)} if hit.is_port else {}
+    return {**hit.listing.to_json(), "index": hit.index.name, "bound": hit.bound, **port}
+
+
+def _has_to_be_built(hit: Hit) -> bool:
+    if not hit.is_port:
+        return False
+    from witbox_registry.install.ports import needs_building, with_included
+
+    return any(map(needs_building, with_included(hit.listing.name)))
+
+
 def _row(hit: Hit) -> tuple[str, ...]:
     index = hit.index.name if hit.bound else f"{hit.index.name} (not bound)"
+    index += " (to be built)" if _has_to_be_built(hit) else ""
     return str(hit.listing.name), hit.listing.version, index, hit.listing.description

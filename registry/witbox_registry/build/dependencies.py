@@ -172,7 +172,7 @@ def _vendored_paths(wit: Path) -> list[Path]:
 
 
 def fetch_dependencies(ranges: Mapping[Name, Range], progress: Progress) -> dict[Name, Package]:
-    """The newest releases that fit together, without their own dependencies."""
+    """The newest releases that fit together, without their own dependencies. Ports have no WIT to give."""
     if not ranges:
         return {}
     from witbox_registry.sandbox.sources import Sources
@@ -180,7 +180,7 @@ def fetch_dependencies(ranges: Mapping[Name, Range], progress: Progress) -> dict
     with Sources(progress=progress) as sources:
         resolution = sources.resolve(ranges, asker="the package")
         packages = sources.fetch(resolution.releases[key] for key in resolution.roots.values())
-    return {name: packages[key] for name, key in resolution.roots.items()}
+    return {name: packages[key] for name, key in resolution.roots.items() if key in packages}
 
 
 def _other_versions(library: Library, interfaces: list[Name]) -> Iterator[tuple[Name, str]]:

@@ -32,12 +32,26 @@ def build_package(folder: Path, progress: Progress) -> Path:
     return output
 
 
+def build_component(package: PackageFile, progress: Progress) -> bytes:
+    """Build a package and leave no output in its folder, which may be read-only."""
+    settings = read_settings(package)
+    return _labelled_component(
+        package, settings, source_digest(package.folder), _toolchain(settings), progress
+    )
+
+
+def inputs_digest(package: PackageFile) -> Digest:
+    """Changes whenever building the package might give something else."""
+    return Digest.of(str(source_digest(package.folder)).encode() + _toolchain(read_settings(package)))
+
+
 @contextmanager
 def _turn_at(folder: Path) -> Iterator[None]:
     """A build's command writes into the folder, so two at once would spoil each other's work."""
-    descriptor = os.open(folder, os.O_RDONLY)
+    # Not the folder itself: an install locks its sandbox's folder, which may be this one.
+    descriptor = os.open(folder / PACKAGE_FILE, os.O_RDONLY)
     try:
-        with suppress(OSError):  # Some network file systems can't lock a folder.
+        with suppress(OSError):  # Some network file systems can't lock a file that is open for reading.
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:

@@ -1,13 +1,13 @@
-"""What a change to a sandbox asks its owner to grant."""
+"""Working out what a change to a sandbox asks its owner to grant, and what it takes back."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from witbox_registry.names import Name
 from witbox_registry.needs import Needs
 from witbox_registry.sandbox.description import Description
-from witbox_registry.sandbox.grants import granted
-from witbox_registry.sandbox.lock import Lock
+from witbox_registry.sandbox.grants import capped, granted
+from witbox_registry.sandbox.lock import Lock, grants_table
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Request:
 
     def grants(self) -> dict[str, object]:
         """The keys of its [grants] table that consent changes."""
-        together = (self.held | self.needs).to_json()
-        return {key: together[key] for key in self.needs.to_json()}
+        return grants_table(self.held | self.needs, self.needs.to_json())
 
 
 def requests(description: Description, before: Lock, after: Lock, named: Collection[Name]) -> list[Request]:
@@ -38,8 +37,6 @@ def requests(description: Description, before: Lock, after: Lock, named: Collect
     found = []
     by_name = {locked.name: locked for locked in after.packages.values()}
     for name, needs in sorted(_asked(after).items()):
-        if name not in by_name:
-            continue
         held = granted(by_name[name], description)
         wanted = needs.widening(earlier[name]) if name in earlier else Needs()
         if name in named or name not in earlier:
@@ -48,6 +45,31 @@ def requests(description: Description, before: Lock, after: Lock, named: Collect
         if missing := wanted.widening(held):
             found.append(Request(name, missing, held, widens=name in earlier and name not in named))
     return found
+
+
+def withdrawals(description: Description, before: Lock, after: Lock) -> Iterator[tuple[Name, str, object]]:
+    """The new values of the grants that a newer version of an extended sandbox no longer allows.
+
+    Consent copies a request into the owner's file, where it would outlast the ceiling that it came with.
+    A key that differs from what was requested is the owner's own choice, and stays.
+    """
+    if not before.extended() or before.extended().keys() == after.extended().keys():
+        return
+    earlier = _asked(before)
+    for name, table in description.grants.items():
+        own = Needs.read(table)
+        allowed = capped(own, name, description.ceilings)
+        for key in own.widening(allowed).to_json():
+            held, asked = (Needs(**{key: getattr(one, key)}) for one in (own, earlier.get(name, Needs())))
+            if held.covers(asked) and asked.covers(held):
+                yield name, key, grants_table(allowed, [key])[key]
+
+
+def excesses(description: Description) -> Mapping[Name, Needs]:
+    """What the owner's file grants beyond the ceilings of the sandboxes that it extends."""
+    own = {name: Needs.read(table) for name, table in description.grants.items()}
+    beyond = {name: needs.widening(capped(needs, name, description.ceilings)) for name, needs in own.items()}
+    return {name: needs for name, needs in beyond.items() if needs}
 
 
 def shortfalls(description: Description, lock: Lock) -> Mapping[Name, Needs]:
@@ -61,10 +83,17 @@ def shortfalls(description: Description, lock: Lock) -> Mapping[Name, Needs]:
 
 
 def _asked(lock: Lock) -> dict[Name, Needs]:
-    """The standard set asks for nothing itself: it has its grants from the start, and no network."""
+    """Each package's needs, with the keys that extended sandboxes write in place of its own.
+
+    The standard set asks for nothing itself: it has its grants from the start, and no network.
+    """
+    ceilings = lock.ceilings()
     asked: dict[Name, Needs] = {}
     for locked in lock.packages.values():
-        own = {} if locked.bundled else {locked.name: locked.needs}
-        for name, needs in {**locked.requests, **own}.items():
-            asked[name] = asked.get(name, Needs()) | needs
-    return asked
+        if not locked.bundled:
+            asked[locked.name] = asked.get(locked.name, Needs()) | locked.needs
+    present = {locked.name for locked in lock.packages.values()}
+    for grants in ceilings:
+        for name in present & grants.keys():
+            asked[name] = asked.get(name, Needs()).overridden_by(grants[name])
+    return {name: capped(needs, name, ceilings) for name, needs in asked.items()}

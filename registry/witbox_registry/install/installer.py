@@ -9,13 +9,16 @@ from pathlib import Path
 
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.install import consent, tidy, unpublished
+from witbox_registry.install.browse import resolve_name
 from witbox_registry.install.editor import Editor
-from witbox_registry.install.locking import lock_sandbox
+from witbox_registry.install.locking import build_sandbox, extended_sandboxes, resolve_sandbox
+from witbox_registry.install.ports import install_pinned_ports
 from witbox_registry.manifest import read_package_file
 from witbox_registry.names import Name, parse_command, quoted
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range, parse_requirement
 from witbox_registry.sandbox import trust
+from witbox_registry.sandbox.catalogue import port_for_command
 from witbox_registry.sandbox.commands import assign_commands, hidden_by_the_shell
 from witbox_registry.sandbox.contents import Contents, OutOfDate, load_contents
 from witbox_registry.sandbox.description import Description
@@ -24,7 +27,7 @@ from witbox_registry.sandbox.grants import strangers
 from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.lock import Lock, Locked
 from witbox_registry.sandbox.resolver import unmet_witbox
-from witbox_registry.sandbox.site_packages import install_wheels, resolve_wheels
+from witbox_registry.sandbox.site_packages import install_wheels
 from witbox_registry.sandbox.sources import Sources
 
 
@@ -80,6 +83,8 @@ class Installer:
         with self._changing(create=self.found or bool(packages)) as change:
             ranges = self._add_folders(change, packages)
             with self._sources(change) as sources:
+                ranges = {sources.full_name(name): allowed for name, allowed in ranges.items()}
+                change.named = {sources.full_name(name) for name in change.named}
                 unranged = [
                     name for name, allowed in ranges.items() if self._add(change, sources, name, allowed)
                 ]
@@ -102,6 +107,7 @@ class Installer:
                 if reason := unmet_witbox(release.manifest.requires_witbox):
                     raise WitboxError(f"{release.manifest.key} {reason}. Install a witbox that fits.")
             sources.fetch(releases)
+            install_pinned_ports(lock, offline=self.offline, progress=self.progress)
             contents = load_contents(change.editor.description(), lock, self.progress)
             _require_match(contents, lock)
             install_wheels(lock.wheels, offline=self.offline, progress=self.progress)
@@ -166,7 +172,7 @@ class Installer:
                 folders[name] = unpublished.relative_path(folder, change.files.path.parent)
                 change.editor.set("packages", str(name), value={"path": folders[name]})
             else:
-                name, allowed = parse_requirement(text)
+                name, allowed = self._requirement(change, text)
                 ranges[name] = allowed
         change.named = {*ranges, *folders}
         if len(change.named) < len(packages):
@@ -181,19 +187,28 @@ class Installer:
         change.unlocked = set(ranges) - set(change.lock.listed())
         return ranges
 
+    def _requirement(self, change: _Change, text: str) -> tuple[Name, Range | None]:
+        """Read `NAME[@RANGE]`. Finding what a bare name means takes the indexes."""
+        name, at, allowed = text.strip().partition("@")
+        if not self.offline and ":" not in name:
+            name = str(resolve_name(name, change.editor.description().indexes.values()))
+        return parse_requirement(name + at + allowed)
+
     def _add(self, change: _Change, sources: Sources, name: Name, allowed: Range | None) -> bool:
         """List a published package. Returns whether its range is to follow from the version that it gets."""
-        sources.require_known(name)
         description = change.editor.description()
-        if sources.releases(name)[0].manifest.kind != "sandbox":
+        if not sources.is_sandbox(name):
             if allowed is None and name in description.packages:
                 return False
             change.editor.set("packages", str(name), value=str(allowed or ANY))
-        elif description.extends and description.extends[0] != name:
-            raise WitboxError(f"{name} is a sandbox, and this one already extends {description.extends[0]}.")
-        elif allowed is None and description.extends:
-            return False
         else:
+            if description.extends:
+                if allowed is None and name in _chain(description.extends, sources):
+                    return False
+                if description.extends[0] not in _chain((name, allowed or ANY), sources):
+                    raise WitboxError(
+                        f"{name} is a sandbox, and this one already extends {description.extends[0]}."
+                    )
             change.editor.set("sandbox", "extends", value=f"{name}@{allowed or ANY}")
         return allowed is None or allowed is ANY
 
@@ -216,27 +231,36 @@ class Installer:
         self, change: _Change, sources: Sources, unranged: Collection[Name] = (), *, refresh: bool = False
     ) -> Outcome:
         editor, before = change.editor, change.lock
-        contents = lock_sandbox(editor.description(), sources)
+        contents = resolve_sandbox(editor.description(), sources)
         _write_ranges(editor, contents.lock, unranged)
-        lock, _ = _linked(contents)
-        dropped_rules = tidy.forget(editor, before, lock)
-        tidy.declare_indexes(editor, lock)
+        dropped_rules = tidy.forget(editor, before, contents.lock)
+        tidy.declare_indexes(editor, contents.lock)
+        withdrawn = list(consent.withdrawals(contents.description, before, contents.lock))
+        for name, key, value in withdrawn:
+            editor.set("grants", str(name), key, value=value)
 
         contents = contents.described_by(editor.description())
-        commands = assign_commands(lock.listed().values(), contents.description.commands)
-        requests = consent.requests(contents.description, before, lock, change.named)
+        commands = assign_commands(contents.lock.listed().values(), contents.description.commands)
+        requests = consent.requests(contents.description, before, contents.lock, change.named)
         self._obtain_consent(change, requests)
+
+        contents = build_sandbox(
+            contents, before, refresh=refresh, offline=self.offline, progress=self.progress
+        )
+        tidy.forget_links(editor, before, _linked(contents)[0])
+        contents = contents.described_by(editor.description())
         lock, problems = _linked(contents)
-        lock = self._with_python(lock, contents.description, before, refresh=refresh)
         if not refresh and _without_snapshots(lock) == _without_snapshots(before):
             lock = before
         change.files.replace_with(editor.text, lock.text())
 
         for target in dropped_rules:
             self.progress.notice(f"The rule for {target} went with its package.")
+        for name, key, _ in withdrawn:
+            self.progress.notice(f"The {key} grant of {name} was narrowed, as the extended sandbox now asks.")
         for warning in hidden_by_the_shell(commands):
             self.progress.notice(warning)
-        self._report(contents.described_by(editor.description()), problems)
+        self._report(contents, problems)
         self._settle_trust(change)
         return Outcome(before, lock)
 
@@ -256,20 +280,17 @@ class Installer:
             for key, value in request.grants().items():
                 change.editor.set("grants", str(request.name), key, value=value)
 
-    def _with_python(self, lock: Lock, description: Description, before: Lock, *, refresh: bool) -> Lock:
-        if description.python == before.python_requires and not refresh:
-            wheels = before.wheels
-            install_wheels(wheels, offline=self.offline, progress=self.progress)
-        else:
-            wheels = resolve_wheels(description.python, offline=self.offline, progress=self.progress)
-        return replace(lock, python_requires=description.python, wheels=wheels)
-
     def _report(self, contents: Contents, link_problems: list[str]) -> None:
         """A sandbox is put together a package at a time, so what is still missing doesn't stop an install."""
         for problem in [*link_problems, *strangers(contents.description, contents.lock)]:
             self.progress.notice(f"The sandbox won't load yet. {problem}")
         for name, lacking in consent.shortfalls(contents.description, contents.lock).items():
             self.progress.notice(f"{name} needs, and is not granted, to {'; '.join(lacking.describe())}.")
+        for name, beyond in consent.excesses(contents.description).items():
+            self.progress.notice(
+                f"{self.path.name} lets {name} {'; '.join(beyond.describe())}, which the extended "
+                "sandbox does not. To hold it to that sandbox's grants, narrow its [grants]."
+            )
 
     def _settle_trust(self, change: _Change) -> None:
         """The user has agreed to what this very operation added. The rest keeps the trust that it had."""
@@ -280,6 +301,10 @@ class Installer:
             self.progress.notice(
                 f"{change.files.path} asks to {pending[0]}. Before a run, it needs `witbox trust`."
             )
+
+
+def _chain(extends: tuple[Name, Range], sources: Sources) -> list[Name]:
+    return [package.manifest.name for package in extended_sandboxes([extends], sources)]
 
 
 def _linked(contents: Contents) -> tuple[Lock, list[str]]:
@@ -307,8 +332,8 @@ def _with_built_digests(lock: Lock, sources: Sources) -> Lock:
     """The same source may build to other bytes on this machine."""
     packages = dict(lock.packages)
     for key, locked in lock.packages.items():
-        if locked.path and locked.name in sources.built:
-            package, _ = sources.built[locked.name]
+        if locked.path and locked.name in sources.folders:
+            package, _ = sources.folders[locked.name]
             if package.manifest.source_digest != locked.source_digest:
                 raise OutOfDate(f"the source in {locked.path} has changed")
             packages[key] = replace(locked, digest=package.digest)
@@ -325,12 +350,17 @@ def _require_match(contents: Contents, lock: Lock) -> None:
 def _is_same(locked: Locked, other: Locked | None) -> bool:
     if other is None:
         return False
+    if locked.built and locked.source_digest != other.source_digest:
+        return False
     return (locked.digest, locked.path, locked.listed) == (other.digest, other.path, other.listed)
 
 
 def _find(text: str, known: Collection[Name]) -> Name:
     """A package of the sandbox, by its full name or its short one."""
+    port = port_for_command(text.removeprefix("ports:"))
     namesakes = [name for name in known if name.short == text]
+    if port and port in known and not namesakes and text not in map(str, known):
+        return port
     if len(namesakes) > 1:
         raise WitboxError(f"{text} could be {' or '.join(sorted(map(str, namesakes)))}. Give its full name.")
     name = Name.parse(text) if ":" in text else next(iter(namesakes), None)

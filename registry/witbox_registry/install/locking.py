@@ -1,52 +1,71 @@
-"""From what a sandbox wants to a lock: resolve, fetch, link."""
+"""Turning what a sandbox asks for into a lock.
+
+It takes two steps, so that the owner can be asked for consent before any long build:
+
+1. `resolve_sandbox` chooses every version, and fetches what is published.
+2. `build_sandbox` builds the ports that step 1 chose, and installs the Python requirements.
+
+Links are left for a `Linker` to fill in.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import index_for
+from witbox_registry.install.ports import (
+    announce_builds,
+    install_pinned_ports,
+    install_port,
+    installing_ports,
+)
+from witbox_registry.manifest import PackageFile
 from witbox_registry.names import Name
 from witbox_registry.needs import Needs
 from witbox_registry.progress import Progress
 from witbox_registry.ranges import Range
+from witbox_registry.releases import Release
+from witbox_registry.sandbox.catalogue import ports
 from witbox_registry.sandbox.contents import Contents, bundled_packages
 from witbox_registry.sandbox.description import Description
-from witbox_registry.sandbox.lock import Lock, Locked
+from witbox_registry.sandbox.lock import Lock, Locked, grants_table
+from witbox_registry.sandbox.site_packages import install_wheels, resolve_wheels
 from witbox_registry.sandbox.sources import Sources
 from witbox_registry.store import Package, Store
 
 MAX_EXTENDS = 16
 
 
-def lock_afresh(description: Description, progress: Progress) -> Contents:
-    with Sources(progress=progress) as sources:
-        return lock_sandbox(description, sources)
+def resolve_sandbox(
+    description: Description, sources: Sources, extends: Sequence[tuple[Name, Range]] = ()
+) -> Contents:
+    """Pin all that the description wants. `extends` are sandboxes to build on besides its own.
 
-
-def lock_sandbox(description: Description, sources: Sources) -> Contents:
-    """Pin and fetch all that the description wants. Its links are left for a `Linker` to fill in."""
-    description, bases = _extend(description, sources)
-    wanted = _wanted(description, sources)
-    resolution = sources.resolve(wanted)
+    The result has no packages yet for the ports that have to be built.
+    """
+    bases = extended_sandboxes([*filter(None, [description.extends]), *extends], sources)
+    extended = tuple(Description.of_package(base.manifest) for base in bases)
+    for base in extended:
+        description = description.extending(base)
+    resolution = sources.resolve(_wanted(description, sources))
     for name, key in resolution.roots.items():
         if resolution.releases[key].manifest.kind == "sandbox":
             raise WitboxError(f'{name} is a sandbox. Build on it with extends = "{name}" under [sandbox].')
     packages = sources.fetch(resolution.releases.values())
     locked = {
-        key: Locked.of(
-            package,
-            bundled=_is_bundled(package.manifest.name, sources),
-            path=sources.built[package.manifest.name][1] if package.manifest.name in sources.built else None,
-            listed=resolution.roots.get(package.manifest.name) == key,
+        key: replace(
+            _pin(packages.get(key, release), sources),
+            listed=resolution.roots.get(release.name) == key,
             dependencies=resolution.dependencies[key],
         )
-        for key, package in sorted(packages.items())
+        for key, release in sorted(resolution.releases.items())
     }
-    for base in bases:
-        requests = {
-            name: Needs.read(table) for name, table in Description.of_package(base.manifest).grants.items()
-        }
-        locked[base.manifest.key] = Locked.of(base, requests=requests)
-        packages[base.manifest.key] = base
+    for package, base in zip(bases, extended, strict=True):
+        requests = {name: grants_table(Needs.read(table), table.value) for name, table in base.grants.items()}
+        locked[package.manifest.key] = replace(_pin(package, sources), requests=requests)
+        packages[package.manifest.key] = package
     for key, release in resolution.releases.items():
         if release.yanked:
             sources.progress.notice(f"{key} is yanked. It stays only because the lock pins it.")
@@ -57,8 +76,53 @@ def lock_sandbox(description: Description, sources: Sources) -> Contents:
         links=description.links,
         commands=description.commands,
     )
-    extended = tuple(Description.of_package(base.manifest) for base in bases)
-    return Contents(description, lock, packages, linked=False, bases=extended)
+    contents = Contents(description, lock, packages, linked=False, bases=extended)
+    announce_builds(_missing_ports(contents), sources.progress)
+    return contents
+
+
+def build_sandbox(
+    contents: Contents, before: Lock, *, refresh: bool = False, offline: bool = False, progress: Progress
+) -> Contents:
+    """Build what `resolve_sandbox` left out, beside the Python requirements, and pin both.
+
+    With `refresh`, the Python packages move on from those that `before` pins.
+    """
+    with installing_ports(_missing_ports(contents), offline=offline, progress=progress) as building:
+        lock = _with_python(contents, before, refresh=refresh, offline=offline, progress=progress)
+        built = list(building)
+    locked, packages = dict(lock.packages), dict(contents.packages)
+    for package in built:
+        manifest = package.manifest
+        packages[manifest.key] = package
+        locked[manifest.key] = replace(
+            locked[manifest.key], kind=manifest.kind, source_digest=manifest.source_digest
+        )
+    return replace(contents, lock=replace(lock, packages=locked), packages=packages)
+
+
+def _with_python(
+    contents: Contents, before: Lock, *, refresh: bool, offline: bool, progress: Progress
+) -> Lock:
+    requires = contents.description.python
+    if requires == before.python_requires and not refresh:
+        wheels = before.wheels
+        install_wheels(wheels, offline=offline, progress=progress)
+    else:
+        wheels = resolve_wheels(requires, offline=offline, progress=progress)
+    return replace(contents.lock, python_requires=requires, wheels=wheels)
+
+
+def extended_sandboxes(roots: Sequence[tuple[Name, Range]], sources: Sources) -> list[Package]:
+    """These sandboxes and all that they extend, each once, and each before those that it extends."""
+    found: dict[Name, Package] = {}
+    for root in roots:
+        for name, package in _chain(root, sources).items():
+            earlier = found.pop(name, package)
+            if earlier != package:
+                raise WitboxError(f"Both {earlier.manifest.key} and {package.manifest.key} are wanted.")
+            found[name] = package
+    return list(found.values())
 
 
 def fetch_pinned(lock: Lock, progress: Progress) -> None:
@@ -67,8 +131,6 @@ def fetch_pinned(lock: Lock, progress: Progress) -> None:
     missing = [
         one for one in lock.packages.values() if one.published and one.digest and not store.holds(one.digest)
     ]
-    if not missing:
-        return
     for name, index in lock.indexes.items():
         for namespace in {locked.name.namespace for locked in missing}.intersection(index.namespaces):
             own = index_for(namespace)
@@ -81,22 +143,40 @@ def fetch_pinned(lock: Lock, progress: Progress) -> None:
                 )
     with Sources(lock, progress=progress) as sources:
         sources.fetch([sources.pinned_release(locked) for locked in missing])
+    install_pinned_ports(lock, offline=False, progress=progress)
 
 
-def _extend(description: Description, sources: Sources) -> tuple[Description, list[Package]]:
-    bases: dict[Name, Package] = {}
-    extends = description.extends
+def _chain(root: tuple[Name, Range], sources: Sources) -> dict[Name, Package]:
+    chain: dict[Name, Package] = {}
+    extends: tuple[Name, Range] | None = root
     while extends:
         name, allowed = extends
-        if name in bases or len(bases) == MAX_EXTENDS:
-            chain = " extends ".join(map(str, [*bases, name]))
-            raise WitboxError(f"Sandboxes may extend {MAX_EXTENDS} deep and not in a circle, but {chain}.")
+        if name in chain or len(chain) == MAX_EXTENDS:
+            steps = " extends ".join(map(str, [*chain, name]))
+            raise WitboxError(f"Sandboxes may extend {MAX_EXTENDS} deep and not in a circle, but {steps}.")
         resolution = sources.resolve({name: allowed})
         release = resolution.releases[resolution.roots[name]]
-        bases[name] = sources.fetch([release])[release.manifest.key]
-        base = Description.of_package(bases[name].manifest)
-        description, extends = description.extending(base), base.extends
-    return description, list(bases.values())
+        Description.require_sandbox(release.manifest)
+        chain[name] = sources.fetch([release]).get(release.manifest.key) or install_port(
+            ports()[name], offline=sources.offline, progress=sources.progress
+        )
+        extends = Description.of_package(chain[name].manifest).extends
+    return chain
+
+
+def _pin(chosen: Package | Release, sources: Sources) -> Locked:
+    manifest = chosen.manifest
+    if manifest.name in sources.folders:
+        return Locked.of(manifest, chosen.digest, path=sources.folders[manifest.name][1])
+    return Locked.of(manifest, None if sources.pins_by_source(manifest.name) else chosen.digest)
+
+
+def _missing_ports(contents: Contents) -> list[PackageFile]:
+    return [
+        ports()[one.name]
+        for key, one in contents.lock.packages.items()
+        if key not in contents.packages and one.kind != "sandbox"
+    ]
 
 
 def _wanted(description: Description, sources: Sources) -> dict[Name, Range]:
@@ -104,13 +184,9 @@ def _wanted(description: Description, sources: Sources) -> dict[Name, Range]:
     if description.has_standard_set:
         wanted = {name: _exactly(package) for name, package in bundled_packages(sources.progress).items()}
     for name, source in description.packages.items():
-        wanted[name] = source if isinstance(source, Range) else _exactly(sources.built[name][0])
+        wanted[name] = source if isinstance(source, Range) else _exactly(sources.folders[name][0])
     return wanted
 
 
 def _exactly(package: Package) -> Range:
     return Range.parse(f"={package.manifest.version}")
-
-
-def _is_bundled(name: Name, sources: Sources) -> bool:
-    return name.namespace == "std" and name not in sources.built

@@ -15,7 +15,13 @@ from witbox_registry.document import Entry
 from witbox_registry.names import Name
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range, parse_requirement
-from witbox_registry.sandbox.contents import bundle_state, load_contents
+from witbox_registry.sandbox.contents import (
+    Contents,
+    bundle_state,
+    load_contents,
+    recorded_builds,
+    with_extended,
+)
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.lock import Lock
 from witbox_registry.sandbox.plan import Plan, make_plan
@@ -26,6 +32,7 @@ Table = Mapping[str, Any]
 def plan_for(
     packages: Sequence[str] = (),
     *,
+    python: Sequence[str] = (),
     grants: Table | None = None,
     links: Table | None = None,
     commands: Table | None = None,
@@ -35,21 +42,41 @@ def plan_for(
 ) -> Plan:
     """Plan a sandbox that has no files, fetching what isn't bundled from the user's indexes.
 
-    `grants`, `links` and `commands` are shaped like those tables of sandbox.toml. `provided` names, as
-    [links] would, the imports that the embedder meets. It is an error if no package has such an import.
+    A sandbox among the `packages` is extended, and a port is granted its needs, less the network and secrets.
+    `python` is as [python] requires. `grants`, `links` and `commands` are shaped like those tables of
+    sandbox.toml. `provided` names, as [links] would, the imports that the embedder meets. It is an error
+    if no package has such an import.
     """
+    named = _read_requirements(Entry(packages, "packages"))
     description = replace(
-        _overrides(grants, links, commands),
-        standard=Entry(standard, "standard").boolean(),
-        packages=_read_requirements(Entry(packages, "packages")),
+        _overrides(grants, links, commands, python),
+        # True is only the default, and so leaves the choice to an extended sandbox.
+        standard=None if Entry(standard, "standard").boolean() else False,
     )
-    if description == Description(standard=True) and not provided:
+    if description == Description() and not named and not provided:
         return _standard_plan(bundle_state(), progress)
-    if all(name.namespace == "std" for name in description.packages):
-        return make_plan(load_contents(description, Lock(), progress), provided)
-    from witbox_registry.install.locking import lock_afresh
+    if all(name.namespace == "std" for name in named) and not description.python:
+        return make_plan(load_contents(replace(description, packages=named), Lock(), progress), provided)
+    from witbox_registry.install.composing import compose
 
-    return make_plan(lock_afresh(description, progress), provided)
+    return make_plan(compose(description, named, progress), provided)
+
+
+def extend_plan(
+    plan: Plan,
+    packages: Sequence[str] = (),
+    python: Sequence[str] = (),
+    grants: Table | None = None,
+    progress: Progress = QUIET,
+) -> Plan:
+    """Add packages and Python requirements to a plan. The arguments are as for `plan_for`.
+
+    Every version, grant, link and command of the plan stays as it is. What would change one is refused.
+    """
+    from witbox_registry.install.composing import extend
+
+    named = _read_requirements(Entry(packages, "packages"))
+    return extend(plan, _overrides(grants, None, None, python), named, progress)
 
 
 def plan_from_file(
@@ -57,6 +84,8 @@ def plan_from_file(
     *,
     found: bool = False,
     rebuild: bool = False,
+    recorded: str | None = None,
+    python: Sequence[str] = (),
     grants: Table | None = None,
     links: Table | None = None,
     commands: Table | None = None,
@@ -65,8 +94,9 @@ def plan_from_file(
 ) -> Plan:
     """Plan exactly what the file's lock pins. If it was `found` rather than named, it may need trust.
 
-    With `rebuild`, edits to packages that come from folders are first built and pinned. The other arguments
-    are as for `plan_for`, and override the file's entries.
+    With `rebuild`, edits to packages that come from folders are first built and pinned.
+    `recorded` is a journal's `Plan.lock_text`, whose builds of standard packages and ports are used if the
+    store has them. The other arguments are as for `plan_for`, and override the file's entries.
     """
     from witbox_registry.sandbox.files import SandboxFiles, lock_path
     from witbox_registry.sandbox.trust import asks, require_trust
@@ -82,13 +112,18 @@ def plan_from_file(
             from witbox_registry.install.installer import Installer
 
             lock = Installer(path, found, progress=progress).rebuild().after
-    contents = load_contents(description.overridden_by(_overrides(grants, links, commands)), lock, progress)
-    return replace(make_plan(contents, provided), files=(files.path, lock_path(files.path)))
+    builds = None if recorded is None else recorded_builds(Lock.parse(recorded, "The journal's lock"))
+    description = description.overridden_by(_overrides(grants, links, commands))
+    plan = make_plan(load_contents(description, lock, progress, builds), provided)
+    plan = replace(plan, files=(files.path, lock_path(files.path)))
+    return extend_plan(plan, python=python, progress=progress) if python else plan
 
 
 def plan_from_lock(
     lock_text: str,
     *,
+    exact: bool = False,
+    python: Sequence[str] = (),
     grants: Table | None = None,
     links: Table | None = None,
     commands: Table | None = None,
@@ -97,10 +132,9 @@ def plan_from_lock(
 ) -> Plan:
     """Plan the packages of an earlier `Plan.lock_text`, with no authority but what is given here.
 
-    What the store lacks is fetched, but only from indexes that the user has added.
+    What the store lacks is fetched, but only from indexes that the user has added. With `exact`, the
+    standard packages and ports are the very builds that it had, wherever the store still has them.
     """
-    from witbox_registry.install.locking import fetch_pinned
-
     lock = Lock.parse(lock_text, "The snapshot's lock")
     description = Description(
         standard=lock.standard,
@@ -110,10 +144,30 @@ def plan_from_lock(
         links=lock.links,
         commands=lock.commands,
         python=lock.python_requires,
+        ceilings=lock.ceilings(),
+    ).overridden_by(_overrides(grants, links, commands))
+    if any(not locked.bundled for locked in lock.packages.values()):
+        from witbox_registry.install.locking import fetch_pinned
+
+        fetch_pinned(lock, progress)
+    contents = load_contents(description, lock, progress, recorded_builds(lock) if exact else None)
+    plan = make_plan(_with_recorded_consent(with_extended(contents, lock), lock), provided)
+    return extend_plan(plan, python=python, progress=progress) if python else plan
+
+
+def _with_recorded_consent(contents: Contents, recorded: Lock) -> Contents:
+    """A snapshot's ports keep what naming them would give, as its standard packages keep their grants."""
+    claimed = {locked.name for locked in recorded.packages.values() if locked.consented}
+    if not claimed:
+        return contents
+    from witbox_registry.install.ports import is_own_port
+
+    own = frozenset(
+        locked.name
+        for key, locked in contents.lock.packages.items()
+        if locked.name in claimed and is_own_port(locked, contents.packages[key].manifest)
     )
-    fetch_pinned(lock, progress)
-    contents = load_contents(description.overridden_by(_overrides(grants, links, commands)), lock, progress)
-    return make_plan(contents, provided)
+    return replace(contents, description=replace(contents.description, consented=own))
 
 
 @lru_cache(maxsize=4)
@@ -121,14 +175,21 @@ def _standard_plan(state: object, progress: Progress) -> Plan:
     return make_plan(load_contents(Description(standard=True), Lock(), progress), ())
 
 
-def _overrides(grants: Table | None, links: Table | None, commands: Table | None) -> Description:
-    tables = {"grants": grants, "links": links, "commands": commands}
+def _overrides(
+    grants: Table | None, links: Table | None, commands: Table | None, python: Sequence[str] = ()
+) -> Description:
+    tables = {
+        "grants": grants,
+        "links": links,
+        "commands": commands,
+        "python": {"requires": python} if python else None,
+    }
     given = {key: table for key, table in tables.items() if table is not None}
     return Description.read(Entry(given, "Sandbox")) if given else Description()
 
 
-def _read_requirements(entry: Entry) -> dict[Name, Range | str]:
-    packages: dict[Name, Range | str] = {}
+def _read_requirements(entry: Entry) -> dict[Name, Range]:
+    packages: dict[Name, Range] = {}
     for name, allowed in entry.each(parse_requirement):
         if name in packages:
             raise entry.error(f"{name} is given twice. Keep one.")

@@ -1,7 +1,5 @@
 """The entries of sandbox.toml that follow from a change to its packages."""
 
-from collections.abc import Collection, Iterator
-
 from witbox_registry.indexes.settings import LOCAL, with_credentials
 from witbox_registry.install.editor import Editor
 from witbox_registry.names import Name
@@ -55,21 +53,19 @@ def forget(editor: Editor, before: Lock, after: Lock) -> list[str]:
     for command, name in description.commands.items():
         if name in unlisted:
             editor.delete("commands", command)
-    for path in list(_dead_links(editor, gone, before, after)):
-        editor.delete("links", *path)
     rules = [target for target in description.rules if target.partition("#")[0] in map(str, gone)]
     for target in rules:
         editor.delete("rules", target)
     return rules
 
 
-def _dead_links(
-    editor: Editor, gone: Collection[Name], before: Lock, after: Lock
-) -> Iterator[tuple[str, ...]]:
+def forget_links(editor: Editor, before: Lock, after: Lock) -> None:
+    """Drop the [links] whose provider has left, or that nothing imports any more."""
+    gone = _names(before) - _names(after)
     for (importer, pattern), provider in editor.description().links.items():
         orphaned = _is_imported(pattern, importer, before) and not _is_imported(pattern, importer, after)
         if provider in gone or orphaned:
-            yield (str(importer), pattern) if importer else (pattern,)
+            editor.delete("links", *((str(importer), pattern) if importer else (pattern,)))
 
 
 def _is_imported(pattern: str, importer: Name | None, lock: Lock) -> bool:

@@ -16,7 +16,12 @@ from witbox_registry.store import Package, Store
 
 def is_path(text: str) -> bool:
     """Whether an argument of `install` means a folder. `acme/hello` is taken for a mistyped name."""
-    return text.startswith((".", "/", "~")) or (":" not in text and os.path.isdir(text))
+    if text.startswith((".", "/", "~")):
+        return True
+    # A folder that merely has a package's name, such as js/, is not what was meant.
+    return ":" not in text and (
+        os.path.isdir(text) if "/" in text else os.path.exists(os.path.join(text, PACKAGE_FILE))
+    )
 
 
 def relative_path(folder: Path, base: Path) -> str:

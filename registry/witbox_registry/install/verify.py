@@ -28,7 +28,7 @@ def verify(path: Path, *, offline: bool = False, progress: Progress = QUIET) -> 
     with Sources(lock, files.description().indexes, offline=offline, progress=progress) as sources:
         for locked in lock.packages.values():
             try:
-                if not locked.bundled:
+                if locked.digest:
                     verdicts.append(_verify_package(locked, sources))
             except WitboxError as problem:
                 problems.append(str(problem))
@@ -36,9 +36,9 @@ def verify(path: Path, *, offline: bool = False, progress: Progress = QUIET) -> 
         raise WitboxError("\n".join(dict.fromkeys(problems)))
     plan = plan_from_file(path, progress=progress)
     for key, planned in plan.packages.items():
-        if plan.lock.packages[key].bundled:
+        if plan.lock.packages[key].digest is None:
             planned.package.verify()
-            verdicts.append(Verdict(key, "bundled"))
+            verdicts.append(Verdict(key, "bundled" if plan.lock.packages[key].bundled else "built"))
     verify_wheels(lock.wheels)
     return verdicts + [Verdict(f"{wheel.name}=={wheel.version}", "python") for wheel in lock.wheels]
 

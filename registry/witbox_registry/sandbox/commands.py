@@ -13,6 +13,22 @@ _SHELL_WORDS = """[ alias bg bind break builtin caller case cd command compgen c
     typeset ulimit umask unalias unset until wait while"""
 """Bash's keywords and builtins, which come before any command of the same name."""
 
+_FIRST_STANDARD_COMMANDS = frozenset(
+    """[ awk b2sum base32 base64 basename bash bc cat chmod cksum cmp column comm cp csplit curl cut date
+    dd diff dirname du echo egrep env envsubst expand expr factor false fgrep file find fmt fold grep
+    gunzip gzip hd head hexdump hostname iconv id install join jq kill link ln ls md5sum mkdir mktemp mv
+    nl nohup nproc numfmt od paste patch pr printenv printf pwd python python3 readlink realpath rev rm
+    rmdir sed seq sh sha1sum sha224sum sha256sum sha384sum sha512sum shuf sleep sort split sqlite3 stat
+    strings sum tac tail tar tee test timeout touch tr tree true truncate tsort uname unexpand uniq
+    unlink unzip wc which whoami xargs xxd yes zcat zip""".split()  # noqa: SIM905
+)
+"""The standard commands of witbox 0.1. Add none: a user's package or function may have any later name."""
+
+
+def yields(command: str, package: Locked) -> bool:
+    """Whether the package gives up this name to any other package, or to a function, that has it."""
+    return package.bundled and command not in _FIRST_STANDARD_COMMANDS
+
 
 def assign_commands(listed: Collection[Locked], chosen: Mapping[str, Name]) -> dict[str, Locked]:
     by_name = {package.name: package for package in listed}
@@ -29,6 +45,8 @@ def assign_commands(listed: Collection[Locked], chosen: Mapping[str, Name]) -> d
         if len(claimants) > 1:
             # One that its owner gave another name steps back from its own.
             claimants = [package for package in claimants if package.name not in renamed]
+        if len(claimants) > 1:
+            claimants = [package for package in claimants if not yields(command, package)] or claimants
         if len(claimants) == 1:
             commands.setdefault(command, claimants[0])
         elif claimants and command not in chosen:

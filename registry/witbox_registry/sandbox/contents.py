@@ -8,15 +8,16 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, reduce
 
-from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.errors import PackageNotFound, Tampered, WitboxError, did_you_mean
 from witbox_registry.frozen import frozen
 from witbox_registry.indexes.settings import POINTER, standard_folder
 from witbox_registry.names import Name
 from witbox_registry.progress import Progress
 from witbox_registry.ranges import Range
 from witbox_registry.sandbox.description import Description
+from witbox_registry.sandbox.local_builds import builds_of, is_intact, pinned_build
 from witbox_registry.sandbox.lock import Lock, Locked
-from witbox_registry.standard import standard_packages
+from witbox_registry.standard import standard_packages, stored_standard_sets
 from witbox_registry.store import Package, Store
 
 
@@ -38,6 +39,8 @@ class Contents:
     """Whether the lock's links hold for these packages and this description."""
     bases: tuple[Description, ...] = ()
     """The sandboxes that it extends, nearest first."""
+    stand_ins: tuple[str, ...] = ()
+    """The keys of the packages that were loaded in place of a pinned one with other source."""
 
     def described_by(self, own: Description) -> Contents:
         """The same packages, after an edit to the sandbox's other tables."""
@@ -46,9 +49,52 @@ class Contents:
         return replace(self, description=description, lock=lock, linked=False)
 
 
-def load_contents(description: Description, lock: Lock, progress: Progress) -> Contents:
-    """Take from the lock what the description asks for, with today's standard set in place of the pinned."""
-    return _Loader(lock, progress).load(description)
+def load_contents(
+    description: Description, lock: Lock, progress: Progress, recorded: Mapping[Name, Package] | None = None
+) -> Contents:
+    """Take from the lock what the description asks for.
+
+    A standard package or a port is the one in `recorded`, or else this witbox's own, if that is compatible.
+    """
+    return _Loader(lock, progress, recorded).load(description)
+
+
+def with_extended(contents: Contents, lock: Lock) -> Contents:
+    """Keep the sandboxes that a snapshot's lock extends, whose entries are already merged into it."""
+    store = Store()
+    bases = {
+        key: package
+        for key, locked in lock.extended().items()
+        if (package := stored_package(store, locked) if locked.digest else pinned_build(store, locked))
+    }
+    locked = {**contents.lock.packages, **lock.extended()}
+    return replace(
+        contents, lock=replace(contents.lock, packages=locked), packages={**contents.packages, **bases}
+    )
+
+
+def recorded_builds(lock: Lock) -> dict[Name, Package]:
+    """The very builds that a snapshot's sandbox ran, of those pinned by source, where the store has them.
+
+    Only what witbox itself once stored under that name counts, so a snapshot can't pass off another package.
+    """
+    store = Store()
+
+    def ran(locked: Locked, package: Package) -> bool:
+        return locked.has_source_of(package.manifest) and locked.ran_as in (None, package.digest)
+
+    def likeness(packages: list[Package]) -> int:
+        return sum(ran(locked, package) for locked in by_source for package in packages)
+
+    by_source = [locked for locked in lock.packages.values() if locked.digest is None]
+    # A lock of format 1 has only source digests, which two sets may partly share.
+    standard = [one for each in sorted(stored_standard_sets(), key=likeness, reverse=True) for one in each]
+    return {
+        locked.name: package
+        for locked in by_source
+        for package in reversed(standard if locked.bundled else builds_of(store, locked.name))
+        if ran(locked, package) and is_intact(package)
+    }
 
 
 def bundled_packages(progress: Progress) -> Mapping[Name, Package]:
@@ -63,9 +109,9 @@ def bundled_packages(progress: Progress) -> Mapping[Name, Package]:
 def bundled_package(bundle: Mapping[Name, Package], name: Name, allowed: Range) -> Package:
     if name not in bundle:
         hint = did_you_mean(str(name), map(str, bundle)) or f" It has {', '.join(sorted(map(str, bundle)))}."
-        raise WitboxError(f"There is no package {name} in the standard set.{hint}")
+        raise PackageNotFound(f"There is no package {name} in the standard set.{hint}")
     if bundle[name].manifest.version not in allowed:
-        raise WitboxError(
+        raise PackageNotFound(
             f"This witbox has {bundle[name].manifest.key}, which {allowed} does not allow. "
             "Change the range, or install another version of witbox."
         )
@@ -78,7 +124,7 @@ def stored_package(store: Store, locked: Locked) -> Package:
         raise WitboxError(f"{locked.key} is not in this machine's store. Run `witbox install`.")
     package = package.known_as(locked.name, locked.version)
     if package.manifest.key != locked.key:
-        raise WitboxError(
+        raise Tampered(
             f"The lock gives {locked.key} the digest of {package.manifest.key}. "
             "Restore the lock, or delete it and run `witbox install`."
         )
@@ -104,7 +150,8 @@ def bundle_state() -> tuple[object, ...]:
 
 
 class _Loader:
-    def __init__(self, lock: Lock, progress: Progress) -> None:
+    def __init__(self, lock: Lock, progress: Progress, recorded: Mapping[Name, Package] | None) -> None:
+        self._recorded = recorded
         self._lock = lock
         self._progress = progress
         self._store = Store()
@@ -127,7 +174,13 @@ class _Loader:
             links=description.links,
             commands=description.commands,
         )
-        return Contents(description, lock, self._packages, self._links_hold(description, roots))
+        return Contents(
+            description,
+            lock,
+            self._packages,
+            self._links_hold(description, roots),
+            stand_ins=tuple(self._stand_ins.values()),
+        )
 
     def _extend(self, description: Description) -> Description:
         bases = {locked.name: locked for locked in self._lock.packages.values() if locked.kind == "sandbox"}
@@ -166,7 +219,7 @@ class _Loader:
     def _unpinned(self, package: Package) -> Locked:
         """The standard set needs no lock, since it comes with witbox."""
         needed = (self._standard()[name].manifest.key for name in package.manifest.dependencies)
-        return Locked.of(package, bundled=True, listed=True, dependencies=tuple(needed))
+        return Locked.of(package.manifest, None, listed=True, dependencies=tuple(needed))
 
     def _take_with_dependencies(self, roots: list[Locked]) -> None:
         for locked in roots:
@@ -179,14 +232,30 @@ class _Loader:
                 waiting += locked.dependencies
 
     def _take(self, locked: Locked) -> Package:
-        package = self._bundled(locked) if locked.bundled else stored_package(self._store, locked)
+        package = stored_package(self._store, locked) if locked.digest else self._by_source(locked)
         if locked.key not in self._stand_ins and not locked.describes(package.manifest):
-            raise WitboxError(
+            raise Tampered(
                 f"The lock describes {locked.key} otherwise than the package itself does. "
                 "Restore the lock, or delete it and run `witbox install`."
             )
         self._locked[locked.key], self._packages[locked.key] = locked, package
         return package
+
+    def _by_source(self, locked: Locked) -> Package:
+        package = (self._recorded or {}).get(locked.name)
+        package = package or (self._bundled(locked) if locked.bundled else self._built(locked))
+        if not locked.has_source_of(package.manifest):
+            self._stand_ins[locked.key] = package.manifest.key
+        return package
+
+    def _built(self, locked: Locked) -> Package:
+        if package := pinned_build(self._store, locked):
+            return package
+        # Only a port has stand-ins: the source that its lock pins may have gone with an older witbox.
+        for package in builds_of(self._store, locked.name) if locked.name.namespace == "ports" else ():
+            if package.manifest.version.stands_in_for(locked.version) and is_intact(package):
+                return package
+        raise WitboxError(f"{locked.key} is not in this machine's store. Run `witbox install`.")
 
     def _bundled(self, locked: Locked) -> Package:
         package = self._standard().get(locked.name)
@@ -196,25 +265,21 @@ class _Loader:
                 f"The lock pins {locked.key}, and this witbox {has}. "
                 f"Run `witbox update {locked.name}`, or use the witbox that made the lock."
             )
-        if (package.manifest.version, package.manifest.source_digest) != (
-            locked.version,
-            locked.source_digest,
-        ):
-            self._stand_ins[locked.key] = package.manifest.key
         return package
 
     def _replace_stand_ins(self) -> None:
         if not self._stand_ins:
             return
-        self._progress.notice(
-            f"Using this witbox's {', '.join(self._stand_ins.values())} in place of what the lock pins. "
-            "`witbox install` records that."
-        )
+        if self._recorded is None:
+            self._progress.notice(
+                f"Using this witbox's {', '.join(self._stand_ins.values())} in place of what the lock pins. "
+                "`witbox install` records that."
+            )
         pinned, packages = self._locked, self._packages
         self._locked, self._packages = {}, {}
         for key, locked in pinned.items():
             if key in self._stand_ins:
-                locked = Locked.of(packages[key], bundled=True, listed=locked.listed, links=locked.links)
+                locked = Locked.of(packages[key].manifest, None, listed=locked.listed, links=locked.links)
             needed = tuple(self._stand_ins.get(other, other) for other in pinned[key].dependencies)
             self._locked[locked.key] = replace(locked, dependencies=needed)
             self._packages[locked.key] = packages[key]

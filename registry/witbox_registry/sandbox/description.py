@@ -17,12 +17,15 @@ from witbox_registry.manifest import Manifest
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, Name, parse_command, parse_namespace
 from witbox_registry.needs import Needs, parse_guest_path, parse_secret_name
 from witbox_registry.ranges import ANY, Range, parse_requirement
-from witbox_registry.sandbox.links import Choices, read_choices
+from witbox_registry.sandbox.links import Choices, choices_to_json, read_choices
 from witbox_registry.sandbox.resources import Mount, SecretSource, read_limits
 
 FORMAT = 1
 SANDBOX_FILE = "sandbox.toml"
 MAX_PACKAGES = 5000
+MAX_ENTRIES = 10_000
+"""In each table of sandbox.toml."""
+MAX_INDEXES = 100
 
 _PORTABLE_TABLES = ("sandbox", "packages", "links", "commands", "grants", "rules", "limits", "python")
 _MACHINE_TABLES = ("indexes", "mounts", "secrets")
@@ -48,13 +51,21 @@ class Description:
     rules: Mapping[str, Any] = field(default_factory=dict)
     limits: Mapping[str, int | float] = field(default_factory=dict)
     python: tuple[str, ...] = ()
+    installs: tuple[str, ...] = ()
+    """What a script may ask to have installed."""
+    ceilings: tuple[Mapping[Name, Entry], ...] = ()
+    """The [grants] of each sandbox that it extends."""
+    consented: frozenset[Name] = frozenset()
+    """The ports that a program named, and so granted their needs, less the network and secrets."""
 
     @classmethod
     def read(cls, entry: Entry, folder: Path = Path()) -> Description:
         if "format" in entry.table():
             entry.check_format(FORMAT)
         tables = entry.fields("format", *_PORTABLE_TABLES, *_MACHINE_TABLES)
-        sandbox = tables.get("sandbox", {}).fields("standard", "extends", "keep")
+        for key in ("links", "commands", "rules", "mounts", "secrets"):
+            limited(tables.get(key, {}))
+        sandbox = tables.get("sandbox", {}).fields("standard", "extends", "keep", "installs")
         extends = sandbox.optional("extends", parse_requirement)
         mounts = tables.get("mounts", {}).keyed(parse_guest_path)
         secrets = tables.get("secrets", {}).keyed(parse_secret_name)
@@ -63,6 +74,7 @@ class Description:
             standard=sandbox["standard"].boolean() if "standard" in sandbox else None,
             extends=(extends[0], extends[1] or ANY) if extends else None,
             keep=frozenset(sandbox.get("keep", []).each(Name.parse)),
+            installs=sandbox.get("installs", []).each(str),
             indexes=_read_indexes(tables.get("indexes", {}), folder),
             packages=_read_packages(tables.get("packages", {})),
             links=read_choices(tables.get("links", {})),
@@ -80,20 +92,25 @@ class Description:
 
     @classmethod
     def of_package(cls, manifest: Manifest) -> Description:
+        cls.require_sandbox(manifest)
+        return _read_portable(Entry(manifest.sandbox, manifest.key))
+
+    @staticmethod
+    def require_sandbox(manifest: Manifest) -> None:
         if manifest.kind != "sandbox":
             raise WitboxError(
                 f"{manifest.key} is not a sandbox, so it cannot be extended. Install it instead."
             )
-        return _read_portable(Entry(manifest.sandbox, manifest.key))
 
     @property
     def has_standard_set(self) -> bool:
         return self.standard is not False
 
     def extending(self, base: Description) -> Description:
-        """This on top of `base`, entry by entry. The grants of `base` are only requests, and stay behind."""
-        return replace(
+        """This on top of `base`, entry by entry. The grants of `base` become ceilings."""
+        merged = replace(
             self,
+            ceilings=(*self.ceilings, base.grants),
             standard=base.standard if self.standard is None else self.standard,
             keep=base.keep | self.keep,
             packages={**base.packages, **self.packages},
@@ -103,6 +120,11 @@ class Description:
             limits={**base.limits, **self.limits},
             python=tuple(dict.fromkeys(base.python + self.python)),
         )
+        if max(len(merged.commands), _size(choices_to_json(merged.links))) > MAX_ENTRIES:
+            raise WitboxError(
+                f"With those that it extends, the sandbox has over {MAX_ENTRIES:,} commands or links."
+            )
+        return merged
 
     def overridden_by(self, other: Description) -> Description:
         """With the links and commands of `other`, and each key of its grants, in place of these."""
@@ -122,11 +144,25 @@ def with_sandbox(manifest: Manifest, folder: Path) -> Manifest:
     """The manifest of a sandbox package, from the sandbox.toml beside its witbox.toml."""
     entry = read_toml(folder / SANDBOX_FILE)
     Description.read(entry, folder)
-    # Host paths, secrets' sources and index addresses belong to the machine of whoever extends it.
+    # Host paths, secrets' sources, index addresses and what scripts may install are up to whoever extends it.
     tables = {key: table for key, table in entry.value.items() if key not in _MACHINE_TABLES}
+    if "sandbox" in tables:
+        tables["sandbox"] = {key: value for key, value in tables["sandbox"].items() if key != "installs"}
     description = _read_portable(Entry(tables, entry.source))
     ranges = {name: allowed for name, allowed in description.packages.items() if isinstance(allowed, Range)}
     return replace(manifest, kind="sandbox", sandbox=tables, dependencies=ranges)
+
+
+def limited(table: Entry) -> Entry:
+    """Refuse a table with too many entries, before anything is done for each."""
+    if isinstance(table.value, Mapping) and _size(table.value) > MAX_ENTRIES:
+        raise table.error(f"a table may have at most {MAX_ENTRIES:,} entries.")
+    return table
+
+
+def _size(table: Mapping[str, Any]) -> int:
+    """An inner table counts for as many entries as it has."""
+    return sum(max(len(value), 1) if isinstance(value, Mapping) else 1 for value in table.values())
 
 
 def read_commands(table: Entry) -> dict[str, Name]:
@@ -142,6 +178,8 @@ def _parse_python_requirement(text: str) -> str:
 def _read_portable(entry: Entry) -> Description:
     description = Description.read(entry)
     entry.fields("format", *_PORTABLE_TABLES)
+    if description.installs:
+        raise entry.error("a published sandbox cannot say what scripts may install.")
     for name, source in description.packages.items():
         if isinstance(source, str):
             raise entry.error(f"{name} comes from a folder. Publish it, and list it by a version range.")
@@ -165,6 +203,8 @@ def _read_packages(table: Entry) -> dict[Name, Range | str]:
 
 
 def _read_indexes(table: Entry, folder: Path) -> dict[str, IndexSettings]:
+    if len(table.table()) > MAX_INDEXES:
+        raise table.error(f"a sandbox may name at most {MAX_INDEXES} indexes.")
     indexes: dict[str, IndexSettings] = {}
     for name, entry in table.keyed(parse_index_name).items():
         fields = entry.fields("location", "root", "namespaces", "keys", "pins")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from witbox_registry.document import Entry, parse_toml
 from witbox_registry.errors import WitboxError
@@ -15,13 +15,10 @@ from witbox_registry.indexes.settings import parse_index_name, parse_location
 from witbox_registry.manifest import KINDS, Kind, Manifest
 from witbox_registry.names import Digest, Name, Version, parse_command, parse_namespace, parse_release, quoted
 from witbox_registry.needs import Needs
-from witbox_registry.sandbox.description import read_commands
+from witbox_registry.sandbox.description import limited, read_commands
 from witbox_registry.sandbox.links import Choices, Link, choices_to_json, read_choices
 
-if TYPE_CHECKING:
-    from witbox_registry.store import Package
-
-FORMAT = 1
+FORMAT = 2
 MAX_SIZE = 16 << 20
 
 _HEADER = "# Written by witbox. Commit it, and change it with `witbox install` and `witbox update`.\n"
@@ -33,34 +30,41 @@ class Locked:
     version: Version
     kind: Kind
     digest: Digest | None
-    """None for a bundled package, whose bytes differ from one build of witbox to the next."""
+    """None for a standard package, a port or a PyPI package, whose bytes differ from build to build."""
     source_digest: Digest | None = None
-    """Only for a package that is bundled or comes from a folder."""
+    """Only for a package that has no digest, or comes from a folder."""
     path: str | None = None
     """The folder of an unpublished package, from the sandbox's own."""
     listed: bool = False
     """Whether scripts may reach it, as opposed to its being only a dependency."""
     commands: tuple[str, ...] = ()
     needs: Needs = field(default_factory=Needs)
-    requests: Mapping[Name, Needs] = field(default_factory=dict)
-    """The grants that an extended sandbox asks for."""
+    requests: Mapping[Name, Mapping[str, Any]] = field(default_factory=dict)
+    """An extended sandbox's [grants], as they were when the owner was last asked."""
     dependencies: tuple[str, ...] = ()
     links: Mapping[str, Link | None] = field(default_factory=dict)
+    ran_as: Digest | None = None
+    """Only in a snapshot: the very build that ran, of a package that has no digest."""
+    consented: bool = False
+    """Only in a snapshot: the port was granted all of its needs but the network and secrets."""
 
     @classmethod
-    def of(cls, package: Package, *, bundled: bool = False, path: str | None = None, **rest: Any) -> Locked:
-        manifest = package.manifest
+    def of(cls, manifest: Manifest, digest: Digest | None, *, path: str | None = None, **rest: Any) -> Locked:
+        """With no `digest`, the package is pinned by its source."""
         return cls(
             manifest.name,
             manifest.version,
             manifest.kind,
-            digest=None if bundled else package.digest,
-            source_digest=manifest.source_digest if bundled or path else None,
+            digest=digest,
+            source_digest=manifest.source_digest if digest is None or path else None,
             path=path,
             commands=manifest.command_names,
             needs=manifest.needs,
             **rest,
         )
+
+    def has_source_of(self, manifest: Manifest) -> bool:
+        return (self.key, self.source_digest) == (manifest.key, manifest.source_digest)
 
     def describes(self, manifest: Manifest) -> bool:
         return (self.kind, self.commands, self.needs) == (
@@ -75,11 +79,17 @@ class Locked:
 
     @property
     def bundled(self) -> bool:
-        return self.digest is None
+        """Whether it is of the standard set."""
+        return self.digest is None and self.name.namespace == "std"
+
+    @property
+    def built(self) -> bool:
+        """Whether each machine builds it: a port, or a PyPI package."""
+        return self.digest is None and not self.bundled
 
     @property
     def published(self) -> bool:
-        return not self.bundled and self.path is None
+        return self.digest is not None and self.path is None
 
 
 @frozen
@@ -125,8 +135,8 @@ class Lock:
             standard=tables.get("standard", False).boolean(),
             packages={package.key: package for package in packages},
             indexes={name: _read_index(entry) for name, entry in indexes.items()},
-            links=read_choices(tables.get("links", {})),
-            commands=read_commands(tables.get("commands", {})),
+            links=read_choices(limited(tables.get("links", {}))),
+            commands=read_commands(limited(tables.get("commands", {}))),
             python_requires=python.get("requires", []).each(str),
             wheels=tuple(
                 LockedWheel(*wheel, digest.parsed(Digest.parse)) for wheel, digest in wheels.items()
@@ -141,13 +151,19 @@ class Lock:
                     )
         return lock
 
+    @property
+    def format(self) -> int:
+        """The oldest format that can hold it, so that a team need not upgrade witbox all at once."""
+        newer = any(one.built or one.ran_as or one.consented for one in self.packages.values())
+        return FORMAT if newer else 1
+
     def text(self) -> str:
         import tomlkit
 
         in_order = sorted(self.packages.values(), key=lambda package: (package.name, package.version))
         wheels = {f"{wheel.name}=={wheel.version}": str(wheel.digest) for wheel in self.wheels}
         tables = {
-            "format": FORMAT,
+            "format": self.format,
             "standard": self.standard,
             "indexes": {name: _index_table(index) for name, index in sorted(self.indexes.items())},
             "links": choices_to_json(self.links),
@@ -166,6 +182,22 @@ class Lock:
     def listed(self) -> dict[Name, Locked]:
         return {locked.name: locked for locked in self.packages.values() if locked.listed}
 
+    def extended(self) -> dict[str, Locked]:
+        return {key: locked for key, locked in self.packages.items() if locked.kind == "sandbox"}
+
+    def ceilings(self) -> tuple[dict[Name, Entry], ...]:
+        """The [grants] of each extended sandbox, as the lock remembers them."""
+        return tuple(
+            {name: Entry(table, key) for name, table in base.requests.items()}
+            for key, base in self.extended().items()
+        )
+
+
+def grants_table(needs: Needs, keys: Iterable[str]) -> dict[str, Any]:
+    """These keys of `needs`, the empty ones too: in [grants], an empty key takes authority away."""
+    table = {"files": "none", "http": [], "secrets": {}, "spawn": [], "calls": [], **needs.to_json()}
+    return {key: table[key] for key in sorted(keys)}
+
 
 def _filled(table: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in table.items() if value}
@@ -178,9 +210,12 @@ def _package_table(package: Locked) -> dict[str, Any]:
             "kind": package.kind,
             "listed": package.listed,
             "bundled": package.bundled,
+            "built": package.built,
+            "consented": package.consented,
             "path": package.path,
             "digest": str(package.digest or ""),
             "source-digest": str(package.source_digest or ""),
+            "ran-as": str(package.ran_as or ""),
             "commands": list(package.commands),
             "dependencies": sorted(package.dependencies),
             "unmet": [name for name, link in links if not (link and link.provider)],
@@ -188,19 +223,24 @@ def _package_table(package: Locked) -> dict[str, Any]:
                 name: f"{link.provider}#{link.export}" for name, link in links if link and link.provider
             },
             "needs": package.needs.to_json(),
-            "requests": {str(name): package.requests[name].to_json() for name in sorted(package.requests)},
+            "requests": {str(name): package.requests[name] for name in sorted(package.requests)},
         }
     )
 
 
 def _read_package(name: Name, version: Version, entry: Entry) -> Locked:
     fields = entry.fields(
-        *("kind", "listed", "bundled", "path", "digest", "source-digest"),
+        *("kind", "listed", "bundled", "built", "consented", "path", "digest", "source-digest", "ran-as"),
         *("commands", "dependencies", "unmet", "links", "needs", "requests"),
     )
     bundled = fields.get("bundled", False).boolean()
     if bundled and name.namespace != "std":
         raise entry.error("only std packages are bundled.")
+    built = fields.get("built", False).boolean()
+    if built and name.namespace not in ("ports", "pypi"):
+        raise entry.error("only ports and pypi packages are built.")
+    if (bundled or built) and "path" in fields:
+        raise entry.error("a package comes from a folder or from witbox, and not from both.")
     listed = fields.get("listed", False).boolean()
     if listed and fields["kind"].value == "sandbox":
         raise entry.error("a sandbox is extended, and never listed.")
@@ -212,17 +252,20 @@ def _read_package(name: Name, version: Version, entry: Entry) -> Locked:
         name,
         version,
         cast(Kind, fields["kind"].choice(*KINDS)),
-        digest=None if bundled else fields["digest"].parsed(Digest.parse),
+        digest=None if bundled or built else fields["digest"].parsed(Digest.parse),
         source_digest=fields.optional("source-digest", Digest.parse),
         path=fields.optional("path", str),
         listed=listed,
         commands=fields.get("commands", []).each(parse_command),
         needs=Needs.read(fields.get("needs", {})),
         requests={
-            name: Needs.read(table) for name, table in fields.get("requests", {}).keyed(Name.parse).items()
+            name: grants_table(Needs.read(table), table.value)
+            for name, table in fields.get("requests", {}).keyed(Name.parse).items()
         },
         dependencies=fields.get("dependencies", []).each(str),
         links=links,
+        ran_as=fields.optional("ran-as", Digest.parse),
+        consented=fields.get("consented", False).boolean(),
     )
 
 

@@ -22,7 +22,7 @@ class Member:
     description: str
     digest: str
     source: str
-    """`bundled`, a folder's path, or an index's name."""
+    """`bundled`, `built`, a folder's path, or an index's name."""
     listed: bool
     commands: list[str]
     needs: dict[str, Any]
@@ -67,4 +67,6 @@ def overview(path: Path | None, progress: Progress = QUIET) -> dict[str, Member]
 
 def _source(locked: Locked, lock: Lock) -> str:
     indexes = (name for name, index in lock.indexes.items() if locked.name.namespace in index.namespaces)
-    return "bundled" if locked.bundled else locked.path or next(indexes, "")
+    if locked.digest is None:
+        return "bundled" if locked.bundled else "built"
+    return locked.path or next(indexes, "")

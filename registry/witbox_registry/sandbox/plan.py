@@ -6,7 +6,7 @@ A package that needs more than it was granted still loads, and is denied when it
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,10 @@ from typing import Any
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Name
 from witbox_registry.needs import Needs
-from witbox_registry.sandbox.commands import assign_commands
+from witbox_registry.sandbox.commands import assign_commands, yields
 from witbox_registry.sandbox.contents import Contents
 from witbox_registry.sandbox.description import Description
-from witbox_registry.sandbox.grants import granted, strangers
+from witbox_registry.sandbox.grants import granted, offline_part, strangers
 from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.links import Link
 from witbox_registry.sandbox.lock import Lock
@@ -50,7 +50,8 @@ class Plan:
     """By `namespace:name`: what scripts may reach."""
     commands: Mapping[str, Planned]
     """By short name, tools too. A package with only one command may be here under an alias."""
-    lock: Lock = field(repr=False)
+    contents: Contents = field(repr=False)
+    """What it was made from, with the links filled in."""
     mounts: Mapping[str, Mount]
     secrets: Mapping[str, SecretSource]
     rules: Table
@@ -60,6 +61,33 @@ class Plan:
     """The `namespace:name` of each tool whose instance lasts from one call to the next."""
     files: tuple[Path, ...] = ()
     """The sandbox's own two files, which no guest may rewrite."""
+    provided: tuple[str, ...] = ()
+    """The imports that the embedder meets."""
+
+    @property
+    def lock(self) -> Lock:
+        return self.contents.lock
+
+    @property
+    def installs(self) -> tuple[str, ...]:
+        """What a script may ask to have installed, as [sandbox] installs lists it."""
+        return self.contents.description.installs
+
+    @property
+    def stand_ins(self) -> tuple[str, ...]:
+        """The keys of the packages that are not the ones pinned, because witbox has been upgraded since."""
+        return self.contents.stand_ins
+
+    def yielding_to(self, functions: Collection[str]) -> Plan:
+        """Without the newer standard commands whose names these functions have."""
+        taken = {
+            name
+            for name in functions
+            if name in self.commands and yields(name, self.lock.packages[self.commands[name].key])
+        }
+        if not taken:
+            return self
+        return replace(self, commands={name: one for name, one in self.commands.items() if name not in taken})
 
     @cached_property
     def shell(self) -> Planned | None:
@@ -75,7 +103,16 @@ class Plan:
     @cached_property
     def lock_text(self) -> str:
         """The lock as text, which a snapshot keeps in order to open with the same packages."""
-        return self.lock.text()
+        packages = dict(self.lock.packages)
+        for key, planned in self.packages.items():
+            locked = packages[key]
+            packages[key] = replace(
+                locked,
+                ran_as=None if locked.digest else self.contents.packages[key].digest,
+                consented=locked.name.namespace == "ports"
+                and planned.grants.covers(offline_part(locked.needs)),
+            )
+        return replace(self.lock, packages=packages).text()
 
 
 def make_plan(contents: Contents, provided: Collection[str] = ()) -> Plan:
@@ -102,12 +139,13 @@ def make_plan(contents: Contents, provided: Collection[str] = ()) -> Plan:
         packages=planned,
         listed={str(locked.name): planned[locked.key] for locked in listed},
         commands={command: planned[locked.key] for command, locked in commands.items()},
-        lock=lock if contents.linked else lock.with_links(linker.links),
+        contents=contents if contents.linked else replace(contents, lock=lock.with_links(linker.links)),
         mounts=_mounts(description, lock),
         secrets=description.secrets,
         rules=description.rules,
         limits=description.limits,
         keep=frozenset(map(str, description.keep)),
+        provided=tuple(provided),
     )
 
 

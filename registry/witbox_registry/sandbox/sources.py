@@ -1,4 +1,4 @@
-"""Where releases come from: folders, the bundle, or the one index that a namespace is bound to."""
+"""Where releases come from: folders, the bundle, the ports, or the one index that a namespace is bound to."""
 
 from __future__ import annotations
 
@@ -7,16 +7,18 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import PackageNotFound, Revoked, Tampered, WitboxError
 from witbox_registry.indexes.client import IndexClient
 from witbox_registry.indexes.settings import LOCAL, IndexSettings, index_for, with_credentials
-from witbox_registry.names import Name
+from witbox_registry.names import Digest, Name
 from witbox_registry.opening import open_index
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range
 from witbox_registry.releases import OwnersPin, Pins, Release
+from witbox_registry.sandbox.catalogue import PORTS, is_built_in, port_for_command, ports, unknown_port
 from witbox_registry.sandbox.contents import bundled_package, bundled_packages, stored_package
 from witbox_registry.sandbox.description import Description
+from witbox_registry.sandbox.local_builds import pinned_build
 from witbox_registry.sandbox.lock import Lock, Locked, LockedIndex
 from witbox_registry.sandbox.resolver import Pinned, Resolution, resolve
 from witbox_registry.store import Package, Store
@@ -34,13 +36,17 @@ class Sources:
     offline: bool = False
     """No index is opened, so there is only what the lock pins and the store holds."""
     progress: Progress = QUIET
-    built: dict[Name, tuple[Package, str]] = field(default_factory=dict)
+    folders: dict[Name, tuple[Package, str]] = field(default_factory=dict)
     """Unpublished packages and their paths. Each stands in for every release of its name."""
+    held: dict[Name, Package] = field(default_factory=dict)
+    """Packages pinned by their source that are already chosen. Each stands in for every release too."""
 
     def __post_init__(self) -> None:
         self.store = Store()
         self._clients: dict[str, IndexClient] = {}
         self._named: dict[str, IndexSettings] = {}
+        self._built_in: dict[str, bool] = {}
+        self._pinned_builds = {one.name: one for one in self.lock.packages.values() if one.built}
         self._pinned: dict[Name, list[Locked]] = {}
         for locked in self.lock.packages.values():
             if locked.published:
@@ -49,8 +55,10 @@ class Sources:
     def releases(self, name: Name) -> list[Release]:
         if package := self._at_hand(name):
             return [Release(package.digest, package.manifest)]
-        if name.namespace == "std":
-            return []
+        if self.pins_by_source(name):
+            port = ports().get(name)
+            # It has no digest until it is built, and the resolver only needs to tell releases apart.
+            return [Release(Digest.of(port.manifest.key.encode()), port.manifest)] if port else []
         pinned = self._pinned.get(name, [])
         if self.offline:
             newest_first = sorted(pinned, key=lambda locked: locked.version, reverse=True)
@@ -60,6 +68,23 @@ class Sources:
             for locked in pinned:
                 self._hold_to_lock(locked, releases)
         return releases
+
+    def pins_by_source(self, name: Name) -> bool:
+        """Whether the package comes from witbox itself or from PyPI, and so from no index."""
+        if name.namespace == "std" or name in self.held:
+            return True
+        return (name in self._pinned_builds and name not in self.unlocked) or self._is_built_in(
+            name.namespace
+        )
+
+    def is_sandbox(self, name: Name) -> bool:
+        self.require_known(name)
+        return self.releases(name)[0].manifest.kind == "sandbox"
+
+    def full_name(self, name: Name) -> Name:
+        """A port also goes by its commands' names, so that ports:node is ports:js."""
+        port = port_for_command(name.short) if name.namespace == PORTS else None
+        return port if port and port != name and not self.releases(name) and self.releases(port) else name
 
     def resolve(self, wanted: Mapping[Name, Range], asker: str = "the sandbox") -> Resolution:
         """Choose versions, keeping those that the lock pins unless they are `unlocked`."""
@@ -74,13 +99,13 @@ class Sources:
     def pinned_release(self, locked: Locked) -> Release:
         releases = [release for release in self.releases(locked.name) if release.digest == locked.digest]
         if not releases:
-            raise WitboxError(f"The index no longer has {locked.key} as the lock pins it.")
+            raise PackageNotFound(f"The index no longer has {locked.key} as the lock pins it.")
         return releases[0]
 
     def store_suffices(self, description: Description) -> bool:
         """Whether the store holds a pinned version of all that is wanted, so that no index need be asked."""
         wanted = [*description.packages.items(), *([description.extends] if description.extends else [])]
-        for package, _ in self.built.values():
+        for package, _ in self.folders.values():
             wanted += package.manifest.dependencies.items()
         pinned = (locked for versions in self._pinned.values() for locked in versions)
         return all(locked.digest and self.store.get(locked.digest) for locked in pinned) and all(
@@ -94,18 +119,22 @@ class Sources:
             return
         if name.namespace == "std":
             bundled_package(bundled_packages(self.progress), name, ANY)
+        if self.pins_by_source(name):
+            raise unknown_port(name)
         if self.offline:
             raise WitboxError(f"The lock does not pin {name}, so it needs its index. Leave out --offline.")
         raise self._client(name.namespace).unknown(name)
 
     def fetch(self, releases: Iterable[Release]) -> dict[str, Package]:
-        """The packages by key, with each published one checked against its signature."""
+        """The packages by key, but no unbuilt port. Each published one is checked against its signature."""
         packages: dict[str, Package] = {}
         by_client: dict[IndexClient, list[Release]] = {}
         for release in releases:
             key = release.manifest.key
             if package := self._at_hand(release.name):
                 packages[key] = package
+            elif self.pins_by_source(release.name):
+                continue
             elif self.offline:
                 packages[key] = stored_package(self.store, self.lock.packages[key])
             else:
@@ -145,9 +174,20 @@ class Sources:
         return named.name, LockedIndex(named.location, client.root, client.snapshot, (namespace,), pins)
 
     def _at_hand(self, name: Name) -> Package | None:
-        if name in self.built:
-            return self.built[name][0]
+        if name in self.folders:
+            return self.folders[name][0]
+        if name in self.held:
+            return self.held[name]
+        if name in self._pinned_builds and name not in self.unlocked:
+            return pinned_build(self.store, self._pinned_builds[name])
         return bundled_packages(self.progress).get(name) if name.namespace == "std" else None
+
+    def _is_built_in(self, namespace: str) -> bool:
+        if namespace not in self._built_in:
+            named: list[IndexSettings | LockedIndex] = [*self.declared.values(), *self.lock.indexes.values()]
+            is_bound = any(namespace in index.namespaces for index in named)
+            self._built_in[namespace] = not is_bound and is_built_in(namespace)
+        return self._built_in[namespace]
 
     def _stored_release(self, locked: Locked) -> Release:
         assert locked.digest
@@ -162,7 +202,7 @@ class Sources:
         release = next((release for release in releases if release.version == locked.version), None)
         index = self._named[locked.name.namespace]
         if release and release.digest != locked.digest:
-            raise WitboxError(
+            raise Tampered(
                 f"The lock pins {locked.key} as {locked.digest}, but the index {index} has {release.digest}. "
                 "A release never changes, so one of the two was altered. Nothing was installed."
             )
@@ -170,9 +210,11 @@ class Sources:
             return
         remedy = f"Move to another version with `witbox update {locked.name}`, or remove it."
         if release is None:
-            raise WitboxError(f"The lock pins {locked.key}, which the index {index} does not have. {remedy}")
+            raise PackageNotFound(
+                f"The lock pins {locked.key}, which the index {index} does not have. {remedy}"
+            )
         if release.revoked:
-            raise WitboxError(f"{locked.key} is revoked: {release.revoked.rstrip('.')}. {remedy}")
+            raise Revoked(f"{locked.key} is revoked: {release.revoked.rstrip('.')}. {remedy}")
 
     def _client(self, namespace: str) -> IndexClient:
         if namespace not in self._named:

@@ -32,7 +32,7 @@ def test_install_creates_both_files_and_is_idempotent(bench):
         ("acme:helo", "Did you mean acme:hello?"),
         ("Acme:Hello", "Did you mean acme:hello?"),
         ("acme/hello", "Did you mean acme:hello?"),
-        ("hello", "NAMESPACE:NAME"),
+        ("helo", "NAMESPACE:NAME"),
         ("acme:hello@^2", "It has 1.0.0"),
         ("acme:hello@latest", "not a version range"),
         ("std:coreutil", "Did you mean std:coreutils"),
@@ -167,7 +167,7 @@ def test_a_lock_with_another_packages_digest_is_refused(bench):
 
 def test_a_newer_lock_is_refused(bench):
     bench.toml.touch()
-    bench.lock.write_text("format = 2\nnovelty = true\n")
+    bench.lock.write_text("format = 3\nnovelty = true\n")
     assert "Upgrade witbox" in bench.refused("install")
 
 
