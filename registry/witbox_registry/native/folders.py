@@ -1,0 +1,48 @@
+"""Folders in the cache that several processes may want at once."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from witbox_registry.atomic import writing
+from witbox_registry.home import cache_folder
+from witbox_registry.progress import Progress
+
+
+def native_cache() -> Path:
+    return cache_folder() / "native"
+
+
+@contextmanager
+def locked(folder: Path, progress: Progress) -> Iterator[None]:
+    """Hold the right to write `folder`. Unlike `atomic.locked`, this says so if it has to wait."""
+    from filelock import FileLock, Timeout
+
+    with writing(folder):
+        lock = FileLock(folder.with_name(f"{folder.name}.lock"))
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            with progress.step(f"Waiting for another build ({folder.name})"):
+                held = lock.acquire()
+        with held:
+            yield
+
+
+def made_once(folder: Path, fill: Callable[[Path], None], progress: Progress) -> Path:
+    """Return `folder`. If it is missing, `fill` writes it under another name, so it appears whole."""
+    if not folder.is_dir():
+        with locked(folder, progress):
+            if not folder.is_dir():
+                draft = emptied(folder.with_name(f"{folder.name}.draft"))
+                fill(draft)
+                draft.rename(folder)
+    return folder
+
+
+def emptied(folder: Path) -> Path:
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True)
+    return folder
