@@ -36,6 +36,14 @@ class Volume(NamedTuple):
     used: int
 
 
+class ProcessStatus(NamedTuple):
+    pid: int
+    parent: int
+    """0 if the caller cannot reach the parent."""
+    arguments: list[str]
+    seconds: float
+
+
 def installed() -> list[str]:
     """The short names of the sandbox's commands, tools and functions."""
     names: list[str] = commands.installed()
@@ -108,6 +116,14 @@ def wait_any(pids: Iterable[int], timeout: float | None = None) -> tuple[int, in
 def kill(pid: int, signal: int = 15) -> None:
     """End a child and all that it started. Signal 0 only checks that it is running."""
     call(commands.kill, pid, signal)
+
+
+def processes() -> list[ProcessStatus]:
+    """The running processes that `kill` can reach, parents before their children."""
+    return [
+        ProcessStatus(one.id, one.parent, list(map(from_wire, one.arguments)), one.seconds)
+        for one in commands.processes()
+    ]
 
 
 def catch(signals: Iterable[int]) -> list[int]:

@@ -17,6 +17,7 @@ MAX_INVOCATION = 32 << 20
 
 _PID = wit.U32
 _INVOCATION = record(arguments=wit.List(BYTES), environment=wit.List(BYTES), directory=BYTES)
+_PROCESS_STATUS = record(id=_PID, parent=_PID, arguments=wit.List(BYTES), seconds=wit.F64)
 _REQUEST = (wit.Option(wit.STRING), _INVOCATION, wit.List(wit.Tuple((DESCRIPTOR, DESCRIPTOR))))
 
 
@@ -54,6 +55,24 @@ def wait(process: Process, children: list[int], seconds: float | None) -> tuple[
 @COMMANDS.fallible(_PID, wit.U8)
 def kill(process: Process, child: int, signal: int) -> None:
     spawning.kill(process, child, signal)
+
+
+@COMMANDS.define("processes", result=wit.List(_PROCESS_STATUS))
+def processes(process: Process) -> list[dict[str, Any]]:
+    def look() -> list[dict[str, Any]]:
+        running = spawning.reachable(process)
+        parents = {child: parent.pid for parent in running for child in tuple(parent.children)}
+        return [
+            {
+                "id": one.pid,
+                "parent": parents.get(one.pid, 0),
+                "arguments": one.invocation.arguments,
+                "seconds": one.seconds,
+            }
+            for one in running
+        ]
+
+    return process.tracer.observe("list processes", look)
 
 
 @COMMANDS.define("catch", wit.List(wit.U8), result=wit.List(wit.U8))

@@ -110,6 +110,11 @@ class Process(Waiter):
         special = Special(self.resources.setup.catalog.names, self.descriptors)
         return View(self.resources.files, self.authority.grants, special, self._deny_file)
 
+    @property
+    def seconds(self) -> float:
+        """How long it has been running, or for a service, how long its present call has."""
+        return time.monotonic() - self._began
+
     def new_child(
         self, name: str, package: Planned | None, authority: Authority, invocation: Invocation
     ) -> Process:
@@ -140,7 +145,7 @@ class Process(Waiter):
         if status is not None:
             self._close_guests()
         if self.package:
-            self.run.account(self.name, time.monotonic() - self._began, memory, fuel)
+            self.run.account(self.name, self.seconds, memory, fuel)
         self.tracer.end(status, self._leave)
 
     def close(self) -> None:

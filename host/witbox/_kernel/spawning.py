@@ -68,17 +68,21 @@ def has_news(parent: Process, pids: Sequence[int], seconds: float | None) -> boo
         )
 
 
-def kill(sender: Process, pid: int, signal: int) -> None:
-    """A process reaches its own package's part of the tree, or with the script's whole authority, all."""
+def reachable(sender: Process) -> list[Process]:
+    """List what runs in its own package's part of the tree, or with the script's authority, in all of it."""
     *_, eldest = sender.lineage()
     family = [eldest]
     for process in family:
-        if process.pid == pid and process.status is None:
-            if signal:
-                process.signal(signal % 128, sender)
-            return
         family += tuple(process.children.values())
-    raise failure(errno.ESRCH)
+    return [process for process in family if process.status is None]
+
+
+def kill(sender: Process, pid: int, signal: int) -> None:
+    target = next((process for process in reachable(sender) if process.pid == pid), None)
+    if target is None:
+        raise failure(errno.ESRCH)
+    if signal:
+        target.signal(signal % 128, sender)
 
 
 def _prepare(
