@@ -1,5 +1,6 @@
 """Checking that witbox works on this machine. Each check does the real thing, and none hides another."""
 
+import errno
 import platform
 import resource
 import tempfile
@@ -71,6 +72,8 @@ def _writable(folder: Path, variable: str) -> str:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
             probe.write(b"x")
     except OSError as error:
+        if error.errno in (errno.EROFS, errno.EACCES) and folder.is_dir():
+            return f"{folder}, read-only"  # The checks that follow show whether it has all that is needed.
         raise WitboxError(
             f"Cannot write in {folder}: {error.strerror}. Fix that, or set {variable} to another folder."
         ) from None

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from support.components import make_component, publish
 from witbox_cli import build_parser
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "cli.md"
@@ -99,3 +100,16 @@ def test_the_reference_has_every_command_with_exactly_its_flags():
         synopsis += "".join(flags for group, flags in groups.items() if f"[{group}]" in synopsis)
         documented.setdefault(name, set()).update(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", synopsis))
     assert documented == dict(commands(build_parser()))
+
+
+def test_a_warm_home_works_read_only(cli, project, home, mounted):
+    publish(make_component("acme:hello"))
+    assert cli("install", "acme:hello")[0] == 0
+    python = f"--bind -o ro {home} {home}", sys.executable
+    for command in ("verify", "doctor"):
+        done = mounted(*python, "-m", "witbox_cli", command)
+        assert done.returncode == 0, done.stdout + done.stderr
+    done = mounted(
+        *python, "-c", "import witbox; print(witbox.Sandbox(['acme:hello']).run('hello answer').stdout)"
+    )
+    assert done.stdout.strip() == "42", done.stderr
