@@ -8,15 +8,13 @@ import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from witbox_registry.errors import WitboxError
-from witbox_registry.names import quoted
 from witbox_registry.native import meson
 from witbox_registry.native.folders import emptied, locked, native_cache
 from witbox_registry.native.ninja import language_of, run_ninja, write_ninja_file
 from witbox_registry.native.packing import write_wheel
 from witbox_registry.native.pins import own_files, pins
 from witbox_registry.native.programs import write_python_commands
-from witbox_registry.native.recipe import Edit, Meson, Recipe
+from witbox_registry.native.recipe import Meson, Recipe
 from witbox_registry.native.targets import matching
 from witbox_registry.native.toolchain import set_up_compiler
 from witbox_registry.native.tools import unpack_wheel
@@ -75,16 +73,7 @@ class _Build:
             (work / "recipe" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, work / "recipe" / name)
         for edit in recipe.edits:
-            self._apply(edit)
-
-    def _apply(self, edit: Edit) -> None:
-        for path in matching(self._work, edit.file):
-            content = path.read_bytes()
-            if edit.old.encode() not in content:
-                raise WitboxError(
-                    f"The recipe of {self._recipe} edits {quoted(edit.old)}, which is not in {path}."
-                )
-            path.write_bytes(content.replace(edit.old.encode(), edit.new.encode()))
+            edit.apply(work)
 
     def _compile_targets(self) -> dict[str, Path]:
         recipe, work = self._recipe, self._work

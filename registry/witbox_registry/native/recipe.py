@@ -11,6 +11,7 @@ from witbox_registry.document import Entry, read_toml
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.home import COMPONENTS
 from witbox_registry.names import Digest, quoted
+from witbox_registry.native.edits import Edit
 from witbox_registry.native.pins import own_files, pins
 from witbox_registry.native.sources import Source, relative_path
 from witbox_registry.native.targets import KINDS, Target, read_targets
@@ -22,15 +23,6 @@ _KEYS = (
     *("format", "name", "version", "license", "license-files", "requires", "on-pypi", "seconds"),
     *("exceptions", "sources", "edits", "files", "exclude", "meson", *KINDS),
 )
-
-
-@dataclass(frozen=True)
-class Edit:
-    """Replaces every `old` in a source's file."""
-
-    file: str
-    old: str
-    new: str
 
 
 @dataclass(frozen=True)
@@ -107,7 +99,7 @@ def read_recipe(folder: Path, users: tuple[Path, ...] = ()) -> Recipe:
         license_files=fields.get("license-files", []).each(relative_path),
         exceptions=fields.get("exceptions", False).boolean(),
         sources=sources,
-        edits=tuple(map(_edit, fields.get("edits", []).elements())),
+        edits=tuple(map(Edit.read, fields.get("edits", []).elements())),
         files={
             place: entry.parsed(relative_path)
             for place, entry in fields.get("files", {}).keyed(relative_path).items()
@@ -141,11 +133,6 @@ def _source(entry: Entry, folder: Path, users: tuple[Path, ...]) -> Source | Rec
     if other in (*users, folder):
         raise entry.error(f"the recipe {name} would be built from itself.")
     return read_recipe(other, (*users, folder))
-
-
-def _edit(entry: Entry) -> Edit:
-    fields = entry.fields("file", "old", "new")
-    return Edit(fields["file"].parsed(relative_path), fields["old"].text(), fields["new"].text())
 
 
 def _meson(entry: Entry) -> Meson:
