@@ -3,6 +3,8 @@
 import gzip
 import json
 import threading
+import time
+import zlib
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
@@ -72,6 +74,20 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer_gzip(self):
         self.reply(gzip.compress(b"packed\n", mtime=0), Content_Encoding="gzip")
+
+    def answer_packed(self, coding, missing):
+        """HTTP's framing is whole, but the compressed stream may lack its end."""
+        body = (gzip if coding == "gzip" else zlib).compress(b"packed\n" * 50)
+        self.reply(body[: len(body) - int(missing)], Content_Encoding=coding)
+
+    def answer_slow_echo(self):
+        """The body comes in one piece, and its end a moment later."""
+        self.send_response_only(200)
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(self.body), self.body))
+        time.sleep(0.1)
+        self.wfile.write(b"0\r\n\r\n")
 
     def answer_flaky(self):
         self.reply(b"at last\n") if len(self.server.seen) % 2 == 0 else self.reply(b"", 503)

@@ -73,6 +73,10 @@ class Redactor:
         self._held = data[cut:]
         return self.clean(data[:cut])
 
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._held)
+
     def finish(self) -> bytes:
         return self.clean(self._held)
 

@@ -14,6 +14,7 @@ from witbox_registry.errors import WitboxError
 from witbox_registry.http_scope import HttpScope
 
 _BLOCK = 256 << 10
+_SHORT = 64 << 10
 
 
 async def fetch(setup: Setup, permit: Permit, body: bytes, secrets: Sequence[str]) -> Reply:
@@ -68,11 +69,23 @@ async def _redacted(reply: Reply, request: Request, values: Mapping[str, bytes])
     inflater = _Inflater() if coding in (b"gzip", b"deflate") else None
     outdated = () if request.method == "HEAD" else ("content-length", "content-encoding")
     yield Head(head.status, redactor.clean_headers(_without(head.headers, *outdated)))
-    async for chunk in reply:
-        assert isinstance(chunk, bytes)
-        for block in inflater.feed(chunk) if inflater else [chunk]:
-            yield redactor.feed(block)
-    yield redactor.finish()
+    ready = b""
+    try:
+        async for chunk in reply:
+            assert isinstance(chunk, bytes)
+            for block in inflater.feed(chunk) if inflater else [chunk]:
+                ready += redactor.feed(block)
+                # A short piece waits for the end that is being held back. If the two went separately,
+                # the output of commands that share a pipe would interleave.
+                if not redactor.is_holding or len(ready) >= _SHORT:
+                    yield ready
+                    ready = b""
+        if inflater:
+            inflater.finish()
+    except Failure:
+        yield ready
+        raise
+    yield ready + redactor.finish()
 
 
 class _Inflater:
@@ -80,8 +93,15 @@ class _Inflater:
 
     def __init__(self) -> None:
         self._stream = zlib.decompressobj(zlib.MAX_WBITS | 32)
+        self._has_begun = False
+
+    def finish(self) -> None:
+        """HTTP's own framing can be whole around a stream that was cut off."""
+        if self._has_begun and not self._stream.eof:
+            raise Failure("HTTP-response-content-coding")
 
     def feed(self, data: bytes) -> Iterator[bytes]:
+        self._has_begun = True
         try:
             while block := self._stream.decompress(data, _BLOCK):
                 yield block
