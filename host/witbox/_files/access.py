@@ -4,9 +4,11 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from witbox._errors import FileError, LimitExceeded
+from witbox._files.file import File
+from witbox._files.scratch import DRAFT_NAME, draft_name
 from witbox._files.view import View
 from witbox._limits import Exceeded
 from witbox._streams.base import CHUNK, Waiter
@@ -37,18 +39,39 @@ def write_file(view: View, path: bytes, data: bytes, *, executable: bool) -> Non
         mode = 0o644
         with suppress(FileNotFoundError):
             mode = stat.S_IMODE(view.stat(path).mode)
-        draft = os.path.join(os.path.dirname(path), b".witbox-" + os.urandom(6).hex().encode())
-        file = view.open(draft, ["write", "create", "exclusive"], 0o600)
-        try:
-            file.write(data, Waiter())
+        with _drafting(view, os.path.dirname(path)) as draft:
+            file = view.open(draft, ["write", "create", "exclusive"], 0o600)
+            try:
+                file.write(data, Waiter())
+            finally:
+                file.release()
             view.set_mode(draft, mode | 0o111 if executable else mode)
             view.rename(draft, path)
+
+
+@contextmanager
+def _drafting(view: View, folder: bytes) -> Iterator[bytes]:
+    """The path for a draft. Writers share a lock on a mount's folder, so one that is alone there knows that
+    any other draft was left by a killed process.
+    """
+    draft = os.path.join(folder, draft_name())
+    with ExitStack() as cleanup:
+        with suppress(OSError):
+            handle = view.open(folder, ["read"])
+            cleanup.callback(handle.release)
+            if isinstance(handle, File) and not handle.is_temporary:
+                with suppress(OSError):
+                    handle.locks.lock("exclusive")
+                    for name, kind in view.entries(folder):
+                        if kind == stat.S_IFREG and DRAFT_NAME.fullmatch(name):
+                            view.unlink(os.path.join(folder, name))
+                handle.locks.lock("shared")
+        try:
+            yield draft
         except BaseException:
             with suppress(OSError):
                 view.unlink(draft)
             raise
-        finally:
-            file.release()
 
 
 def make_folders(view: View, path: bytes) -> None:

@@ -1,26 +1,23 @@
 """Reviewing what guests did to the copy of a folder, and carrying that over to the folder itself."""
 
-import difflib
-import errno
-import itertools
 import json
 import os
-import re
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from posixpath import dirname
 from typing import Literal
 
 from witbox._errors import Conflict, FileError
+from witbox._files.diff import hunks
 from witbox._files.filesystem import Copy
 from witbox._files.fingerprints import DIRECTORY, fingerprint, fingerprints_of, mode_in
-from witbox._files.nodes import create, read_content
-from witbox._files.tree import Place, Tree, Zone
-from witbox._files.walk import FOLDER, remove_tree, walk
-from witbox._streams.base import failure
+from witbox._files.project import fingerprint_at, opened, parents
+from witbox._files.scratch import DRAFT_NAME
+from witbox._files.transaction import Step, Transaction, exclusively, recover
+from witbox._files.walk import walk
 from witbox_registry.errors import WitboxError
 
 MAX_DIFFED = 1 << 20
@@ -44,7 +41,7 @@ class Change:
 
 
 class Review:
-    """One copy against its folder. Paths start at the top of both, and no link on the way is followed."""
+    """Compares one copy with its folder. Paths start at the top of both."""
 
     def __init__(self, start: bytes, copy: Copy, protected: Sequence[Path]) -> None:
         self._start, self.copy = os.fsdecode(start), copy
@@ -53,6 +50,7 @@ class Review:
 
     def changes(self) -> list[Change]:
         with _reported(f"compare {self._start} with its folder"):
+            recover(self.copy.source)
             before, after = self.copy.original, fingerprints_of(self.copy.folder)
             self._kept_folders = {path for path, found in after.items() if found == DIRECTORY}
             filled = set(map(dirname, [*before, *after]))
@@ -70,53 +68,66 @@ class Review:
         now, wanted = self._now(path), batch[path]
         if (os.fsdecode(self.copy.source) + path).casefold() in self._protected:
             return "it is one of the sandbox's own files"
+        if any(map(DRAFT_NAME.fullmatch, os.fsencode(path).split(b"/"))) and wanted:
+            return "witbox keeps that name for its own drafts"
         if now not in (self.copy.original.get(path), wanted):
             return "it has also changed outside the sandbox"
         if wanted is None:
             return None
         if stat.S_ISLNK(mode_in(wanted)) and _leads_out(path, self._reviewed(path, wanted)):
             return "it is a link that could lead out of the folder"
-        for parent in _parents(path):
+        for parent in parents(path):
             if self._now(parent) not in (None, DIRECTORY) and batch.get(parent) != DIRECTORY:
                 return f"{self._start}{parent} is not a folder outside the sandbox"
         if now == DIRECTORY != wanted and not self._is_emptied(path, batch):
             return "it would replace a folder that has files in it"
         return None
 
-    def stage(self, batch: Mapping[str, str | None], cleanup: ExitStack) -> int:
-        """Put each new file beside the folder's own, named by its place in the batch, ready to be moved."""
-        drafts = self.copy.source + b"/.witbox-" + os.urandom(6).hex().encode()
-        os.mkdir(drafts, 0o700)
-        cleanup.callback(remove_tree, drafts)
-        fd = os.open(drafts, FOLDER)
-        cleanup.callback(os.close, fd)
-        for number, (path, wanted) in enumerate(batch.items()):
-            if wanted is None or wanted == DIRECTORY:
-                continue
-            name, mode = b"%d" % number, mode_in(wanted)
-            with suppress(FileNotFoundError, NotADirectoryError), _opened(self.copy.folder, path) as found:
-                create(fd, name, mode, found[1])
-            if _fingerprint(drafts, f"/{number}", ours=True) != wanted:
-                raise self._stale(path)
-        return fd
+    def plan(self, batch: Mapping[str, str | None]) -> list[Step]:
+        """The steps that make the folder match a batch that has no conflict."""
+        source, steps = self.copy.source, []
+        folders = {path for path, wanted in batch.items() if wanted == DIRECTORY}
+        folders |= {parent for path, wanted in batch.items() if wanted for parent in parents(path)}
+        found = {path: self._now(path) for path in sorted({*batch, *folders, *self._emptied(batch)})}
+        for path, now in reversed(found.items()):
+            if now == DIRECTORY and path not in folders:
+                mode = stat.S_IMODE(os.lstat(source + os.fsencode(path)).st_mode)
+                steps.append(Step("rmdir", path, f"{mode:o}"))
+            elif now not in (None, DIRECTORY) and batch.get(path, now) in (None, DIRECTORY):
+                steps.append(Step("remove", path))
+        for path, now in found.items():
+            if path in folders:
+                steps += [Step("mkdir", path)] * (now != DIRECTORY)
+            elif (wanted := batch.get(path)) and wanted != now:
+                steps.append(Step("add" if now in (None, DIRECTORY) else "replace", path, wanted))
+        return steps
 
-    def commit(self, batch: Mapping[str, str | None], drafts: int) -> None:
-        for path in sorted((path for path in batch if batch[path] is None), reverse=True):
-            self._remove(path)
-            for parent in itertools.takewhile(lambda one: one not in self._kept_folders, _parents(path)):
-                self._remove(parent, only_folder=True)
-        for number, (path, wanted) in enumerate(batch.items()):
-            if wanted is None:
-                continue
-            for parent in reversed(_parents(path)):
-                self._make_folder(parent)
-            if wanted == DIRECTORY:
-                self._make_folder(path)
-                continue
-            self._remove(path, only_folder=True)
-            with _locate(self.copy.source, path) as place:
-                os.rename(b"%d" % number, place.name, src_dir_fd=drafts, dst_dir_fd=place.folder)
-            self.copy.original[path] = wanted
+    def stage(self, steps: Sequence[Step], transaction: Transaction) -> None:
+        """Give the transaction each new file, which must still be as it was reviewed."""
+        for number, step in enumerate(steps):
+            if step.action in ("add", "replace"):
+                with ExitStack() as reading:
+                    try:
+                        mode, content = reading.enter_context(opened(self.copy.folder, step.path))
+                    except (FileNotFoundError, NotADirectoryError):
+                        raise self._stale(step.path) from None
+                    same_kind = stat.S_IFMT(mode) == stat.S_IFMT(mode_in(step.detail))
+                    if not (same_kind and transaction.stage(number, step, content)):
+                        raise self._stale(step.path)
+
+    def note_applied(self, batch: Mapping[str, str | None]) -> None:
+        for path in self._emptied(batch):
+            self.copy.original.pop(path, None)
+        for path, wanted in batch.items():
+            if wanted:
+                self.copy.original.update({**dict.fromkeys(parents(path), DIRECTORY), path: wanted})
+            else:
+                self.copy.original.pop(path, None)
+
+    def _emptied(self, batch: Mapping[str, str | None]) -> set[str]:
+        """The folders that went from the copy along with the batch's deleted files."""
+        deleted = (path for path, wanted in batch.items() if wanted is None)
+        return {parent for path in deleted for parent in parents(path)} - self._kept_folders
 
     def _describe(self, path: str, batch: Mapping[str, str | None]) -> Change:
         now, after = self._now(path), batch[path]
@@ -143,96 +154,63 @@ class Review:
         return Conflict(f"{name} has changed in the sandbox since it was reviewed. Call changes() again.")
 
     def _now(self, path: str) -> str | None:
-        return _fingerprint(self.copy.source, path, ours=False)
+        return fingerprint_at(self.copy.source, path, ours=False)
 
     def _is_emptied(self, path: str, batch: Collection[str]) -> bool:
-        for _, parents, name, status in walk(self.copy.source + os.fsencode(path)):
-            inner = f"{path}/{os.fsdecode(b'/'.join([*parents, name]))}"
+        for _, above, name, status in walk(self.copy.source + os.fsencode(path)):
+            inner = f"{path}/{os.fsdecode(b'/'.join([*above, name]))}"
             goes_with_its_files = stat.S_ISDIR(status.st_mode) and inner in self.copy.original
             if inner not in batch and not goes_with_its_files:
                 return False
         return True
 
-    def _remove(self, path: str, *, only_folder: bool = False) -> None:
-        """A folder stays if someone has put something in it."""
-        with suppress(FileNotFoundError, NotADirectoryError), _locate(self.copy.source, path) as place:
-            if stat.S_ISDIR(os.lstat(place.name, dir_fd=place.folder).st_mode):
-                with suppress(OSError):
-                    os.rmdir(place.name, dir_fd=place.folder)
-            elif only_folder:
-                return
-            else:
-                os.unlink(place.name, dir_fd=place.folder)
-        self.copy.original.pop(path, None)
-
-    def _make_folder(self, path: str) -> None:
-        if (now := self._now(path)) != DIRECTORY:
-            with _locate(self.copy.source, path) as place:
-                if now:
-                    os.unlink(place.name, dir_fd=place.folder)
-                os.mkdir(place.name, dir_fd=place.folder)
-        self.copy.original[path] = DIRECTORY
-
 
 def apply(changes: Sequence[Change], copies: Collection[Copy]) -> None:
-    """Check all of them and write every new file first, so that a refusal or a full disk changes nothing."""
+    """Make all of these changes, or raise and make none."""
     if not all(isinstance(change, Change) and change._review.copy in copies for change in changes):
         raise WitboxError("apply takes a list of changes from this sandbox's own changes().")
     batches: dict[Review, dict[str, str | None]] = {}
     for change in sorted(changes, key=lambda change: change.path):
         batches.setdefault(change._review, {})[change._within] = change._after
-    with _reported("apply the changes"), ExitStack() as cleanup:
-        drafts = {review: review.stage(batch, cleanup) for review, batch in batches.items()}
-        conflicts = [
-            f"\n  {_quoted(change.path)}: {reason}"
-            for change in changes
-            if (reason := change._review.conflict(change._within, batches[change._review]))
-        ]
-        if conflicts:
-            raise Conflict(f"Nothing was applied. Settle these, or leave them out:{''.join(conflicts[:20])}")
+    with _reported("apply the changes", " Nothing was applied."), ExitStack() as cleanup:
+        for source in sorted({review.copy.source for review in batches}):
+            cleanup.enter_context(exclusively(source))
+        _refuse_conflicts(changes, batches)
+        work = []
         for review, batch in batches.items():
-            review.commit(batch, drafts[review])
+            transaction = cleanup.enter_context(closing(Transaction(review.copy.source)))
+            review.stage(steps := review.plan(batch), transaction)
+            work.append((transaction, steps))
+        _refuse_conflicts(changes, batches)  # Writing the new files may have taken a while.
+        for transaction, steps in work:
+            transaction.run(steps)
+        for transaction, _ in work:
+            transaction.commit()
+    for review, batch in batches.items():
+        review.note_applied(batch)
 
 
-def _parents(path: str) -> list[str]:
-    """Nearest first, without the top."""
-    return [path[:end] for end in range(len(path) - 1, 0, -1) if path[end] == "/"]
+def _refuse_conflicts(changes: Sequence[Change], batches: Mapping[Review, Mapping[str, str | None]]) -> None:
+    conflicts = [
+        f"\n  {_quoted(change.path)}: {reason}"
+        for change in changes
+        if (reason := change._review.conflict(change._within, batches[change._review]))
+    ]
+    if conflicts:
+        raise Conflict(f"Nothing was applied. Settle these, or leave them out:{''.join(conflicts[:20])}")
 
 
 def _leads_out(path: str, target: bytes) -> bool:
     """A `..` after a name could climb out by way of another link, so only leading ones are allowed."""
     names = [name for name in target.split(b"/") if name not in (b"", b".")]
     climbs = names.count(b"..")
-    return target.startswith(b"/") or b".." in names[climbs:] or climbs > len(_parents(path))
-
-
-def _locate(top: bytes, path: str) -> Place:
-    place = Tree({b"": Zone(top)}).locate(os.fsencode(path), follow=False)
-    if place.path != os.fsencode(path):
-        place.move_to(None)
-        raise failure(errno.ENOTDIR)
-    return place
-
-
-@contextmanager
-def _opened(top: bytes, path: str, *, ours: bool = True) -> Iterator[tuple[int, Iterator[bytes]]]:
-    """Its mode and its content."""
-    with _locate(top, path) as place:
-        assert place.folder is not None
-        mode = os.lstat(place.name, dir_fd=place.folder).st_mode
-        yield mode, read_content(place.folder, place.name, mode, ours)
-
-
-def _fingerprint(top: bytes, path: str, *, ours: bool) -> str | None:
-    with suppress(FileNotFoundError, NotADirectoryError), _opened(top, path, ours=ours) as (mode, content):
-        return fingerprint(mode, content)
-    return None
+    return target.startswith(b"/") or b".." in names[climbs:] or climbs > len(parents(path))
 
 
 def _excerpt(top: bytes, path: str, *, ours: bool = True) -> bytes:
     """Enough of its content to tell whether it is too large for a diff."""
     data = b""
-    with suppress(FileNotFoundError, NotADirectoryError), _opened(top, path, ours=ours) as (_, content):
+    with suppress(FileNotFoundError, NotADirectoryError), opened(top, path, ours=ours) as (_, content):
         while len(data) <= MAX_DIFFED and (chunk := next(content, b"")):
             data += chunk
     return data
@@ -252,13 +230,9 @@ def _diff(path: str, before: str | None, after: str | None, old: bytes, new: byt
         lines += [f"old mode {old_mode}\n", f"new mode {new_mode}\n"]
     if max(len(old), len(new)) > MAX_DIFFED or b"\0" in old + new:
         return "".join([*lines, f"Binary files {left} and {right} differ\n"])
-    for line in difflib.unified_diff(_lines(old), _lines(new), left, right):
-        lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
+    if old != new:
+        lines += [f"--- {left}\n", f"+++ {right}\n", *hunks(old, new)]
     return "".join(lines)
-
-
-def _lines(content: bytes) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", content.decode(errors="surrogateescape"))
 
 
 def _quoted(name: str) -> str:
@@ -267,9 +241,9 @@ def _quoted(name: str) -> str:
 
 
 @contextmanager
-def _reported(action: str) -> Iterator[None]:
+def _reported(action: str, outcome: str = "") -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        name = f" ({os.fsdecode(error.filename)!r})" if isinstance(error.filename, bytes) else ""
-        raise FileError(f"Cannot {action}: {error.strerror}{name}.") from error
+        name = f"{_quoted(os.fsdecode(error.filename))}: " if isinstance(error.filename, bytes) else ""
+        raise FileError(f"Cannot {action}: {name}{error.strerror}.{outcome}") from error

@@ -14,7 +14,7 @@ class File(Stream):
     """A file or a folder that a guest has open. What is written to it counts against the disk limit."""
 
     def __init__(self, fd: int, flags: int, disk: Disk, files: Quota, *, temporary: bool) -> None:
-        self._fd, self._disk, self._files, self._temporary = fd, disk, files, temporary
+        self._fd, self._disk, self._files, self.is_temporary = fd, disk, files, temporary
         self._appends = bool(flags & os.O_APPEND)
         if flags & (os.O_WRONLY | os.O_RDWR):
             disk.open_files.add(fd)
@@ -49,7 +49,7 @@ class File(Stream):
         os.utime(self._fd, ns=(accessed, modified))
 
     def sync(self) -> None:
-        if not self._temporary:
+        if not self.is_temporary:
             os.fsync(self._fd)
 
     def status(self) -> Status:

@@ -111,6 +111,10 @@ class FileSystem:
             zones = {}
         else:
             copied = [start for start, mount in mounts.items() if mount.copy]
+            for start in copied:
+                from witbox._files.transaction import recover
+
+                recover(os.fsencode(mounts[start].path))
             held = {start: True for start in copied if contents and start in contents.originals}
             zones = {start: self._mount(start, mount) for start, mount in mounts.items() if start not in held}
         if contents:

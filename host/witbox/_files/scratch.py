@@ -6,12 +6,16 @@ Each process holds a lock on its own folder, so one that can be locked was left 
 import fcntl
 import itertools
 import os
+import re
 import stat
 import threading
 from contextlib import suppress
 
 from witbox._files.walk import FOLDER, remove_tree
 from witbox_registry.errors import WitboxError
+
+DRAFT_NAME = re.compile(rb"\.witbox-[0-9a-f]{12}")
+"""What has to be on a mount's own file system is hidden there under such a name, until it is renamed."""
 
 _lock = threading.RLock()  # A finalizer may close a sandbox while this thread holds it.
 _numbers = itertools.count(1)
@@ -36,6 +40,10 @@ class _ProcessFolder:
         for path, fd in abandoned:
             remove_tree(path)
             os.close(fd)
+
+
+def draft_name() -> bytes:
+    return b".witbox-" + os.urandom(6).hex().encode()
 
 
 def base_folder() -> str:

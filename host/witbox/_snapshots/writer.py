@@ -1,13 +1,15 @@
 """Writing an AgentFS file."""
 
 import errno
+import fcntl
+import glob
 import json
 import os
 import sqlite3
 import stat
 import time
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from witbox._files.nodes import Node
@@ -97,7 +99,11 @@ def put(database: sqlite3.Connection, key: str, value: object) -> None:
 @contextmanager
 def drafting(path: Path) -> Iterator[sqlite3.Connection]:
     """An empty database that becomes `path` if the block succeeds. A new file is for its owner alone."""
-    with writing(path), replacing(path, None if path.exists() else 0o600) as draft:
+    with (
+        writing(path),
+        _clearing_drafts(path.resolve()),
+        replacing(path, None if path.exists() else 0o600) as draft,
+    ):
         with closing(sqlite3.connect(draft, isolation_level=None)) as database:
             # Nobody sees the draft until it is whole, and `replacing` syncs it.
             database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
@@ -125,6 +131,29 @@ def writing(path: Path) -> Iterator[None]:
         raise WitboxError(f"Cannot write {path}: {error}.") from error
     except OSError as error:
         raise WitboxError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def _clearing_drafts(path: Path) -> Iterator[None]:
+    """Writers share a lock on the folder, so one that is alone knows that any draft is a killed process's."""
+    with ExitStack() as cleanup:
+        with suppress(OSError):
+            cleanup.callback(os.close, folder := os.open(path.parent, os.O_RDONLY))
+            with suppress(OSError):
+                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 12}.tmp"):
+                    draft.unlink()
+            _share_lock(folder)
+        yield
+
+
+def _share_lock(folder: int) -> None:
+    """Another writer holds it alone only for a moment. Anyone who holds it longer is no writer."""
+    for _ in range(100):
+        with suppress(BlockingIOError):
+            return fcntl.flock(folder, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        time.sleep(0.01)
+    return None
 
 
 def _retire_log(path: Path) -> None:

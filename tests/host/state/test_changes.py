@@ -1,5 +1,7 @@
+import random
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -139,3 +141,102 @@ def test_a_folder_larger_than_the_disk_limit_is_refused(folder):
     (folder / "big").write_bytes(bytes(100_000))
     with pytest.raises(LimitExceeded, match="Cannot copy"):
         Sandbox(**copying(folder), limits=Limits(disk=50_000))
+
+
+def test_any_diff_is_a_correct_patch(folder, program):
+    rng, texts = random.Random(3), {}
+    for number in range(60):
+        words = [f"{word}\n" for word in range(rng.choice([2, 5, 50, 5000]))]
+        old = rng.choices(words, k=rng.choice([0, 1, 8, 80, 1500]))
+        new = list(old)
+        for _ in range(rng.choice([1, 3, 400])):
+            start = rng.randint(0, len(new))
+            new[start : start + rng.randrange(4)] = rng.choices(words, k=rng.randrange(4))
+        (folder / str(number)).write_text("".join(old)[: rng.choice([None, -1])])
+        texts[str(number)] = "".join(new)[: rng.choice([None, -1])]
+    with Sandbox(**copying(folder)) as box:
+        for name, text in texts.items():
+            box.write(name, text)
+        patch = "".join(change.diff for change in box.changes())
+    subprocess.run([program("git"), "apply"], input=patch.encode(), cwd=folder, check=True)
+    assert {name: (folder / name).read_text() for name in texts} == texts
+
+
+@pytest.mark.parametrize("line", ["line {}\n", "{0:.1}\n"])
+def test_a_diff_of_many_edits_has_only_those(folder, line):
+    lines = [line.format(str(number)[::-1]) for number in range(20_000)]
+    (folder / "big").write_text("".join(lines))
+    lines[::2] = ["edited\n"] * 10_000
+    with Sandbox(**copying(folder)) as box:
+        box.write("big", "".join(lines))
+        (change,) = box.changes()
+    assert change.diff.count("\n-") - 1 == change.diff.count("\n+") - 1 == 10_000
+
+
+EVERY_STEP = "rm -r src; echo file > src; echo edited > notes.txt; mkdir -p new/deep; echo x > new/deep/x"
+APPLY = """
+import os, sys, witbox
+with witbox.Sandbox.restore(sys.argv[1], mounts={"/project": {"path": sys.argv[2], "copy": True}}) as box:
+    changes, left = box.changes(), int(sys.argv[3])
+    def count(event, _):
+        global left
+        if event in ("os.rename", "os.link", "os.mkdir", "os.rmdir", "os.remove") and (left := left - 1) == 0:
+            os.kill(os.getpid(), 9)
+    sys.addaudithook(count)
+    box.apply(changes)
+    left = -1
+"""
+
+
+def test_after_a_kill_at_any_step_the_folder_is_all_old_or_all_new(box, folder, file, tmp_path):
+    box.run(EVERY_STEP)
+    box.snapshot(file)
+    shutil.copytree(folder, original := tmp_path / "original")
+    box.apply(box.changes())
+    old, new, seen = listing(original), listing(folder), []
+    for step in range(2, 100, 2):
+        shutil.rmtree(folder)
+        shutil.copytree(original, folder)
+        if subprocess.run([sys.executable, "-c", APPLY, file, folder, str(step)]).returncode == 0:
+            break
+        with Sandbox(**copying(folder)) as reopened:
+            seen.append(listing(folder))
+            assert reopened.changes() == []
+    assert seen == [old] * seen.count(old) + [new] * seen.count(new)
+    assert seen.count(old) > 3 and new in seen
+
+
+def test_an_edit_made_after_a_kill_is_kept(box, folder, file):
+    box.run("echo agent > notes.txt; echo agent > src/app.py")
+    box.snapshot(file)
+    subprocess.run([sys.executable, "-c", APPLY, file, folder, "6"])
+    assert [(folder / name).read_text() for name in ("notes.txt", "src/app.py")] == ["agent\n", "one\ntwo\n"]
+    (folder / "notes.txt").write_text("owner\n")
+    assert [change.path for change in box.changes() if change.conflict] == ["/project/notes.txt"]
+    assert sorted(listing(folder)) == ["notes.txt", "src", "src/app.py"]
+
+
+def test_a_read_only_subfolder_stops_everything_and_is_named(box, folder, file, mounted):
+    box.run("rm notes.txt; echo new > added; echo edited > src/app.py")
+    box.snapshot(file)
+    before = listing(folder)
+    done = mounted(f"--bind -o ro {folder}/src {folder}/src", sys.executable, "-c", APPLY, file, folder, "0")
+    assert f"FileError: Cannot apply the changes: {folder}/src/app.py: " in done.stderr
+    assert listing(folder) == before
+
+
+def test_drafts_that_a_killed_process_left_are_cleared(folder, file):
+    (folder / ".witbox-0123456789ab").mkdir(0o700)
+    for draft in (".witbox-0123456789ab/0", "src/.witbox-0123456789ab", "../.state.db.0123456789ab.tmp"):
+        (folder / draft).write_text("half")
+    Sandbox(**copying(folder)).close()
+    with Sandbox(mounts={"/data": {"path": folder, "write": True}}) as box:
+        box.write("/data/src/app.py", "new")
+        box.snapshot(file)
+    assert list(file.parent.rglob(".*")) == []
+
+
+def test_a_guest_cannot_plant_a_list_of_steps_to_undo(box):
+    box.run("mkdir .witbox-0123456789ab; echo {} > .witbox-0123456789ab/steps.json")
+    with pytest.raises(Conflict, match="its own drafts"):
+        box.apply(box.changes())
