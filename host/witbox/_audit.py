@@ -5,12 +5,16 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from io import FileIO
 from typing import Any, TypeAlias
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Planned
 
 FORMAT = 1
+_SECONDS_FOR_A_WRITE = 0.05
 
 Destination: TypeAlias = str | os.PathLike[str] | Callable[[dict[str, Any]], object]
 
@@ -46,10 +50,32 @@ class Audit:
         if self.path is None:
             return
         try:
-            # One write in append mode, so that the lines of several processes never mix.
-            with open(
-                self.path, "ab", buffering=0, opener=lambda path, how: os.open(path, how, 0o600)
-            ) as log:
-                log.write(line.encode())
+            with self._lock, open(self.path, "ab", 0, opener=partial(os.open, mode=0o600)) as log:
+                _write_whole(log, (f"\n{line}" if line and _is_torn(self.path) else line).encode())
         except OSError as error:
             raise WitboxError(f"Cannot write the audit log {self.path}: {error.strerror}.") from None
+
+
+def _write_whole(log: FileIO, data: bytes) -> None:
+    """Normally one write in append mode, so that the lines of several processes never mix."""
+    written = 0
+    try:
+        while written < len(data):
+            written += log.write(data[written:])
+    except OSError:
+        with suppress(OSError):  # Take back the part, unless someone has written after it.
+            if written and log.tell() == os.fstat(log.fileno()).st_size:
+                log.truncate(log.tell() - written)
+        raise
+
+
+def _is_torn(path: str) -> bool:
+    """Whether it ends in half of a line, which a process that was killed can leave."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb", 0) as log:
+                end = log.seek(-1, os.SEEK_END) + 1
+                if log.read(1) != b"\n":
+                    time.sleep(_SECONDS_FOR_A_WRITE)  # Or another process is writing that line just now.
+                    return log.seek(0, os.SEEK_END) == end
+    return False
