@@ -442,4 +442,6 @@ def _plan_of(sandbox: File | Plan, options: Options) -> Plan:
 
 
 def _saved_setup(sandbox: File | Plan | None, options: Options, saved: Saved) -> Setup:
-    return Setup(_plan_of(sandbox, options) if sandbox else saved.plan(options), saved.beneath(options))
+    return Setup(
+        _plan_of(sandbox, options) if sandbox else saved.plan(options), saved.as_defaults_for(options)
+    )

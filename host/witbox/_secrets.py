@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
 from witbox_registry.needs import parse_secret_name
-from witbox_registry.sandbox.resources import SecretSource
+from witbox_registry.sandbox.resources import Mount, SecretSource
 
 
 def placeholder(name: str) -> str:
@@ -32,6 +33,17 @@ class Secrets:
         """They are also environment variables, so that a script can write `$NAME`."""
         return {name: placeholder(name) for name in self}
 
+    def check_hidden_from(self, mounts: Mapping[str, Mount]) -> None:
+        """Refuse a secret whose file a guest could simply read."""
+        for name, source in self._sources.items():
+            if isinstance(source, SecretSource) and source.file:
+                for start, mount in mounts.items():
+                    if _shows(mount.path, source.file):
+                        raise WitboxError(
+                            f"The file of the secret {name}, {source.file}, can be read through the mount "
+                            f"at {start}. Keep it outside {mount.path}, with no hard link in there."
+                        )
+
     def value(self, name: str) -> bytes:
         """It is read anew each time, so a secret can be replaced while the sandbox is open."""
         source = self._sources[name]
@@ -42,3 +54,20 @@ class Secrets:
                 "so it cannot go in an HTTP header. Correct its value."
             )
         return value
+
+
+def _shows(folder: Path, file: Path) -> bool:
+    """Folders are compared by identity, since a bind mount or another case gives one a second path."""
+    for parent in Path(os.path.realpath(file)).parents:
+        with suppress(OSError):
+            if parent.samefile(folder):
+                return True
+    try:
+        status = file.stat()
+    except OSError:
+        return False
+    return status.st_nlink > 1 and any(
+        os.path.samestat(status, (Path(above) / name).lstat())
+        for above, _, names in os.walk(folder)
+        for name in names
+    )

@@ -110,3 +110,12 @@ def test_fuel_is_counted_and_runs_out(open_box):
     for script in ("while :; do :; done", "while :; do cat /dev/null; done"):
         assert box.run(script).limit == "fuel"
     assert box.run("echo $x").stdout == "before\n"
+
+
+def test_what_a_stopped_run_wrote_is_not_held_against_the_next(open_box):
+    box = open_box("plain", limits=Limits(disk=MB), grants=FILES)
+    box.run("plain save --path f --size 1; plain reverse --data AA==")
+    for size in range(2, 6):
+        assert box.run(f"plain save --path f --size {size * MB} | head -c 0 & wait").limit == "disk"
+        assert box.run("sleep 0.1").limit is None
+    assert box.run("rm f; echo fits > g").limit is None

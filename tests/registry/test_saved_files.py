@@ -3,7 +3,7 @@
 import pytest
 
 from witbox import WitboxError
-from witbox._values import Signature
+from witbox._values.functions import signature_of
 from witbox_registry.document import read_toml
 
 CLEAN = '# Café\n[packages]\n"acme:hello" = "^1"\n'
@@ -49,12 +49,12 @@ def test_a_mistake_in_toml_is_named(tmp_path, text, cause):
 )
 def test_a_mistake_in_json_is_named(text, cause):
     with pytest.raises(WitboxError, match=cause):
-        Signature.from_callable("greet", greet).parse_json(text)
+        signature_of("greet", greet).parse_json(text)
 
 
 def test_arguments_keep_their_accents_in_an_ascii_locale():
     as_python_reads_it = '{"name": "Zoë"}'.encode().decode("ascii", "surrogateescape")
-    assert Signature.from_callable("greet", greet).parse_json(as_python_reads_it) == {"name": "Zoë"}
+    assert signature_of("greet", greet).parse_json(as_python_reads_it) == {"name": "Zoë"}
 
 
 @pytest.mark.parametrize(

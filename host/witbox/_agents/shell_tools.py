@@ -14,7 +14,8 @@ from witbox._files import access
 from witbox._files.special import Special
 from witbox._files.view import View
 from witbox._sandbox import Sandbox
-from witbox._values import ArgumentError, Signature
+from witbox._values import ArgumentError
+from witbox._values.functions import signature_of
 from witbox_registry.errors import WitboxError
 
 _MAX_OFFSET = 1 << 53
@@ -132,7 +133,7 @@ def _tool(function: Callable[..., Ran | Page | Written], *, read_only: bool = Fa
         outcome = function(box, **arguments)
         return ToolResult(str(outcome), isinstance(outcome, Ran) and outcome.failed, asdict(outcome))
 
-    signature = Signature.from_callable(function.__name__, partial(function, None))
+    signature = signature_of(function.__name__, partial(function, None))
     return Tool(" ".join(signature.docs.split()), signature, signature.output_schema, use, read_only)
 
 

@@ -58,12 +58,12 @@ class Disk:
         """The bytes that count against the limit. It leaves the count alone, so `check` still sees growth."""
         return max(self._measure(), 0)
 
-    def doubt(self) -> None:
+    def mark_stale(self) -> None:
         """Note that a guest may have written without going through the host."""
         self._marks += 1
 
     @property
-    def in_doubt(self) -> bool:
+    def is_stale(self) -> bool:
         """It stays true until a check that began after the last mark has had its effect."""
         return self._marks != self._marks_checked
 
@@ -71,14 +71,14 @@ class Disk:
     def is_over(self) -> bool:
         return self._used > self.limit
 
-    def claim_measurement(self) -> bool:
+    def claim_check(self) -> bool:
         """Whether it is time for `check`. The answer stays no until that has been called."""
         if time.monotonic() < self._next_check:
             return False
         self._next_check = float("inf")
         return True
 
-    def audit(self, on_excess: Callable[[], object]) -> None:
+    def check(self, on_excess: Callable[[], object]) -> None:
         """Measure the folders. Only growth is an excess, so that a sandbox over its limit can clean up."""
         started = time.monotonic()
         with self._lock:
@@ -87,7 +87,7 @@ class Disk:
                 self._used = self._measure()
             except OSError:
                 self._failures += 1
-                if self.in_doubt or self._failures >= _FAILED_CHECKS:
+                if self.is_stale or self._failures >= _FAILED_CHECKS:
                     on_excess()
             else:
                 if self._used > max(before, self.limit):

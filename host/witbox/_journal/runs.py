@@ -79,7 +79,9 @@ def replay(path: Path, listeners: Listeners) -> Result:
             "keep": opening.names["keep"],
             "limits": opening.limits,
         }
-        kernel = Kernel(Setup(saved.plan(options), saved.beneath(options)), load, _start(saved, journal))
+        kernel = Kernel(
+            Setup(saved.plan(options), saved.as_defaults_for(options)), load, _start(saved, journal)
+        )
     with closing(kernel):
         replayer = Replayer(opening.key, Clock(), journal.steps, ending, None)
         result = _run(kernel, opening, replayer, listeners)

@@ -25,7 +25,7 @@ def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
         reason = f"{refuser.name} may not call {target.name}: that is not in its `calls` grant."
         caller.run.deny(caller, target.name, reason)
         raise Denied(reason)
-    admit(caller, target.name, target.package, arguments)
+    arguments = admit(caller, target.name, target.package, arguments)
     if target.package is None:
         signature = caller.resources.setup.functions[target.name]
         return call_embedder(
@@ -42,8 +42,10 @@ def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
     raise ToolError(f"{target.name}: {detail}", payload)
 
 
-def admit(caller: Process, target: str, provider: Planned | None, arguments: Mapping[str, Any]) -> None:
-    """Apply the rules to a call, and record it."""
+def admit(
+    caller: Process, target: str, provider: Planned | None, arguments: Mapping[str, Any]
+) -> Mapping[str, Any]:
+    """Apply the rules to a call and record it. Give the arguments that the rules judged, to call it with."""
     run, resources = caller.run, caller.resources
     caller.check()
     release, cause = f"{provider.key}#{target.partition('#')[2]}" if provider else target, None
@@ -64,11 +66,14 @@ def admit(caller: Process, target: str, provider: Planned | None, arguments: Map
     if reason := caller.tracer.effect("check the rules for", target, refusal):
         run.deny(caller, target, reason)
         raise Denied(reason) from cause
+    if resources.rulebook:
+        arguments = resources.rulebook.with_defaults(release, arguments)
     with run.changed:
         run.usage.calls += 1
     if resources.setup.audit:
         digest = provider and str(provider.package.digest)
         run.record("call", caller, target=target, target_digest=digest, arguments=to_plain(dict(arguments)))
+    return arguments
 
 
 def call_embedder(caller: Process, name: str, work: Callable[[], Any], decode: Callable[[Any], Any]) -> Any:

@@ -91,7 +91,7 @@ class WasiIo(GuestIo):
 
     def after_call(self) -> None:
         if any(preopen.writable for preopen in self._preopens):
-            self._process.resources.files.disk.doubt()
+            self._process.resources.files.disk.mark_stale()
 
     def before_exit(self, store: Store) -> None:
         self.meter()

@@ -91,6 +91,9 @@ class Kernel:
         run = Run(self.resources, self.limits(timeout), self.runs)
         invocation = Invocation((), (), self.setup.directory)
         root = Process(run, self._tools, "witbox", None, Authority(), invocation)
+        if self.files.disk.is_stale or self.files.disk.is_over:
+            # What a stopped run wrote as it ended must not count as this one's growth.
+            self.files.disk.check(self._stop_for_disk)
         if trace:
             trace(root)
         with self._changed:
@@ -133,6 +136,10 @@ class Kernel:
         if not self._clean_up(0 if awaits_us else _SECONDS_TO_CLOSE):
             with suppress(RuntimeError):  # Without a thread, a later process removes the files.
                 threads.submit(partial(self._clean_up, None))
+
+    def _stop_for_disk(self) -> None:
+        for run in tuple(self.runs):
+            run.stop(limit="disk")
 
     def _clean_up(self, patience: float | None) -> bool:
         with self._changed:

@@ -24,14 +24,14 @@ def call_import(importer: Process, name: str, function: wit.Function, values: tu
     arguments = {parameter.name: value for parameter, value in zip(function.parameters, values, strict=True)}
     if link.provider is None:
         target = provided_target(link.export, function)
-        calls.admit(importer, target, None, arguments)
+        values = tuple(calls.admit(importer, target, None, arguments).values())
         return _call_object(importer, target, setup.provided[link.export], function, values)
 
     provider = setup.plan.packages[link.provider]
     interface = None if name == function.name else link.export
     export: Export = _export_of(interface, function)
     longest_name = f"{interface}.{function.name}" if interface else function.name
-    calls.admit(importer, f"{provider.name}#{longest_name}", provider, arguments)
+    values = tuple(calls.admit(importer, f"{provider.name}#{longest_name}", provider, arguments).values())
     importer.providers = importer.providers or LinkedProviders(importer)
     return importer.providers.call(importer, provider, export, values)
 

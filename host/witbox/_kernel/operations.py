@@ -189,8 +189,8 @@ def _check_listener(listener: object) -> None:
 def _settle(root: Process) -> None:
     """Wait until a stopped run's processes have ended, and raise if it was the host that failed."""
     run, resources = root.run, root.resources
-    if resources.files.disk.in_doubt and not run.stopped:
-        run.audit_disk()
+    if resources.files.disk.is_stale and not run.stopped:
+        run.check_disk()
     if run.stopped:
         with run.changed:
             run.changed.wait_for(lambda: len(run.processes) == 1)

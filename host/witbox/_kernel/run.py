@@ -159,19 +159,19 @@ class Run:
                 raise Exceeded("timeout")
             for process in tuple(self.processes):
                 process.poll()
-            if self.resources.files.disk.claim_measurement():
-                threads.submit(self.audit_disk)
+            if self.resources.files.disk.claim_check():
+                threads.submit(self.check_disk)
         except Exceeded as exceeded:
             self.stop(limit=exceeded.limit)
         except Exception as error:
             self.stop(error=error)
 
-    def audit_disk(self) -> None:
+    def check_disk(self) -> None:
         def stop_all() -> None:
             for run in {self, *self._active}:
                 run.stop(limit="disk")
 
-        self.resources.files.disk.audit(stop_all)
+        self.resources.files.disk.check(stop_all)
 
     def account(self, name: str, seconds: float, memory: int = 0, fuel: int | None = None) -> None:
         """Add one finished command or call to the run's usage."""

@@ -47,8 +47,8 @@ class Shell(Service):
             process = self.process
             assert process is not None
             _await_writers(process, root)
-            if root.resources.files.disk.in_doubt:
-                root.run.audit_disk()
+            if root.resources.files.disk.is_stale:
+                root.run.check_disk()
             process.check()
             self.state = outcome["state"] or self.state
             holds_nothing = not process.children and process.descriptors.keys() <= {0, 1, 2}

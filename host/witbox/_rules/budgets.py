@@ -18,12 +18,23 @@ _AMOUNT = re.compile(r"[0-9]{1,1000}(/[1-9][0-9]{0,999})?")
 
 
 class Cap(NamedTuple):
+    """The most that one counter may reach."""
+
     counter: str
     limit: Fraction
     wording: str
 
 
+class Charge(NamedTuple):
+    """What one call costs one target, by counter, and the caps that it must stay within."""
+
+    target: str
+    costs: Mapping[str, Fraction]
+    caps: Sequence[Cap]
+
+
 class Overdraft(NamedTuple):
+    charge: Charge
     cap: Cap
     spent: Fraction
 
@@ -34,7 +45,7 @@ def exact(number: float) -> Fraction:
 
 
 class Budgets:
-    """Safe to share between threads, and between sandboxes, as forks do.
+    """What each target has spent. Threads may share it, and so may sandboxes, as forks do.
 
     It holds what was spent and not what is left, so a restored sandbox may have other limits.
     """
@@ -43,26 +54,28 @@ class Budgets:
         self._lock = threading.Lock()
         self._spent: dict[str, dict[str, Fraction]] = {}
 
-    def overdraft(self, target: str, costs: Mapping[str, Fraction], caps: Sequence[Cap]) -> Overdraft | None:
-        """The first cap that these costs would pass."""
+    def overdraft(self, charges: Sequence[Charge]) -> Overdraft | None:
+        """The first cap that these charges would pass."""
         with self._lock:
-            return self._overdraft(target, costs, caps)
+            return self._overdraft(charges)
 
-    def charge(self, target: str, costs: Mapping[str, Fraction], caps: Sequence[Cap]) -> Overdraft | None:
-        """Spend all of the costs, or none of them if that would pass a cap."""
+    def charge(self, charges: Sequence[Charge]) -> Overdraft | None:
+        """Spend all of the charges, or none of them if that would pass a cap."""
         with self._lock:
-            if overdraft := self._overdraft(target, costs, caps):
+            if overdraft := self._overdraft(charges):
                 return overdraft
-            spent = self._spent.setdefault(target, {})
-            for counter, cost in costs.items():
-                spent[counter] = spent.get(counter, 0) + cost
+            for target, costs, _ in charges:
+                spent = self._spent.setdefault(target, {})
+                for counter, cost in costs.items():
+                    spent[counter] = spent.get(counter, 0) + cost
             return None
 
-    def _overdraft(self, target: str, costs: Mapping[str, Fraction], caps: Sequence[Cap]) -> Overdraft | None:
-        for cap in caps:
-            spent = self._spent.get(target, {}).get(cap.counter, Fraction())
-            if spent + costs[cap.counter] > cap.limit:
-                return Overdraft(cap, spent)
+    def _overdraft(self, charges: Sequence[Charge]) -> Overdraft | None:
+        for charge in charges:
+            for cap in charge.caps:
+                spent = self._spent.get(charge.target, {}).get(cap.counter, Fraction())
+                if spent + charge.costs[cap.counter] > cap.limit:
+                    return Overdraft(charge, cap, spent)
         return None
 
     def to_json(self) -> dict[str, Any]:

@@ -22,7 +22,13 @@ class Verdict(NamedTuple):
     """If it doesn't hold, the fact about the arguments that shows it."""
 
 
-Check: TypeAlias = Callable[[Mapping[str, Any]], Verdict]
+class Arguments(NamedTuple):
+    given: Mapping[str, Any]
+    filled: Mapping[str, Any]
+    """With a tool's defaults in place of what was left out."""
+
+
+Check: TypeAlias = Callable[[Arguments], Verdict]
 _Test: TypeAlias = Callable[[Any], bool | None]
 
 _HOLDS = Verdict(True)
@@ -47,7 +53,12 @@ def compile_condition(condition: Condition, signature: Signature, *, any_item: b
         holds = test(value)
         return _HOLDS if holds else Verdict(holds, state(subject, value))
 
-    return lambda arguments: over_items(map(judge, values_at(path, arguments)))
+    def check(arguments: Arguments) -> Verdict:
+        # A rule that asks for an argument is not met by a default.
+        judged = arguments.given if condition.operator == "exists" else arguments.filled
+        return over_items(map(judge, values_at(path, judged)))
+
+    return check
 
 
 def state(subject: str, value: object) -> str:

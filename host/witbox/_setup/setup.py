@@ -59,6 +59,7 @@ class Setup:
         self.protected = [*plan.files, *audit_files]
         """The files that no guest may rewrite."""
         check_mounts(self.mounts, self.protected)
+        self.secrets.check_hidden_from(self.mounts)
         self._rules = _rules(plan, options.get("rules") or {})
         self._signatures = self._ruled_signatures() if self._rules else {}
         if self.approve is not None and not callable(self.approve):
@@ -98,7 +99,7 @@ def _limits(plan: Plan, given: object) -> Limits:
 def _functions(plan: Plan, functions: Mapping[str, Callable[..., Any]]) -> dict[str, CallableSignature]:
     if not functions:
         return {}
-    from witbox._values import Signature
+    from witbox._values.functions import signature_of
 
     for name, function in functions.items():
         if not re.fullmatch(r"[A-Za-z_][\w.-]{0,127}", name, re.ASCII):
@@ -109,7 +110,7 @@ def _functions(plan: Plan, functions: Mapping[str, Callable[..., Any]]) -> dict[
             )
         if not callable(function):
             raise WitboxError(f"The function {name} is a {type(function).__name__}, which cannot be called.")
-    return {name: Signature.from_callable(name, function) for name, function in functions.items()}
+    return {name: signature_of(name, function) for name, function in functions.items()}
 
 
 def _kept(plan: Plan, names: Sequence[str]) -> frozenset[str]:

@@ -16,6 +16,7 @@ from witbox._rules import Budgets
 from witbox._setup import Options, Setup, plan_arguments
 from witbox._snapshots.reader import OUR_KEYS, Reader
 from witbox._snapshots.writer import Writer, drafting, put, require_writable
+from witbox_registry.atomic import locked
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import home_folder
@@ -50,11 +51,7 @@ def check_destination(setup: Setup, path: Path) -> None:
 @contextmanager
 def taking_turns(path: Path) -> Iterator[None]:
     """Keep out other processes that would read this file and then replace it."""
-    from filelock import FileLock
-
-    locks = home_folder() / "locks"
-    locks.mkdir(parents=True, exist_ok=True)
-    with FileLock(locks / Digest.of(os.fsencode(path.resolve())).hex):
+    with locked(home_folder() / "locks" / Digest.of(os.fsencode(path.resolve())).hex):
         yield
 
 
@@ -100,19 +97,20 @@ def write_state(writer: Writer, kernel: Kernel, *, all_mounts: bool = False) -> 
 
 
 class Saved:
-    """The state in an open file. One that another program made has only files."""
+    """A snapshot's state, checked. It is good while the file is open. Another program's has only files."""
 
     def __init__(self, reader: Reader) -> None:
-        self._lock: str | None = None
+        self.lock_text: str | None = None
         self.env: dict[str, str] = {}
         self.cwd = "/workspace"
         self.state = State(Contents(reader.nodes, {}), foreign_rows=reader.foreign_rows())
         if entry := reader.get(KEY):
             entry.check_format(FORMAT)
+            _check_text(entry)
             fields = entry.fields("format", "lock", "env", "cwd", "shell", "budgets", "copies")
             copies = fields["copies"].keyed(parse_guest_path)
             originals = {os.fsencode(start): _read_fingerprints(table) for start, table in copies.items()}
-            self._lock = fields["lock"].text(MAX_LOCK)
+            self.lock_text = fields["lock"].text(MAX_LOCK)
             self.env = {name: value.text(sys.maxsize) for name, value in fields["env"].table().items()}
             self.cwd = fields["cwd"].parsed(parse_guest_path)
             self.state = self.state._replace(
@@ -121,20 +119,44 @@ class Saved:
                 budgets=Budgets.from_json(fields["budgets"].value, f"{reader.path}: budgets"),
             )
 
-    def plan(self, options: Options) -> Plan:
+    def plan(self, options: Options, *, exact: bool = False) -> Plan:
         arguments = plan_arguments(options)
-        return plan_for(**arguments) if self._lock is None else plan_from_lock(self._lock, **arguments)
+        return (
+            plan_for(**arguments)
+            if self.lock_text is None
+            else plan_from_lock(self.lock_text, exact=exact, **arguments)
+        )
 
-    def beneath(self, options: Options) -> Options:
+    def as_defaults_for(self, options: Options) -> Options:
         """The options, with the saved `env` and `cwd` where they say nothing."""
         env = {**self.env, **(options.get("env") or {})}
         return {**options, "env": env, "cwd": options.get("cwd") or self.cwd}
 
 
 def _read_fingerprints(table: Entry) -> Fingerprints:
-    manifest = {path: entry.text() for path, entry in table.table().items()}
-    for path, found in manifest.items():
+    fingerprints = {path: entry.text() for path, entry in table.table().items()}
+    for path, found in fingerprints.items():
         is_plain = re.fullmatch(r"(/(?!\.\.?(/|\Z))[^/\0]+)+", path)
         if not is_plain or not re.fullmatch(r"[0-7]{5,6}( [0-9a-f]{64})?", found):
             raise table.error(f"the entry for {path[:100]!r} is damaged.")
-    return manifest
+    return fingerprints
+
+
+def _check_text(state: Entry) -> None:
+    """JSON can spell half of a surrogate pair. In a name, those that stand for a byte are real."""
+    pending = [state]
+    while pending:
+        entry = pending.pop()
+        texts = [entry.value] if isinstance(entry.value, str) else []
+        if isinstance(entry.value, dict):
+            texts = list(entry.value)
+            pending += entry.table().values()
+        elif isinstance(entry.value, list):
+            pending += entry.elements()
+        for text in texts:
+            try:
+                text.encode(errors="strict" if entry.path in (("lock",), ("shell",)) else "surrogateescape")
+            except UnicodeEncodeError:
+                raise entry.error(
+                    "this is damaged: it has half of a surrogate pair. Use another copy."
+                ) from None

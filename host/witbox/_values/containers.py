@@ -105,10 +105,14 @@ OMITTED: Final = object()
 
 @dataclasses.dataclass(frozen=True)
 class Field:
+    """A record's field, or a function's parameter."""
+
     name: str
     shape: Shape
     docs: str = ""
     default: object = REQUIRED
+    documented_default: object = None
+    """What a tool says that it uses in place of none."""
 
     @property
     def flag_name(self) -> str:

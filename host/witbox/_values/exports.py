@@ -13,6 +13,8 @@ _HOST_INTERFACES = ("wasi:cli/", "wasi:http/", "witbox:")
 
 @dataclass(frozen=True)
 class Export:
+    """A function that a component exports."""
+
     name: str
     """The shortest of its names."""
     interface: str | None
@@ -21,7 +23,9 @@ class Export:
 
     @cached_property
     def signature(self) -> Signature:
-        return Signature.from_function(self.function, self.name)
+        signature = Signature.from_function(self.function, self.name)
+        signature.in_interface = self.interface and f"{self.interface}#{self.function.name}"
+        return signature
 
 
 def callable_exports(world: types.World, *, with_resources: bool = False) -> dict[str, Export]:

@@ -1,6 +1,7 @@
 """WIT types as shapes."""
 
 from witbox._values import alternatives, containers, scalars
+from witbox._values.defaults import documented_default
 from witbox._values.shape import Shape
 from witbox_registry.wit import types
 from witbox_registry.wit.render import type_name
@@ -50,5 +51,7 @@ def shape_of(given: types.Type | None) -> Shape:
 
 
 def field_of(field: types.Field) -> containers.Field:
-    default = None if isinstance(field.type, types.Option) else containers.REQUIRED
-    return containers.Field(field.name, shape_of(field.type), field.docs, default)
+    shape = shape_of(field.type)
+    if not isinstance(field.type, types.Option):
+        return containers.Field(field.name, shape, field.docs)
+    return containers.Field(field.name, shape, field.docs, None, documented_default(field.docs, shape))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from witbox._values import flags
 from witbox._values.alternatives import Null, Option
@@ -14,16 +14,19 @@ from witbox._values.shape import Mismatch, Schema, Shape, parse_json
 from witbox_registry.errors import WitboxError
 from witbox_registry.wit import render, types
 
-if TYPE_CHECKING:
-    from witbox._values.callables import CallableSignature
-
 
 class ArgumentError(WitboxError):
     """A call's arguments don't fit the function. Nothing was called."""
 
 
 class Signature:
-    """`result` is the shape of what a caller gets: if the function is `fallible`, of its `ok` payload."""
+    """Checks a function's arguments, and describes it in `--help` and in JSON Schema.
+
+    `result` is the shape of what a caller gets: if the function is `fallible`, of its `ok` payload.
+    """
+
+    in_interface: str | None = None
+    """For a function of an exported interface, its name there, such as `acme:search/query@1.1.0#find`."""
 
     def __init__(
         self,
@@ -56,15 +59,6 @@ class Signature:
             error=error,
             definitions=lambda: render.definitions([function]),
         )
-
-    @staticmethod
-    def from_callable(name: str, function: Callable[..., object]) -> CallableSignature:
-        from witbox._values.callables import HintedSignature
-        from witbox._values.from_schema import SchemaFunction, SchemaSignature
-
-        if isinstance(function, SchemaFunction):
-            return SchemaSignature(name, function)
-        return HintedSignature(name, function)
 
     @property
     def fallible(self) -> bool:

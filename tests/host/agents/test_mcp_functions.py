@@ -15,8 +15,8 @@ from pydantic import BaseModel
 
 import witbox.mcp
 from witbox import AsyncSandbox, Param, Rule, Sandbox, WitboxError
-from witbox._values import Signature
 from witbox._values.from_schema import SchemaFunction
+from witbox._values.functions import signature_of
 
 pytestmark = pytest.mark.anyio
 
@@ -107,13 +107,13 @@ def test_a_server_that_does_not_start_is_reported():
         pass
 
 
-def signature_of(schema):
-    return Signature.from_callable("tool", SchemaFunction(dict, "", schema, schema))
+def described_by(schema):
+    return signature_of("tool", SchemaFunction(dict, "", schema, schema))
 
 
 def test_references_that_multiply_are_not_followed_for_ever():
     levels = {str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"}] * 3} for n in range(30)}
-    signature = signature_of({"properties": {"deep": {"$ref": "#/$defs/0"}}, "$defs": levels})
+    signature = described_by({"properties": {"deep": {"$ref": "#/$defs/0"}}, "$defs": levels})
     assert signature.parse_flags(["--deep", "1"]) == {"deep": 1}
 
 
@@ -130,4 +130,4 @@ ANY_JSON = st.recursive(
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(ANY_JSON)
 def test_any_schema_gives_a_signature(schema):
-    assert "--a" in signature_of({"properties": {"a": schema}}).help()
+    assert "--a" in described_by({"properties": {"a": schema}}).help()

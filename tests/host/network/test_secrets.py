@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
-from witbox import WitboxError
+from witbox import Sandbox, WitboxError
 from witbox._http.credentials import Redactor
 
 VALUE = 's3cr3t/"v+lue'
@@ -144,3 +144,50 @@ def test_it_is_in_no_log_journal_or_snapshot(keeper, server, tmp_path):
     kept.append(b"".join([dump.encode(), *map(b64decode, pieces)]))
     assert [b'"X-Key": "witbox-secret' in content for content in kept] == [False, True, True]
     assert not any(b"s3cr3t" in content for content in kept)
+
+
+@pytest.mark.parametrize("coding", ["gzip", "deflate"])
+@pytest.mark.parametrize("missing", [1, 12])
+def test_a_compressed_reply_that_is_cut_off_is_a_failure(keeper, coding, missing):
+    script = "curl -H X-Key:$TOKEN " + f"'{{}}/packed?coding={coding}&missing={{}}'"
+    box = keeper()
+    url = box.run("printf $URL").stdout
+    assert box.run(script.format(url, 0)).stdout == "packed\n" * 50
+    assert box.run(script.format(url, missing)).exit_code != 0
+
+
+def test_a_short_body_is_written_in_one_piece(keeper):
+    box = keeper()
+    for body in ("x" * 300, "{\n" + "x" * 300 + "\n}"):
+        pieces = []
+        box.run("curl --data-binary @- $URL/slow_echo", stdin=body, on_stdout=pieces.append)
+        assert pieces == [body.encode()]
+
+
+@pytest.mark.parametrize("route", ["inside", "link to it", "link to the mount", "hard link", "not there yet"])
+@pytest.mark.parametrize("kind", [{}, {"write": True}, {"copy": True}])
+def test_its_file_cannot_be_in_a_mount(tmp_path, route, kind):
+    (folder := tmp_path / "folder/deep").mkdir(parents=True)
+    (file := folder / "token").write_text(VALUE)
+    mounted, named = folder.parent, tmp_path / "named"
+    match route:
+        case "link to it":
+            named.symlink_to(file)
+        case "hard link":
+            named.hardlink_to(file)
+        case "link to the mount":
+            (mounted := tmp_path / "alias").symlink_to(folder.parent)
+            named = file
+        case _:
+            named = file if route == "inside" else folder / "later/token"
+    with pytest.raises(WitboxError, match=r"secret TOKEN, .* can be read through the mount at /data"):
+        Sandbox(secrets={"TOKEN": {"file": str(named)}}, mounts={"/data": {"path": mounted, **kind}})
+
+
+def test_its_file_cannot_be_in_a_mount_of_a_sandbox_file(project, cli):
+    (project / "token").write_text(VALUE)
+    (project / "sandbox.toml").write_text('[secrets]\nTOKEN = { file = "token" }\n')
+    assert cli("install", "--yes")[0] == 0
+    Sandbox.from_file().close()
+    with pytest.raises(WitboxError, match="can be read through the mount"):
+        Sandbox.from_file(mounts={"/data": project})

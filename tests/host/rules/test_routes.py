@@ -116,3 +116,53 @@ def test_a_rule_covers_each_version_of_a_package(home):
         assert box.call("acme:finder", "answer") == 2
         with pytest.raises(Denied, match="needs approval"):
             box.call("acme:asker", "answer")
+
+
+@pytest.mark.parametrize("interface", ["acme:search/query", "acme:search/query@1", QUERY])
+def test_a_rule_on_an_interface_holds_whoever_provides_it(home, tmp_path, interface):
+    publish(make_component("acme:first", exports=[QUERY], answer=1))
+    publish(make_component("acme:second", exports=["acme:search/query@1.2.0"], answer=2))
+    publish(make_component("acme:asker", imports=[QUERY], answer=10))
+    rules = {f"{interface}#answer": Rule(max_calls=2)}
+
+    def assert_two_calls_are_left(box, answer):
+        assert [box.call("acme:asker", "answer") for _ in range(2)] == [answer] * 2
+        with pytest.raises(Denied, match="at most 2 calls"):
+            box.call("acme:asker", "answer")
+
+    for provider, answer in (("acme:first", 11), ("acme:second", 12)):
+        with Sandbox(["acme:asker", provider], standard=False, rules=rules) as box:
+            assert_two_calls_are_left(box, answer)
+            with pytest.raises(Denied):
+                box.call(provider, "answer")
+    links = {"acme:search/query": {"answer": lambda: 3}}
+    with Sandbox(["acme:asker"], standard=False, rules=rules, links=links) as box:
+        assert_two_calls_are_left(box, 13)
+    with pytest.raises(WitboxError, match="Did you mean acme:search/query#answer"):
+        Sandbox(["acme:first"], standard=False, rules={"acme:search/query#anser": Rule()})
+
+
+def test_a_call_that_one_budget_refuses_costs_the_other_nothing(home):
+    publish(make_component("acme:first", exports=[QUERY], answer=1))
+    publish(make_component("acme:second", exports=[QUERY], answer=2))
+    rules = {"acme:search/query#answer": Rule(max_calls=2), "acme:first#answer": Rule(max_calls=1)}
+
+    with Sandbox(["acme:first", "acme:second"], standard=False, rules=rules) as box:
+        box.call("first", "answer")
+        with pytest.raises(Denied, match="at most 1 call"):
+            box.call("first", "answer")
+        box.call("second", "answer")
+        with pytest.raises(Denied, match="at most 2 calls"):
+            box.call("second", "answer")
+
+
+def test_rules_see_a_tools_defaults(open_box):
+    asked = []
+    rule = Rule(Param("seconds") <= 1, total={"seconds": 1}, approve=True)
+    box = open_box("plain", rules={"probe:plain#hoard": rule}, approve=lambda call: not asked.append(call))
+    assert box.call("plain", "hoard", size=1) == 1
+    assert asked[0].arguments == {"size": 1, "seconds": 0}
+
+    for condition, reason in ((Param("seconds") > 0, "is 0"), (Param("seconds").exists(), "is missing")):
+        with pytest.raises(Denied, match=f"seconds {reason}"):
+            open_box("plain", rules={"probe:plain#hoard": Rule(condition)}).call("plain", "hoard", size=1)

@@ -10,6 +10,7 @@ from support.wit_types import function, record
 from witbox import Call, Param, Rule
 from witbox._rules import Budgets, Rulebook, RuleDenial, read_rules
 from witbox._values import Signature
+from witbox._values.functions import signature_of
 from witbox_registry.errors import WitboxError
 from witbox_registry.wit import types
 
@@ -26,7 +27,7 @@ CLOSE = Signature.from_function(
         mode=types.Option(types.Variant((("fast", None), ("depth", types.U8)))),
     )
 )
-SIGNATURES = {"pay": Signature.from_callable("pay", pay), "a:b#close": CLOSE, "a:b#issues.close": CLOSE}
+SIGNATURES = {"pay": signature_of("pay", pay), "a:b#close": CLOSE, "a:b#issues.close": CLOSE}
 AMOUNT, EXTRA, MEMO = Param("amount"), Param("extra"), Param("memo")
 
 
@@ -281,3 +282,22 @@ def test_mistakes_in_toml_are_located(line, message):
     with pytest.raises(WitboxError, match=r"^sandbox\.toml: rules\.pay") as caught:
         from_toml(f"[pay]\n{line}")
     assert message in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("kind", "docs", "default"),
+    [
+        (types.S64, "How many. Default: -3.", -3),
+        (types.F64, "Default: 0.5.", 0.5),
+        (types.BOOL, "Default: false.", False),
+        (types.STRING, 'A note. Default: "see Default: 3.".', "see Default: 3."),
+        (types.Enum(("by-date", "by-name"), "order"), 'Default: "by_name".', "by-name"),
+        (types.U8, "Default: 300.", None),
+        (types.U8, "Default: 3. Or 5 at night.", None),
+    ],
+)
+def test_a_documented_default_is_filled_in_at_any_depth(kind, docs, default):
+    items = types.List(types.Record((types.Field("value", types.Option(kind), docs),)))
+    signature = Signature.from_function(function("f", items=items))
+    rulebook = Rulebook({"f": Rule()}, {"f": signature})
+    assert rulebook.with_defaults("f", signature.decode({"items": [{}]})) == {"items": [{"value": default}]}

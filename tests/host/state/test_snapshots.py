@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import json
 import random
 import sqlite3
 import subprocess
@@ -240,3 +241,29 @@ def test_the_state_flag(project, cli):
     status, out, err = cli("run", "--state", "precious", "echo ran")
     assert (status, out, (project / "precious").read_text()) == (1, "", "not a snapshot")
     assert "is not a snapshot" in err
+
+
+@pytest.mark.parametrize("half", ["\ud800", "\udc00"])
+def test_half_of_a_surrogate_pair_anywhere_is_a_clear_error(folder, file, half):
+    options = {"mounts": {"/copy": {"path": folder, "copy": True}}, "env": {"KEY": "value"}}
+    with Sandbox(**options) as box:
+        box.run("name=saved")
+        box.snapshot(file)
+    with closing(sqlite3.connect(file, isolation_level=None)) as database:
+        (state,) = database.execute("SELECT value FROM kv_store").fetchone()
+        for word in (
+            '"cwd": "/',
+            '"KEY',
+            '"value',
+            '"lock": "',
+            '"shell": "',
+            '"/copy',
+            '"/notes',
+            '"format',
+        ):
+            assert word in state
+            damaged = state.replace(word, word + json.dumps(half)[1:-1], 1)
+            database.execute("UPDATE kv_store SET value = ?", (damaged,))
+            with pytest.raises(WitboxError, match=r"state\.db") as raised:
+                Sandbox.restore(file, **options)
+            assert str(raised.value).encode()

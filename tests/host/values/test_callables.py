@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from support.wit_types import seeded
-from witbox._values import ArgumentError, Signature
+from witbox._values import ArgumentError
+from witbox._values.functions import signature_of
 from witbox_registry.errors import WitboxError
 
 
@@ -45,7 +46,7 @@ def identity(hint):
         return x
 
     function.__annotations__ = {"x": hint}
-    return Signature.from_callable("f", function)
+    return signature_of("f", function)
 
 
 CASES = [
@@ -119,7 +120,7 @@ def test_plain_defaults_are_filled_in_and_others_are_passed_untouched():
     def note(text: str, /, max_count: int = 3, *, log=seen, limit: int = None):  # noqa: RUF013
         log.append((text, max_count, limit))
 
-    signature = Signature.from_callable("note", note)
+    signature = signature_of("note", note)
     assert signature.decode({"text": "a"}) == {"text": "a", "max_count": 3}
     signature.invoke(signature.parse_flags(["--text", "a", "--max-count", "5"]))
     assert seen == [("a", 5, None)]
@@ -129,7 +130,7 @@ def test_variable_arguments():
     def gather(first: int = 0, *rest: int, **named: str):
         return first, rest, named
 
-    signature = Signature.from_callable("gather", gather)
+    signature = signature_of("gather", gather)
     arguments = signature.parse_flags(["--rest", "1", "--rest", "2", "--any-name", "3"])
     assert signature.invoke(arguments) == (0, (1, 2), {"any_name": "3"})
 
@@ -138,7 +139,7 @@ def test_what_a_partial_fixed_is_out_of_reach():
     def query(text: str, tenant: str, **options):
         return tenant
 
-    signature = Signature.from_callable("query", functools.partial(query, tenant="ours"))
+    signature = signature_of("query", functools.partial(query, tenant="ours"))
     assert "ours" not in signature.help() + str(signature.input_schema)
     assert signature.invoke(signature.decode({"text": ""})) == "ours"
     with pytest.raises(ArgumentError, match="no parameter"):
@@ -152,7 +153,7 @@ def test_an_async_callable_object():
         async def __call__(self, line: Line) -> int:
             return line.count * 2
 
-    signature = Signature.from_callable("double", Doubler())
+    signature = signature_of("double", Doubler())
     assert signature.is_async
     assert asyncio.run(signature.invoke(signature.decode({"line": Line(4)}))) == 8
 
@@ -169,7 +170,7 @@ def test_docstrings_describe_parameters():
         :param memo: Shown to the payee.
         """
 
-    signature = Signature.from_callable("pay", pay)
+    signature = signature_of("pay", pay)
     assert signature.docs == "Send money."
     assert signature.input_schema["properties"] == {
         "amount": {"type": "integer", "description": "In cents, never negative."},
