@@ -5,6 +5,7 @@ those paths never lead to the sandbox's files.
 """
 
 import io
+import marshal
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,6 +15,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 APP, STANDARD_LIBRARY = "/0", "/python"
+BYTECODE = "/bytecode"
+"""Mirrors the standard library, with compiled code in place of source, in a build that has all of it."""
 EXTENSION = ".cpython-314-wasm32-wasi.so"
 """componentize-py links the libraries that end so, and `dlopen` finds each by its path."""
 _BLOCK = 1 << 18
@@ -30,7 +33,7 @@ class Archive:
         self._blocks: list[bytes] = []
         self._places: dict[str, tuple[int, int, int]] = {}
         self._unpacked = (-1, b"")
-        self.folders: dict[str, list[str]] = {APP: [], STANDARD_LIBRARY: []}
+        self.folders: dict[str, list[str]] = {APP: [], STANDARD_LIBRARY: [], BYTECODE: []}
         for _, package in groupby(sorted(paths), key=lambda path: path.split("/")[:3]):
             block = b""
             for path in package:
@@ -131,6 +134,9 @@ class Loader:
         exec(self.get_code(), module.__dict__)
 
     def get_code(self, name: str = "") -> CodeType:
+        if (compiled := BYTECODE + self.path.removeprefix(STANDARD_LIBRARY)) in self._archive:
+            code: CodeType = marshal.loads(self._archive.read(compiled))
+            return code
         return compile(self._archive.read(self.path), self.path, "exec", dont_inherit=True)
 
     def get_source(self, name: str = "") -> str | None:

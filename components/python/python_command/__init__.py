@@ -5,7 +5,7 @@ import sys
 
 import sqlite_vfs
 
-from python_command import preload
+from python_command import preload, site_packages
 from python_command.flags import UsageError, parse_flags
 from python_command.interpreter import interpret
 from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
@@ -16,12 +16,13 @@ preload.import_usual_modules()
 threadless.install()
 sqlite_vfs.install()
 vars(os).update(_exit=exit_now)
+site_packages.link_native_packages()
 
 
 @command
 def main(argv: list[str]) -> int:
     try:
-        flags = parse_flags(argv[1:])
+        flags = parse_flags(site_packages.script_arguments(argv) or argv[1:])
     except UsageError as error:
         print(f"{error}\nTry `python -h' for more information.", file=sys.stderr)
         return 2

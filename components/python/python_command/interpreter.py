@@ -19,11 +19,10 @@ import zipfile
 from importlib.util import find_spec
 from types import ModuleType, TracebackType
 
-from python_command import preload
+from python_command import preload, site_packages
 from python_command.flags import HELP, Flags
 from witbox_guest._stdlib import gaps
 
-SITE_PACKAGES = "/usr/lib/python3/site-packages"
 _FLUSH_FAILED = 120
 _NOT_IN_WASI = "WebAssembly's build of CPython does not have this part of the standard library."
 _HOW_TO_INSTALL = (
@@ -55,7 +54,7 @@ def _set_up(flags: Flags) -> None:
     for folder in sys.path:
         preload.make_way_for(folder)
     if not flags.has("S"):
-        sys.path.append(SITE_PACKAGES)
+        sys.path.append(site_packages.FOLDER)
         site.setquit()
         site.sethelper()
     # The snapshot holds the generator's state, which would otherwise be the same on every run.

@@ -1,5 +1,6 @@
 """The [build] table of witbox.toml."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -85,7 +86,10 @@ def _method(package: PackageFile, fields: Fields) -> Method:
 
 
 def _module_name(text: str) -> str:
-    if all(part.isidentifier() for part in text.split(".")) and not text.endswith(".py"):
+    """A module, an entry point such as `pkg.cli:main`, or `PROJECT:*` for a requirement's console scripts."""
+    if re.fullmatch(r"[\w.-]+:\*", text):
+        return text
+    if all(part.isidentifier() for part in text.replace(":", ".", 1).split(".")) and not text.endswith(".py"):
         return text
     raise WitboxError(f'{quoted(text)} is not a module\'s name. For app.py, write "app".')
 

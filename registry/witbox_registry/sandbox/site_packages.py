@@ -1,105 +1,126 @@
-"""Pure-Python packages for the `python` command: pinned by hash, and unpacked once in WITBOX_HOME."""
+"""The `python` command's installed packages, which are unpacked once in WITBOX_HOME and mounted read-only."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Tampered
+from witbox_registry.frozen import frozen
 from witbox_registry.home import home_folder
 from witbox_registry.names import Digest
-from witbox_registry.progress import Progress
-from witbox_registry.sandbox.lock import LockedWheel
-
-if TYPE_CHECKING:
-    from witbox_registry.wheels import Wheel
+from witbox_registry.store import Package
+from witbox_registry.wheels.pins import Pin
+from witbox_registry.wheels.scripts import read_scripts
 
 GUEST_FOLDER = "/usr/lib/python3/site-packages"
+_BYTECODE = "__pycache__"
 
 
-def site_folder(wheels: Iterable[LockedWheel]) -> Path:
-    """Where exactly these wheels are unpacked. Sandboxes with the same ones share it."""
-    digests = " ".join(sorted(wheel.digest.hex for wheel in wheels))
-    return home_folder() / "site-packages" / Digest.of(digests.encode()).hex
+@frozen
+class Site:
+    """One set of wheels, installed. Sandboxes with the same set share it."""
+
+    folder: Path
+    python: Package | None = None
+    """The build that takes the place of `std:python`, if there are extension modules to link."""
+
+    @classmethod
+    def of(cls, pins: Iterable[Pin]) -> Site:
+        digests = " ".join(sorted(pin.digest.hex for pin in pins))
+        return cls(sites_folder() / Digest.of(digests.encode()).hex)
+
+    @cached_property
+    def scripts(self) -> dict[str, str]:
+        """Each console script's project, by command."""
+        return dict(reversed(list(self.all_scripts())))
+
+    def all_scripts(self) -> Iterator[tuple[str, str]]:
+        """Commands with their projects. Of two with one name, `python` runs the first."""
+        for path in sorted(
+            self.folder.glob("*.dist-info/entry_points.txt"), key=lambda path: path.parent.name
+        ):
+            project = path.parent.name.partition("-")[0].replace("_", "-").lower()
+            for command in read_scripts(path.read_text("utf-8", "replace")):
+                yield command, project
+
+    def unpack(self, files: Mapping[str, bytes]) -> None:
+        from tempfile import TemporaryDirectory
+
+        from witbox_registry.atomic import write_atomically, writing
+
+        files = {name: content for name, content in files.items() if not _is_bytecode(name)}
+        write_atomically(self.folder.with_suffix(".sum"), _checksum(files.items()).encode())
+        with writing(self.folder), TemporaryDirectory(dir=self.folder.parent) as temporary:
+            draft = Path(temporary, "new")
+            draft.mkdir()
+            for name, content in files.items():
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                (draft / name).write_bytes(content)
+            with suppress(FileNotFoundError):
+                self.folder.rename(Path(temporary, "damaged"))
+            try:
+                draft.rename(self.folder)
+            except OSError:
+                if (
+                    not self.folder.is_dir()
+                ):  # Otherwise another install got there first, with the same files.
+                    raise
+
+    def is_intact(self) -> bool:
+        """Whether the files, and their bytecode if there is any, are as they were written."""
+        with suppress(OSError):
+            if self.has_bytecode() and self._bytecode_sum.read_text() != self._checksum(bytecode=True):
+                return False
+            return self.folder.with_suffix(".sum").read_text() == self._checksum(bytecode=False)
+        return False
+
+    def has_bytecode(self) -> bool:
+        return self._bytecode_sum.exists()
+
+    def add_bytecode(self, compiled: Iterable[tuple[Path, bytes]]) -> None:
+        """Keep each source file's bytecode where the guest's Python looks for it."""
+        from witbox_registry.atomic import write_atomically, writing
+
+        with writing(self._bytecode_sum):
+            for source, content in compiled:
+                (source.parent / _BYTECODE).mkdir(exist_ok=True)
+                draft = source.parent / _BYTECODE / "draft"  # A sandbox may be importing from here already.
+                draft.write_bytes(content)
+                draft.replace(draft.with_name(f"{source.stem}.cpython-314.pyc"))
+        write_atomically(self._bytecode_sum, self._checksum(bytecode=True).encode())
+
+    @property
+    def _bytecode_sum(self) -> Path:
+        return self.folder / _BYTECODE / "sum"
+
+    def _checksum(self, *, bytecode: bool) -> str:
+        paths = (Path(parent, name) for parent, _, names in os.walk(self.folder) for name in names)
+        named = ((str(path.relative_to(self.folder)), path) for path in paths if path != self._bytecode_sum)
+        return _checksum((name, path.read_bytes()) for name, path in named if _is_bytecode(name) == bytecode)
 
 
-def resolve_wheels(requires: Sequence[str], *, offline: bool, progress: Progress) -> tuple[LockedWheel, ...]:
-    """Pin and unpack the newest wheels that meet the requirements."""
-    from witbox_registry.wheels import fetch_wheels
-
-    wheels = fetch_wheels(requires, progress, offline=offline, refresh=not offline)
-    pins = tuple(map(_pin, wheels))
-    if not _is_intact(pins):
-        _unpack(wheels, site_folder(pins))
-    return pins
+def sites_folder() -> Path:
+    return home_folder() / "site-packages"
 
 
-def install_wheels(pins: Sequence[LockedWheel], *, offline: bool, progress: Progress) -> None:
-    if _is_intact(pins):
-        return
-    from witbox_registry.wheels import fetch_wheels
-
-    exact = [f"{pin.name}=={pin.version}" for pin in pins]
-    fetched = {
-        _pin(wheel): wheel for wheel in fetch_wheels(exact, progress, offline=offline, refresh=not offline)
-    }
-    for pin in pins:
-        if pin not in fetched:
-            raise WitboxError(
-                f"The wheel that pip found for {pin.name} {pin.version} is not the one that the lock pins, "
-                f"{pin.digest}. Nothing was installed. Check where pip is set up to look."
-            )
-    _unpack([fetched[pin] for pin in pins], site_folder(pins))
+def built_pythons() -> set[Digest]:
+    """The builds of `python` in the store that some set of installed packages uses."""
+    return {Digest.parse(path.read_text().split()[-1]) for path in sites_folder().glob("*.python")}
 
 
-def verify_wheels(pins: Sequence[LockedWheel]) -> None:
-    if not _is_intact(pins):
-        raise WitboxError(
-            "The sandbox's Python packages are damaged. Run `witbox install` to fetch them again."
-        )
+def verify_wheels(pins: Sequence[Pin]) -> None:
+    if pins and not Site.of(pins).is_intact():
+        raise Tampered("The sandbox's Python packages are damaged. Run `witbox install` to fetch them again.")
 
 
-def _pin(wheel: Wheel) -> LockedWheel:
-    return LockedWheel(wheel.name, wheel.version, wheel.digest)
+def _is_bytecode(name: str) -> bool:
+    return _BYTECODE in name.split("/")
 
 
-def _is_intact(pins: Sequence[LockedWheel]) -> bool:
-    if not pins:
-        return True
-    folder = site_folder(pins)
-    with suppress(OSError):
-        files = {
-            str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-        }
-        return folder.with_suffix(".sum").read_text() == _checksum(files)
-    return False
-
-
-def _checksum(files: Mapping[str, bytes]) -> str:
-    listing = "".join(f"{Digest.of(content)} {name}\n" for name, content in sorted(files.items()))
-    return str(Digest.of(os.fsencode(listing)))
-
-
-def _unpack(wheels: Iterable[Wheel], folder: Path) -> None:
-    from tempfile import TemporaryDirectory
-
-    from witbox_registry.atomic import write_atomically
-
-    files = {name: content for wheel in wheels for name, content in wheel.files().items()}
-    write_atomically(folder.with_suffix(".sum"), _checksum(files).encode())
-    with TemporaryDirectory(dir=folder.parent) as temporary:
-        draft = Path(temporary, "new")
-        draft.mkdir()
-        for name, content in files.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(content)
-        with suppress(FileNotFoundError):
-            folder.rename(Path(temporary, "damaged"))
-        try:
-            draft.rename(folder)
-        except OSError:
-            if not folder.is_dir():  # Otherwise another install got there first, with the same files.
-                raise
+def _checksum(files: Iterable[tuple[str, bytes]]) -> str:
+    digests = sorted((name, str(Digest.of(content))) for name, content in files)
+    return str(Digest.of(os.fsencode("".join(f"{digest} {name}\n" for name, digest in digests))))

@@ -27,6 +27,8 @@ def assemble(plan: dict[str, Any]) -> dict[str, type]:
         # Parts of this library patch `os`, which the author's code must not see unpatched.
         for name in plan["preload"]:
             import_module(name)
+        for project, names in plan["stripped"].items():
+            _import_stripped(project, names)
         app = import_module(plan["module"])
         classes = exports.export_classes(app, plan)
     except BaseException as error:
@@ -34,8 +36,20 @@ def assemble(plan: dict[str, Any]) -> dict[str, type]:
         report = problem.encode(errors="replace")[-_MAX_REPORT:]
         os.write(2, _FAILURE_MARK + report + _FAILURE_MARK)
         os.abort()
-    snapshot.prepare(plan["packages"], plan["immortals"], whole_library=plan["whole_library"])
+    snapshot.prepare(plan)
     return classes
+
+
+def _import_stripped(project: str, names: list[str]) -> None:
+    """Check a project whose wheel was for Linux, and has lost its extension modules."""
+    try:
+        for name in names:
+            import_module(name)
+    except Exception as error:
+        raise exports.Mistake(
+            f"{project} has C code and no recipe, and does not import without that code: {error!r}. "
+            "Use another package."
+        ) from None
 
 
 def _import_binding(name: str, aliases: list[str]) -> None:

@@ -1,12 +1,13 @@
 """Choosing the files that a component may import or read at run time."""
 
+import marshal
 import os
 import re
 import stat
 import sys
 from collections.abc import Iterator
 
-from witbox_guest._archive import APP, EXTENSION, STANDARD_LIBRARY
+from witbox_guest._archive import APP, BYTECODE, EXTENSION, STANDARD_LIBRARY
 
 _IMPORT = rb"""(?mx)
     (?:^|[;:]) [ \t]* (?:from[ \t]+(?P<source>[\w.]+)[ \t]+)? import[ \t]+
@@ -47,6 +48,16 @@ def captured_paths(packages: list[str], *, whole_library: bool) -> set[str]:
     return own | whole | (reached - loaded)
 
 
+def bytecode_paths(paths: set[str]) -> set[str]:
+    """For the standard library's modules that are not loaded. Codecs are left out, being large and rare."""
+    loaded = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
+    return {
+        BYTECODE + path.removeprefix(STANDARD_LIBRARY)
+        for path in paths - loaded
+        if path.startswith(f"{STANDARD_LIBRARY}/") and not path.startswith(f"{STANDARD_LIBRARY}/encodings/")
+    }
+
+
 def is_data(path: str) -> bool:
     return not path.endswith((".py", ".pyi", "/py.typed", EXTENSION)) and ".dist-info/" not in path
 
@@ -54,6 +65,9 @@ def is_data(path: str) -> bool:
 def content(path: str) -> bytes:
     if path.endswith(EXTENSION):
         return b""  # Its code is linked into the component.
+    if path.startswith(f"{BYTECODE}/"):
+        source = STANDARD_LIBRARY + path.removeprefix(BYTECODE)
+        return marshal.dumps(compile(content(source), source, "exec", dont_inherit=True))
     with open(path, "rb", buffering=0) as file:
         return file.readall()
 

@@ -9,15 +9,16 @@ from typing import Any
 from witbox_guest import _runtime
 from witbox_guest._archive import APP, EXTENSION, Archive, Importer, Loader
 from witbox_guest._build import pages
-from witbox_guest._build.capture import captured_paths, content, is_data
+from witbox_guest._build.capture import bytecode_paths, captured_paths, content, is_data
 
 _ABSENT = object()
 
 
-def prepare(packages: list[str], immortals: str, *, whole_library: bool) -> None:
+def prepare(plan: dict[str, Any]) -> None:
     layer = sys.modules.get("witbox_guest._stdlib")
-    paths = captured_paths([*packages, *(layer.LOADED_LATER if layer else ())], whole_library=whole_library)
-    archive = Archive(paths, content)
+    packages = [*plan["packages"], *(layer.LOADED_LATER if layer else ())]
+    paths = captured_paths(packages, whole_library=plan["whole_library"])
+    archive = Archive(paths | (bytecode_paths(paths) if plan["bytecode"] else set()), content)
     if layer and any(map(is_data, paths)):
         from witbox_guest import _data_files
 
@@ -25,10 +26,12 @@ def prepare(packages: list[str], immortals: str, *, whole_library: bool) -> None
     for module in list(sys.modules.values()):
         _detach(module, archive)
     _forestall_componentize_py()
+    if numpy_random := sys.modules.get("numpy.random"):  # Or every instance would draw the same numbers.
+        _runtime.on_start.append(numpy_random.seed)
     Importer(archive).install()
     if linecache := sys.modules.get("linecache"):
         linecache.clearcache()
-    pages.nominate_immortals(f"{APP}/{immortals}")
+    pages.nominate_immortals(f"{APP}/{plan['immortals']}")
     _runtime.finish_build()
     pages.fill_holes()
 
@@ -49,11 +52,11 @@ def lend(module: ModuleType, name: str, value: object) -> None:
 
 
 def _detach(module: Any, archive: Archive) -> None:
-    """Make a loaded module read its source and its data from the archive."""
+    """Make a loaded module read its source and its data from the archive, if those are the build's files."""
     spec = getattr(module, "__spec__", None) if isinstance(module, ModuleType) else None
     if spec is None:
         return
-    if spec.has_location and not spec.origin.endswith(EXTENSION):
+    if spec.has_location and not spec.origin.endswith(EXTENSION) and os.path.exists(spec.origin):
         spec.loader = module.__loader__ = Loader(archive, spec.origin)
     elif spec.submodule_search_locations:  # A namespace package would search `sys.path` again.
         spec.submodule_search_locations = module.__path__ = list(spec.submodule_search_locations)

@@ -1,13 +1,17 @@
 """Building a component from Python. The author's code is read here, but runs only inside WebAssembly."""
 
+import json
 import sys
 import threading
 import warnings
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from witbox_registry.binary.sections import with_custom_section
+from witbox_registry.binary.sections import custom_section, with_custom_section
 from witbox_registry.build.dependencies import gather
 from witbox_registry.build.docs import with_docs
+from witbox_registry.build.python import entry_points
 from witbox_registry.build.python.adapters import TIME_MODULES, time_zone_files
 from witbox_registry.build.python.componentize import componentize, guest_library_files
 from witbox_registry.build.python.modules import Program
@@ -15,29 +19,47 @@ from witbox_registry.build.python.stand_ins import with_own_names
 from witbox_registry.build.python.world import Design
 from witbox_registry.build.settings import Settings
 from witbox_registry.build.sources import source_files
+from witbox_registry.document import parse_json
 from witbox_registry.errors import WitboxError
 from witbox_registry.manifest import PackageFile
 from witbox_registry.progress import Progress
-from witbox_registry.wheels import EXTENSION_SUFFIX, fetch_wheels
+from witbox_registry.wheels import resolve
+from witbox_registry.wheels.target import EXTENSION_SUFFIX
 
 _NOT_FOR_THE_GUEST = (".so", ".pyd", ".dylib", ".pyc", "componentize-py.toml")
 _TAKEN_NAMES = ("wit_world", "witbox_guest")
 _TEXT_SUFFIX = EXTENSION_SUFFIX.removesuffix(".so") + ".wat"
 _REWINDABLE = "witbox:rewindable"
 """Tells a host that the component keeps all of its state in memory, so that an instance can be reused."""
+_REQUIREMENTS = "witbox:requirements"
 _READING_SOURCE = threading.Lock()  # Neither `catch_warnings` nor Python 3.11's `ast` is safe among threads.
 
 
-def make_component(package: PackageFile, settings: Settings, progress: Progress) -> bytes:
+def make_component(
+    package: PackageFile,
+    settings: Settings,
+    progress: Progress,
+    staged: Mapping[str, bytes] = {},
+    *,
+    offline: bool = False,
+) -> bytes:
+    """`staged` are more files for the build to see, and to link, which the component doesn't keep."""
     gathered = gather(package, settings, progress)
-    wheels = fetch_wheels(settings.requires, progress)
+    wheels = resolve(settings.requires, progress, offline=offline)
     required = {name: content for wheel in wheels for name, content in wheel.files().items()}
     own = _own_files([package.folder, *settings.paths])
     files = required | dict(map(_read, own, own.values())) | guest_library_files()
     files = {name: content for name, content in files.items() if _is_for_the_guest(name)}
     program = Program(files, own)
-    _check_main_module(settings.module, program, package.folder)
     with _READING_SOURCE, warnings.catch_warnings(action="ignore"):  # Those are for the guest to give.
+        if ":" in settings.module:
+            source = entry_points.commands_module(settings.module, package.manifest.commands, wheels, program)
+            files[f"{entry_points.MODULE}.py"], settings = (
+                source,
+                replace(settings, module=entry_points.MODULE),
+            )
+        else:
+            _check_main_module(settings.module, program, package.folder)
         design = Design(program, settings, gathered, package.manifest.needs)
     packages = design.packages | {name.partition("/")[0] for name in required}
     if packages & TIME_MODULES and "tzdata" not in packages and not settings.bare_library:
@@ -45,10 +67,22 @@ def make_component(package: PackageFile, settings: Settings, progress: Progress)
         packages.add("tzdata")
     # The build can't see what compiled code imports.
     whole_library = settings.whole_library or any(name.endswith(EXTENSION_SUFFIX) for name in files)
-    plan = design.plan() | {"packages": sorted(packages), "whole_library": whole_library}
+    plan = design.plan() | {
+        "packages": sorted(packages),
+        "whole_library": whole_library,
+        "bytecode": settings.whole_library,
+        "stripped": {wheel.name: wheel.top_level_names() for wheel in wheels if wheel.pin.source == "linux"},
+    }
+    files |= {name: content for name, content in staged.items() if _is_for_the_guest(name)}
     component = componentize(files, design.wit(), design.binding_names(), plan, str(package.manifest.name))
     component = with_docs(with_own_names(component, design.stand_ins), design.world, gathered.library)
-    return with_custom_section(component, _REWINDABLE, b"")
+    pins = json.dumps([wheel.requirement for wheel in wheels]).encode()
+    return with_custom_section(with_custom_section(component, _REQUIREMENTS, pins), _REWINDABLE, b"")
+
+
+def recorded_requirements(component: bytes) -> tuple[str, ...]:
+    """The wheels that went into a Python component, each as `NAME==VERSION --hash=sha256:HEX`."""
+    return parse_json(custom_section(component, _REQUIREMENTS) or b"[]", _REQUIREMENTS).each(str)
 
 
 def _read(name: str, path: Path) -> tuple[str, bytes]:

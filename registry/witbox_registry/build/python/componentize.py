@@ -150,5 +150,5 @@ def _explained(failure: str, origins: Mapping[str, str]) -> str:
         return failure.strip()
     report = rest.partition(_FAILURE_MARK)[0].strip()
     if report.rpartition("\n")[2].startswith("ModuleNotFoundError"):
-        report += "\nIf a pure-Python package provides it, list that in [build] requires in witbox.toml."
+        report += "\nIf a package provides it, list that in [build] requires in witbox.toml."
     return report

@@ -1,0 +1,123 @@
+"""Installing a sandbox's Python requirements: pinning and unpacking them, and linking the native ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from witbox_registry.errors import WitboxError
+from witbox_registry.names import Digest
+from witbox_registry.progress import QUIET, Progress
+from witbox_registry.sandbox.lock import Lock
+from witbox_registry.sandbox.site_packages import Site
+from witbox_registry.store import Package, Store
+
+if TYPE_CHECKING:
+    from witbox_registry.wheels.wheel import Wheel
+
+
+def with_python(
+    lock: Lock,
+    requires: Sequence[str],
+    before: Lock,
+    packages: Mapping[str, Package],
+    *,
+    refresh: bool = False,
+    offline: bool = False,
+    verify: bool = False,
+    progress: Progress = QUIET,
+) -> Lock:
+    """Pin `requires` in `lock`, and install them. Earlier pins that fit stay, unless `refresh`."""
+    pins = before.wheels if requires else ()
+    if requires:
+        from witbox_registry.install.carrying import carried_pins
+        from witbox_registry.wheels.choices import are_current, choose
+
+        if refresh or tuple(requires) != before.python_requires or not are_current(pins):
+            carried = [pin for package in _sandboxes(packages) for pin in carried_pins(package)]
+            preferred = [*(() if refresh else pins), *carried]
+            pins = choose(requires, progress, preferred, offline=offline, refresh=refresh or verify)
+    lock = replace(lock, python_requires=tuple(requires), wheels=pins)
+    install_python(lock, packages, offline=offline, verify=verify, progress=progress)
+    return lock
+
+
+def install_python(
+    lock: Lock,
+    packages: Mapping[str, Package],
+    *,
+    offline: bool = False,
+    verify: bool = False,
+    progress: Progress = QUIET,
+) -> Site | None:
+    """Make sure that exactly the lock's wheels are installed. `verify` also looks for damage, and mends it.
+
+    When they already are, this reads one small file.
+    """
+    if not lock.wheels:
+        return None
+
+    @cache
+    def wheels() -> list[Wheel]:
+        from witbox_registry.install.carrying import unpack_wheels
+        from witbox_registry.wheels.releases import fetch
+
+        for package in _sandboxes(packages):
+            unpack_wheels(package)
+        return fetch(lock.wheels, lock.python_requires, progress, offline=offline)
+
+    site = Site.of(lock.wheels)
+    if not (site.is_intact() if verify else site.folder.is_dir()):
+        _unpack(site, wheels(), progress)
+    standard = next((each for each in packages.values() if str(each.manifest.name) == "std:python"), None)
+    if standard is None or not any(pin.is_native for pin in lock.wheels):
+        return site
+    receipt = _receipt(site, _sandboxes(packages))
+    python = _built_already(receipt, standard)
+    if python is None:
+        from witbox_registry.atomic import write_atomically
+        from witbox_registry.build.native_python import native_python
+        from witbox_registry.install.carrying import carried_python
+
+        component = carried_python(_sandboxes(packages), standard, wheels())
+        python = Store().add(component or native_python(standard, wheels(), progress, offline=offline))
+        write_atomically(receipt, f"{standard.digest} {python.digest}".encode())
+    return replace(site, python=python)
+
+
+def _sandboxes(packages: Mapping[str, Package]) -> list[Package]:
+    return [package for package in packages.values() if package.manifest.kind == "sandbox"]
+
+
+def _unpack(site: Site, wheels: Sequence[Wheel], progress: Progress) -> None:
+    from witbox_registry.wheels.target import EXTENSION_SUFFIX
+
+    if any(wheel.pin.source == "linux" for wheel in wheels):
+        from witbox_registry.build.native_python import check_linux_wheels
+
+        check_linux_wheels(wheels, progress)
+    with progress.step("Unpacking Python packages"):
+        files = {name: content for wheel in wheels for name, content in wheel.files().items()}
+        # An extension module's code is in `python` itself, but an import still looks for its file.
+        site.unpack(
+            {name: b"" if name.endswith(EXTENSION_SUFFIX) else content for name, content in files.items()}
+        )
+
+
+def _receipt(site: Site, sandboxes: Sequence[Package]) -> Path:
+    """An extended sandbox may bring its own build, which only those that extend it have agreed to run."""
+    scope = " ".join([site.folder.name, *sorted(package.digest.hex for package in sandboxes)])
+    return site.folder.with_name(f"{Digest.of(scope.encode()).hex}.python")
+
+
+def _built_already(receipt: Path, standard: Package) -> Package | None:
+    with suppress(OSError, ValueError, WitboxError):
+        made_from, digest = map(Digest.parse, receipt.read_text().split())
+        if made_from == standard.digest and (python := Store().get(digest)):
+            python.check()
+            return python
+    return None

@@ -1,0 +1,65 @@
+"""Remembering which wheels were chosen for a list of requirements, so that asking again needs no index."""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from witbox_registry import native
+from witbox_registry.atomic import write_atomically
+from witbox_registry.document import parse_json
+from witbox_registry.errors import WitboxError
+from witbox_registry.home import cache_folder
+from witbox_registry.names import Digest
+from witbox_registry.progress import Progress
+from witbox_registry.wheels.pins import Pin, pins_table, read_pins
+
+_PIP_VARIABLES = ("CONFIG_FILE", "CONSTRAINT", "EXTRA_INDEX_URL", "FIND_LINKS", "INDEX_URL", "NO_INDEX")
+
+
+def choose(
+    requirements: Sequence[str],
+    progress: Progress,
+    preferred: Sequence[Pin] = (),
+    *,
+    offline: bool = False,
+    refresh: bool = False,
+) -> tuple[Pin, ...]:
+    """Pins for the requirements and their own. Those in `preferred` stay if they fit. Nothing is built."""
+    path = _record(requirements, preferred)
+    if offline or not refresh:
+        with suppress(OSError, WitboxError):
+            if are_current(pins := read_pins(parse_json(path.read_bytes(), path.name))):
+                return pins
+
+    from witbox_registry.wheels.releases import Releases
+    from witbox_registry.wheels.requirements import read_requirements
+    from witbox_registry.wheels.resolver import choose_releases
+
+    wants = read_requirements(requirements)
+    with progress.step("Choosing Python packages"), Releases(progress, offline=offline) as releases:
+        pins = choose_releases(wants, preferred, releases, progress)
+    # The best in the cache need not be the best there is, and the file at an address may change.
+    if not offline and not any(want.url and want.url.startswith("file:") for want in wants):
+        write_atomically(path, json.dumps(pins_table(pins)).encode())
+    return pins
+
+
+def are_current(pins: Sequence[Pin]) -> bool:
+    """Whether this release of witbox still has the recipes that they name."""
+    return all(
+        (recipe := native.recipes().get(pin.name)) and recipe.digest == pin.digest
+        for pin in pins
+        if pin.source == "recipe"
+    )
+
+
+def _record(requirements: Sequence[str], preferred: Sequence[Pin]) -> Path:
+    question = [
+        sorted(requirements),
+        pins_table(preferred),
+        sorted((name, recipe.version) for name, recipe in native.recipes().items()),
+        [os.environ.get(f"PIP_{name}") for name in _PIP_VARIABLES],
+    ]
+    return cache_folder() / "wheels" / "choices" / f"{Digest.of(json.dumps(question).encode()).hex}.json"
