@@ -19,8 +19,9 @@ from witbox_registry.document import parse_json
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import cache_folder
 from witbox_registry.manifest import read_manifest
-from witbox_registry.names import Digest, Name
+from witbox_registry.names import Digest
 from witbox_registry.progress import QUIET, Progress
+from witbox_registry.sandbox.site_packages import PYTHON
 from witbox_registry.store import Package
 from witbox_registry.wheels.pins import Pin, pins_table, read_pins
 
@@ -32,7 +33,7 @@ _PINS, _WHEEL, _PYTHON = "witbox:wheels", "witbox:wheel:", "witbox:python:"
 
 
 def carry_python(component: bytes, requires: Sequence[str], progress: Progress = QUIET) -> bytes:
-    """A sandbox package with all that its requirements come to, if any of them is built from a recipe."""
+    """A sandbox package with all that `requires` comes to, if any of that is built from a recipe."""
     from witbox_registry.build.native_python import inputs_digest, native_python
     from witbox_registry.standard import standard_packages
     from witbox_registry.wheels import resolve
@@ -40,7 +41,7 @@ def carry_python(component: bytes, requires: Sequence[str], progress: Progress =
     wheels = resolve(requires, progress)
     if not any(wheel.pin.source == "recipe" for wheel in wheels):
         return component
-    standard = standard_packages(progress)[Name.parse("std:python")]
+    standard = standard_packages(progress)[PYTHON]
     python = native_python(standard, wheels, progress, offline=False)
     carried = list(map(_as_carried, wheels))
     sections = {

@@ -6,6 +6,7 @@ from dataclasses import replace
 from witbox_registry.errors import WitboxError
 from witbox_registry.install.locking import build_sandbox, resolve_sandbox
 from witbox_registry.install.ports import is_own_port
+from witbox_registry.install.python import install_python
 from witbox_registry.names import Name
 from witbox_registry.progress import Progress
 from witbox_registry.ranges import Range
@@ -43,7 +44,10 @@ def extend(plan: Plan, extra: Description, named: Mapping[Name, Range], progress
     linker = Linker(merged.lock.packages, merged.packages, merged.description.links, plan.provided)
     linker.link(reuse=False)
     links = linker.links | {key: locked.links for key, locked in old.lock.packages.items()}
-    extended = make_plan(replace(merged, lock=merged.lock.with_links(links), linked=True), plan.provided)
+    site = install_python(merged.lock, merged.packages, progress=progress)
+    extended = make_plan(
+        replace(merged, lock=merged.lock.with_links(links), linked=True), plan.provided, site
+    )
     return _with_old_packages(extended, plan)
 
 

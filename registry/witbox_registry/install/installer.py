@@ -13,6 +13,7 @@ from witbox_registry.install.browse import resolve_name
 from witbox_registry.install.editor import Editor
 from witbox_registry.install.locking import build_sandbox, extended_sandboxes, resolve_sandbox
 from witbox_registry.install.ports import install_pinned_ports
+from witbox_registry.install.python import install_python
 from witbox_registry.manifest import read_package_file
 from witbox_registry.names import Name, parse_command, quoted
 from witbox_registry.progress import QUIET, Progress
@@ -27,7 +28,6 @@ from witbox_registry.sandbox.grants import strangers
 from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.lock import Lock, Locked
 from witbox_registry.sandbox.resolver import unmet_witbox
-from witbox_registry.sandbox.site_packages import install_wheels
 from witbox_registry.sandbox.sources import Sources
 
 
@@ -110,7 +110,7 @@ class Installer:
             install_pinned_ports(lock, offline=self.offline, progress=self.progress)
             contents = load_contents(change.editor.description(), lock, self.progress)
             _require_match(contents, lock)
-            install_wheels(lock.wheels, offline=self.offline, progress=self.progress)
+            install_python(lock, contents.packages, offline=self.offline, verify=True, progress=self.progress)
             if lock != change.lock:
                 change.files.replace_with(change.editor.text, lock.text())
             self._settle_trust(change)
@@ -245,7 +245,7 @@ class Installer:
         self._obtain_consent(change, requests)
 
         contents = build_sandbox(
-            contents, before, refresh=refresh, offline=self.offline, progress=self.progress
+            contents, before, refresh=refresh, offline=self.offline, verify=True, progress=self.progress
         )
         tidy.forget_links(editor, before, _linked(contents)[0])
         contents = contents.described_by(editor.description())

@@ -21,6 +21,7 @@ from witbox_registry.install.ports import (
     install_port,
     installing_ports,
 )
+from witbox_registry.install.python import with_python
 from witbox_registry.manifest import PackageFile
 from witbox_registry.names import Name
 from witbox_registry.needs import Needs
@@ -31,7 +32,6 @@ from witbox_registry.sandbox.catalogue import ports
 from witbox_registry.sandbox.contents import Contents, bundled_packages
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.lock import Lock, Locked, grants_table
-from witbox_registry.sandbox.site_packages import install_wheels, resolve_wheels
 from witbox_registry.sandbox.sources import Sources
 from witbox_registry.store import Package, Store
 
@@ -82,14 +82,23 @@ def resolve_sandbox(
 
 
 def build_sandbox(
-    contents: Contents, before: Lock, *, refresh: bool = False, offline: bool = False, progress: Progress
+    contents: Contents,
+    before: Lock,
+    *,
+    refresh: bool = False,
+    offline: bool = False,
+    verify: bool = False,
+    progress: Progress,
 ) -> Contents:
     """Build what `resolve_sandbox` left out, beside the Python requirements, and pin both.
 
-    With `refresh`, the Python packages move on from those that `before` pins.
+    With `refresh`, the Python packages move on from those that `before` pins. With `verify`, they are
+    chosen from the index rather than the cache, and those already installed are checked for damage.
     """
     with installing_ports(_missing_ports(contents), offline=offline, progress=progress) as building:
-        lock = _with_python(contents, before, refresh=refresh, offline=offline, progress=progress)
+        lock = with_python(
+            contents, before, refresh=refresh, offline=offline, verify=verify, progress=progress
+        )
         built = list(building)
     locked, packages = dict(lock.packages), dict(contents.packages)
     for package in built:
@@ -99,18 +108,6 @@ def build_sandbox(
             locked[manifest.key], kind=manifest.kind, source_digest=manifest.source_digest
         )
     return replace(contents, lock=replace(lock, packages=locked), packages=packages)
-
-
-def _with_python(
-    contents: Contents, before: Lock, *, refresh: bool, offline: bool, progress: Progress
-) -> Lock:
-    requires = contents.description.python
-    if requires == before.python_requires and not refresh:
-        wheels = before.wheels
-        install_wheels(wheels, offline=offline, progress=progress)
-    else:
-        wheels = resolve_wheels(requires, offline=offline, progress=progress)
-    return replace(contents.lock, python_requires=requires, wheels=wheels)
 
 
 def extended_sandboxes(roots: Sequence[tuple[Name, Range]], sources: Sources) -> list[Package]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from witbox_registry.document import Entry
+from witbox_registry.errors import Unavailable, WitboxError
 from witbox_registry.names import Name
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range, parse_requirement
@@ -59,7 +60,7 @@ def plan_for(
         return make_plan(load_contents(replace(description, packages=named), Lock(), progress), provided)
     from witbox_registry.install.composing import compose
 
-    return make_plan(compose(description, named, progress), provided)
+    return _with_site(compose(description, named, progress), provided, progress)
 
 
 def extend_plan(
@@ -114,7 +115,7 @@ def plan_from_file(
             lock = Installer(path, found, progress=progress).rebuild().after
     builds = None if recorded is None else recorded_builds(Lock.parse(recorded, "The journal's lock"))
     description = description.overridden_by(_overrides(grants, links, commands))
-    plan = make_plan(load_contents(description, lock, progress, builds), provided)
+    plan = _with_site(load_contents(description, lock, progress, builds), provided, progress, offline=True)
     plan = replace(plan, files=(files.path, lock_path(files.path)))
     return extend_plan(plan, python=python, progress=progress) if python else plan
 
@@ -151,8 +152,29 @@ def plan_from_lock(
 
         fetch_pinned(lock, progress)
     contents = load_contents(description, lock, progress, recorded_builds(lock) if exact else None)
-    plan = make_plan(_with_recorded_consent(with_extended(contents, lock), lock), provided)
+    plan = _with_site(_with_recorded_consent(with_extended(contents, lock), lock), provided, progress)
     return extend_plan(plan, python=python, progress=progress) if python else plan
+
+
+def _with_site(
+    contents: Contents, provided: Collection[str], progress: Progress, *, offline: bool = False
+) -> Plan:
+    """Plan with the pinned Python packages, which are installed if they have to be."""
+    if not contents.lock.wheels:
+        return make_plan(contents, provided)
+    from witbox_registry.install.python import install_python
+
+    # The lock may have come with a snapshot, so the addresses in its requirements are not followed.
+    pins_only = replace(contents.lock, python_requires=())
+    try:
+        site = install_python(pins_only, contents.packages, offline=offline, progress=progress)
+    except Unavailable:
+        if not offline:
+            raise
+        raise WitboxError(
+            "The sandbox's Python packages are not on this machine. Run `witbox install`."
+        ) from None
+    return make_plan(contents, provided, site)
 
 
 def _with_recorded_consent(contents: Contents, recorded: Lock) -> Contents:

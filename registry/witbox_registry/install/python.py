@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Digest
 from witbox_registry.progress import QUIET, Progress
+from witbox_registry.sandbox.commands import SHELL_WORDS, assign_commands
+from witbox_registry.sandbox.contents import Contents
 from witbox_registry.sandbox.lock import Lock
-from witbox_registry.sandbox.site_packages import Site
+from witbox_registry.sandbox.site_packages import PYTHON, Site
 from witbox_registry.store import Package, Store
 
 if TYPE_CHECKING:
@@ -21,28 +23,30 @@ if TYPE_CHECKING:
 
 
 def with_python(
-    lock: Lock,
-    requires: Sequence[str],
+    contents: Contents,
     before: Lock,
-    packages: Mapping[str, Package],
     *,
     refresh: bool = False,
     offline: bool = False,
     verify: bool = False,
     progress: Progress = QUIET,
 ) -> Lock:
-    """Pin `requires` in `lock`, and install them. Earlier pins that fit stay, unless `refresh`."""
+    """Pin the requirements, and install them. Earlier pins that fit stay, unless `refresh`."""
+    requires, packages = contents.description.python, contents.packages
     pins = before.wheels if requires else ()
     if requires:
         from witbox_registry.install.carrying import carried_pins
         from witbox_registry.wheels.choices import are_current, choose
 
-        if refresh or tuple(requires) != before.python_requires or not are_current(pins):
+        if refresh or requires != before.python_requires or not are_current(pins):
             carried = [pin for package in _sandboxes(packages) for pin in carried_pins(package)]
             preferred = [*(() if refresh else pins), *carried]
             pins = choose(requires, progress, preferred, offline=offline, refresh=refresh or verify)
-    lock = replace(lock, python_requires=tuple(requires), wheels=pins)
-    install_python(lock, packages, offline=offline, verify=verify, progress=progress)
+    lock = replace(contents.lock, python_requires=requires, wheels=pins)
+    site = install_python(lock, packages, offline=offline, verify=verify, progress=progress)
+    if site and (pins, lock.packages.keys()) != (before.wheels, before.packages.keys()):
+        for notice in _hidden_scripts(site, lock):
+            progress.notice(notice)
     return lock
 
 
@@ -73,7 +77,7 @@ def install_python(
     site = Site.of(lock.wheels)
     if not (site.is_intact() if verify else site.folder.is_dir()):
         _unpack(site, wheels(), progress)
-    standard = next((each for each in packages.values() if str(each.manifest.name) == "std:python"), None)
+    standard = next((each for each in packages.values() if each.manifest.name == PYTHON), None)
     if standard is None or not any(pin.is_native for pin in lock.wheels):
         return site
     receipt = _receipt(site, _sandboxes(packages))
@@ -87,6 +91,17 @@ def install_python(
         python = Store().add(component or native_python(standard, wheels(), progress, offline=offline))
         write_atomically(receipt, f"{standard.digest} {python.digest}".encode())
     return replace(site, python=python)
+
+
+def _hidden_scripts(site: Site, lock: Lock) -> Iterator[str]:
+    """A console script never takes a name that something else has."""
+    commands = assign_commands(lock.listed().values(), lock.commands)
+    owners = dict.fromkeys(SHELL_WORDS.split(), "the shell") | {
+        name: str(one.name) for name, one in commands.items()
+    }
+    for command, project in site.all_scripts():
+        if (owner := owners.setdefault(command, project)) != project:
+            yield f"The command {command} stays that of {owner}, so {project}'s script of that name is left out."
 
 
 def _sandboxes(packages: Mapping[str, Package]) -> list[Package]:

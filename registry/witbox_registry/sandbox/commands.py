@@ -6,7 +6,7 @@ from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.names import Name
 from witbox_registry.sandbox.lock import Locked
 
-_SHELL_WORDS = """[ alias bg bind break builtin caller case cd command compgen complete compopt continue
+SHELL_WORDS = """[ alias bg bind break builtin caller case cd command compgen complete compopt continue
     coproc declare dirs disown do done echo elif else enable esac eval exec exit export false fc fg fi for
     function getopts hash help history if in jobs kill let local logout mapfile popd printf pushd pwd read
     readarray readonly return select set shift shopt source suspend test then time times trap true type
@@ -57,7 +57,7 @@ def assign_commands(listed: Collection[Locked], chosen: Mapping[str, Name]) -> d
 
 
 def hidden_by_the_shell(commands: Mapping[str, Locked]) -> Iterator[str]:
-    for command in _SHELL_WORDS.split():
+    for command in SHELL_WORDS.split():
         if (package := commands.get(command)) and not package.bundled:
             by_other_names = (
                 name for name, other in commands.items() if other is package and name != command

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, cast
 
 from witbox_registry.document import Entry, parse_toml
-from witbox_registry.errors import WitboxError
 from witbox_registry.frozen import frozen
 from witbox_registry.indexes.settings import parse_index_name, parse_location
 from witbox_registry.manifest import KINDS, Kind, Manifest
@@ -17,6 +15,7 @@ from witbox_registry.names import Digest, Name, Version, parse_command, parse_na
 from witbox_registry.needs import Needs
 from witbox_registry.sandbox.description import limited, read_commands
 from witbox_registry.sandbox.links import Choices, Link, choices_to_json, read_choices
+from witbox_registry.wheels.pins import Pin, pins_table, read_pins
 
 FORMAT = 2
 MAX_SIZE = 16 << 20
@@ -104,13 +103,6 @@ class LockedIndex:
 
 
 @frozen
-class LockedWheel:
-    name: str
-    version: str
-    digest: Digest
-
-
-@frozen
 class Lock:
     standard: bool = False
     packages: Mapping[str, Locked] = field(default_factory=dict)
@@ -119,7 +111,7 @@ class Lock:
     links: Choices = field(default_factory=dict)
     commands: Mapping[str, Name] = field(default_factory=dict)
     python_requires: tuple[str, ...] = ()
-    wheels: tuple[LockedWheel, ...] = ()
+    wheels: tuple[Pin, ...] = ()
 
     @classmethod
     def parse(cls, text: str, source: str) -> Lock:
@@ -130,7 +122,6 @@ class Lock:
         packages = [_read_package(name, version, entry) for (name, version), entry in releases.items()]
         indexes = tables.get("indexes", {}).keyed(parse_index_name)
         python = tables.get("python", {}).fields("requires", "wheels")
-        wheels = python.get("wheels", {}).keyed(_parse_wheel)
         lock = cls(
             standard=tables.get("standard", False).boolean(),
             packages={package.key: package for package in packages},
@@ -138,9 +129,7 @@ class Lock:
             links=read_choices(limited(tables.get("links", {}))),
             commands=read_commands(limited(tables.get("commands", {}))),
             python_requires=python.get("requires", []).each(str),
-            wheels=tuple(
-                LockedWheel(*wheel, digest.parsed(Digest.parse)) for wheel, digest in wheels.items()
-            ),
+            wheels=read_pins(python.get("wheels", {})),
         )
         for package in packages:
             providers = (link.provider for link in package.links.values() if link)
@@ -155,13 +144,12 @@ class Lock:
     def format(self) -> int:
         """The oldest format that can hold it, so that a team need not upgrade witbox all at once."""
         newer = any(one.built or one.ran_as or one.consented for one in self.packages.values())
-        return FORMAT if newer else 1
+        return FORMAT if newer or any(pin.source != "pure" for pin in self.wheels) else 1
 
     def text(self) -> str:
         import tomlkit
 
         in_order = sorted(self.packages.values(), key=lambda package: (package.name, package.version))
-        wheels = {f"{wheel.name}=={wheel.version}": str(wheel.digest) for wheel in self.wheels}
         tables = {
             "format": self.format,
             "standard": self.standard,
@@ -169,9 +157,7 @@ class Lock:
             "links": choices_to_json(self.links),
             "commands": {command: str(name) for command, name in sorted(self.commands.items())},
             "packages": {package.key: _package_table(package) for package in in_order},
-            "python": _filled(
-                {"requires": list(self.python_requires), "wheels": dict(sorted(wheels.items()))}
-            ),
+            "python": _filled({"requires": list(self.python_requires), "wheels": pins_table(self.wheels)}),
         }
         return _HEADER + tomlkit.dumps(_filled(tables))
 
@@ -298,10 +284,3 @@ def _read_index(entry: Entry) -> LockedIndex:
         fields.get("namespaces", []).each(parse_namespace),
         owners,
     )
-
-
-def _parse_wheel(text: str) -> tuple[str, str]:
-    found = re.fullmatch(r"([a-z0-9][a-z0-9-]*)==([0-9][\w.+!]*)", text, re.ASCII)
-    if not found:
-        raise WitboxError(f"{quoted(text)} is not NAME==VERSION.")
-    return found[1], found[2]

@@ -22,6 +22,7 @@ from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.links import Link
 from witbox_registry.sandbox.lock import Lock
 from witbox_registry.sandbox.resources import Mount, SecretSource
+from witbox_registry.sandbox.site_packages import GUEST_FOLDER, PYTHON, Site
 from witbox_registry.store import Package
 
 __all__ = ["Link", "Mount", "Plan", "Planned", "SecretSource", "make_plan"]
@@ -63,6 +64,8 @@ class Plan:
     """The sandbox's own two files, which no guest may rewrite."""
     provided: tuple[str, ...] = ()
     """The imports that the embedder meets."""
+    site: Site | None = None
+    """The Python packages that are installed. Their console scripts are commands of `std:python`."""
 
     @property
     def lock(self) -> Lock:
@@ -79,7 +82,7 @@ class Plan:
         return self.contents.stand_ins
 
     def yielding_to(self, functions: Collection[str]) -> Plan:
-        """Without the newer standard commands whose names these functions have."""
+        """Without the newer standard commands, and the console scripts, whose names these functions have."""
         taken = {
             name
             for name in functions
@@ -115,7 +118,7 @@ class Plan:
         return replace(self.lock, packages=packages).text()
 
 
-def make_plan(contents: Contents, provided: Collection[str] = ()) -> Plan:
+def make_plan(contents: Contents, provided: Collection[str] = (), site: Site | None = None) -> Plan:
     """Link the packages and work out their grants. `provided` names the imports that the embedder meets."""
     description, lock = contents.description, contents.lock
     linker = Linker(lock.packages, contents.packages, description.links, provided)
@@ -126,7 +129,7 @@ def make_plan(contents: Contents, provided: Collection[str] = ()) -> Plan:
         key: Planned(
             key,
             locked.name,
-            contents.packages[key],
+            site.python if site and site.python and locked.name == PYTHON else contents.packages[key],
             granted(locked, description),
             {name: link for name, link in linker.links[key].items() if link},
         )
@@ -135,32 +138,31 @@ def make_plan(contents: Contents, provided: Collection[str] = ()) -> Plan:
     }
     listed = [locked for locked in lock.packages.values() if locked.listed]
     commands = assign_commands(listed, description.commands)
+    if site and (python := lock.listed().get(PYTHON)):
+        commands |= {script: python for script in site.scripts if script not in commands}
     return Plan(
         packages=planned,
         listed={str(locked.name): planned[locked.key] for locked in listed},
         commands={command: planned[locked.key] for command, locked in commands.items()},
         contents=contents if contents.linked else replace(contents, lock=lock.with_links(linker.links)),
-        mounts=_mounts(description, lock),
+        mounts=_mounts(description, site),
         secrets=description.secrets,
         rules=description.rules,
         limits=description.limits,
         keep=frozenset(map(str, description.keep)),
         provided=tuple(provided),
+        site=site,
     )
 
 
-def _mounts(description: Description, lock: Lock) -> dict[str, Mount]:
+def _mounts(description: Description, site: Site | None) -> dict[str, Mount]:
     mounts = dict(description.mounts)
     for mount in mounts.values():
         mount.check()
-    if lock.wheels:
-        from witbox_registry.sandbox.site_packages import GUEST_FOLDER, site_folder
-
+    if site:
         if GUEST_FOLDER in mounts:
             raise WitboxError(f"[python] and [mounts] both fill {GUEST_FOLDER}. Keep one.")
-        mounts[GUEST_FOLDER] = Mount(site_folder(lock.wheels))
-        if not mounts[GUEST_FOLDER].path.is_dir():
-            raise WitboxError("The sandbox's Python packages are not on this machine. Run `witbox install`.")
+        mounts[GUEST_FOLDER] = Mount(site.folder)
     return mounts
 
 

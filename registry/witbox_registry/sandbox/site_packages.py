@@ -11,12 +11,13 @@ from pathlib import Path
 from witbox_registry.errors import Tampered
 from witbox_registry.frozen import frozen
 from witbox_registry.home import home_folder
-from witbox_registry.names import Digest
+from witbox_registry.names import Digest, Name
 from witbox_registry.store import Package
 from witbox_registry.wheels.pins import Pin
 from witbox_registry.wheels.scripts import read_scripts
 
 GUEST_FOLDER = "/usr/lib/python3/site-packages"
+PYTHON = Name("std", "python")
 _BYTECODE = "__pycache__"
 
 

@@ -9,6 +9,8 @@ import re
 from witbox_registry import native
 
 SUPPORT = "witbox-pyodide-support"
+OURS = "witbox_"
+"""Starts the name of our own version of a function, which a converted wheel gets in its place."""
 
 _FUNCTIONS = """
     __assert_fail __ctype_get_mb_cur_max __cxa_atexit __errno_location __stack_chk_fail __stack_chk_guard
@@ -21,10 +23,10 @@ _FUNCTIONS = """
     strrchr strspn strstr strtok strtok_r wcscmp wcslen wmemchr wmemcmp wmemcpy
     isalnum isalpha iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit tolower toupper
     freelocale localeconv newlocale
-    clearerr fclose fdopen feof ferror fflush fgetc fgets fileno fopen fprintf fputc fputs fread fscanf fseek
+    clearerr fclose feof ferror fflush fgetc fgets fprintf fputc fputs fread fscanf fseek
     fseeko ftell ftello fwrite getc printf putc putchar puts snprintf sprintf sscanf stderr stdin stdout
     ungetc vfprintf vprintf vsnprintf vsprintf
-    close lseek read readv write writev
+    write writev
 """
 _MATHS = """
     acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs fdim floor
@@ -50,7 +52,10 @@ def agrees(symbol: str) -> bool:
 
 
 def needs_support(symbol: str) -> bool:
-    """Whether it is C++'s, or one of the compiler's routines. The recipe `SUPPORT` brings those in."""
-    return symbol.startswith(("_Z", "__cxa_guard", "__cxa_pure", "__dynamic_cast")) or (
-        symbol in native.recipes()[SUPPORT].targets[0].exports
-    )
+    """Whether it is C++'s, the compiler's or for files, and so comes with the recipe `SUPPORT`."""
+    is_cpp = symbol.startswith(("_Z", "__cxa_guard", "__cxa_pure", "__dynamic_cast"))
+    return is_cpp or symbol in support_exports() or OURS + symbol in support_exports()
+
+
+def support_exports() -> tuple[str, ...]:
+    return native.recipes()[SUPPORT].targets[0].exports

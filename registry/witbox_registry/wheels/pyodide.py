@@ -20,7 +20,6 @@ from witbox_registry.wheels.target import EXTENSION_SUFFIX
 from witbox_registry.wheels.unwinding import without_handlers
 
 _ADAPTER = f"_witbox_emscripten{EXTENSION_SUFFIX}"
-_ADAPTED = "emscripten:"
 _FROM_THE_LINKER = {"memory", "__indirect_function_table", "__memory_base", "__stack_pointer", "__table_base"}
 _TAG = 4
 _MAX_ENTRIES = 5_000_000
@@ -64,7 +63,8 @@ def _converted(library: bytes) -> bytes:
 
 
 def _import(module: str, name: str, entity: Entity) -> bytes:
-    name = _ADAPTED + name if name in _adapted() else name
+    if name in _adapted() or libc.OURS + name in libc.support_exports():
+        name = libc.OURS + name
     signature = b"" if entity.signature is None else encode_number(entity.signature)
     return encode_name(module) + encode_name(name) + bytes([entity.kind]) + entity.encoded + signature
 
@@ -83,4 +83,4 @@ def _adapter() -> bytes:
 
 @cache
 def _adapted() -> frozenset[str]:
-    return frozenset(name.removeprefix(_ADAPTED) for name in _exports(CoreModule.read(Reader(_adapter()))))
+    return frozenset(name.removeprefix(libc.OURS) for name in _exports(CoreModule.read(Reader(_adapter()))))

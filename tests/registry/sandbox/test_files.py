@@ -178,4 +178,5 @@ def test_python_packages_are_pinned_by_hash_and_mounted_read_only(bench, tmp_pat
     (mount.path / "tiny_lib.py").write_text("ANSWER = 0")
     assert "damaged" in bench.refused("verify")
     write_wheel(tmp_path, "ANSWER = 43")
+    monkeypatch.setenv("WITBOX_CACHE", str(tmp_path / "empty"))
     assert "not the one that the lock pins" in bench.refused("install", "--locked")
