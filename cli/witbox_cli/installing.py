@@ -1,6 +1,7 @@
 """What the commands that change a sandbox's files share."""
 
 import argparse
+from contextlib import suppress
 
 from witbox_cli.sandbox_file import is_found, sandbox_path
 from witbox_cli.terminal import TerminalProgress, confirm, say
@@ -15,6 +16,15 @@ def add_yes_option(parser: argparse.ArgumentParser) -> None:
 
 def installer(args: argparse.Namespace, *, yes: bool = False, offline: bool = False) -> Installer:
     return Installer(sandbox_path(args), is_found(args), yes, offline, confirm, TerminalProgress())
+
+
+def compile_python(args: argparse.Namespace, outcome: Outcome) -> None:
+    """Preparing a sandbox compiles its Python packages. If it can't load yet, its first run will do that."""
+    if outcome.after.wheels:
+        from witbox import Prepared, WitboxError
+
+        with suppress(WitboxError):
+            Prepared.from_file(sandbox_path(args), progress=TerminalProgress())
 
 
 def report(outcome: Outcome) -> None:

@@ -7,16 +7,15 @@ write bytecode themselves, since other sandboxes would then run what they wrote.
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from witbox._limits import Limits
+from witbox._setup import Setup
 from witbox_registry.atomic import locked, write_atomically
 from witbox_registry.home import cache_folder
 from witbox_registry.names import Digest
-from witbox_registry.progress import Progress
 from witbox_registry.sandbox.site_packages import GUEST_FOLDER, Site
 
 _BATCH = 100
@@ -34,11 +33,12 @@ for path, source in json.load(sys.stdin):
 """
 
 
-def compile_site(site: Site, progress: Progress, open_sandbox: Callable[..., Any]) -> None:
+def compile_site(setup: Setup, open_sandbox: Callable[..., Any]) -> None:
     """Add the bytecode, from the cache where it can. `open_sandbox` is `Sandbox`, which is a layer above."""
+    site, progress = setup.plan.site, setup.progress
+    if site is None or site.has_bytecode() or not os.access(site.folder, os.W_OK):
+        return
     cache = cache_folder() / "wheels" / "bytecode-314"
-    if not os.access(site.folder, os.W_OK):
-        return  # The packages work without it.
     with locked(site.folder.with_suffix(".lock")):
         if site.has_bytecode():
             return
@@ -48,6 +48,8 @@ def compile_site(site: Site, progress: Progress, open_sandbox: Callable[..., Any
             {key: names[key] for key in missing[at : at + _BATCH]} for at in range(0, len(missing), _BATCH)
         ]
         if batches:
+            from concurrent.futures import ThreadPoolExecutor
+
             pool = ThreadPoolExecutor(_WORKERS)
             with progress.step("Compiling Python packages", len(batches)) as advance:
                 try:

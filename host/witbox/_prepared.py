@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, Unpack
 
+from witbox._bytecode import compile_site
 from witbox._sandbox import File, Sandbox
 from witbox._setup import Options, Setup, host_path, plan_arguments
 from witbox_registry.errors import WitboxError
@@ -28,6 +29,7 @@ class Prepared:
         self, packages: Sequence[str] = (), *, standard: bool = True, **options: Unpack[Options]
     ) -> None:
         self._setup = Setup(plan_for(packages, standard=standard, **plan_arguments(options)), options)
+        compile_site(self._setup, Sandbox)
 
     @classmethod
     def from_file(cls, path: File = "sandbox.toml", **options: Unpack[Options]) -> Self:
@@ -74,6 +76,7 @@ class Prepared:
     def _of(cls, setup: Setup) -> Self:
         prepared = cls.__new__(cls)
         prepared._setup = setup
+        compile_site(setup, Sandbox)
         return prepared
 
 

@@ -1,6 +1,6 @@
 import argparse
 
-from witbox_cli.installing import add_yes_option, installer, report
+from witbox_cli.installing import add_yes_option, compile_python, installer, report
 from witbox_cli.sandbox_file import add_sandbox_option
 
 
@@ -22,5 +22,7 @@ def main(args: argparse.Namespace) -> int:
     if args.alias is not None and len(args.packages) != 1:
         args.usage_error("--as takes exactly one package")
     sandbox = installer(args, yes=args.yes, offline=args.offline)
-    report(sandbox.install_locked() if args.locked else sandbox.install(args.packages, args.alias))
+    outcome = sandbox.install_locked() if args.locked else sandbox.install(args.packages, args.alias)
+    compile_python(args, outcome)
+    report(outcome)
     return 0

@@ -10,6 +10,7 @@ from witbox_registry.atomic import write_atomically
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.browse import BUNDLE_SUFFIX
 from witbox_registry.indexes.settings import LOCAL, index_for, index_named
+from witbox_registry.install.carrying import with_python_packages
 from witbox_registry.names import Name
 from witbox_registry.opening import open_index
 from witbox_registry.progress import Progress
@@ -48,7 +49,7 @@ def main(args: argparse.Namespace) -> int:
         if labels != Labels():
             args.misused("a folder's name, version, dependencies and needs go in its witbox.toml")
         file = build(args.package, progress=progress)
-    component = labelled_component(file, labels)
+    component = with_python_packages(labelled_component(file, labels), progress)
     signer = chosen_signer(args)
     published = publish(component, signer, args.index, progress)
     if args.package.is_dir():
@@ -76,7 +77,9 @@ def _publish_port(name: Name, args: argparse.Namespace, progress: Progress) -> i
     with ports.installing_ports(wanted, offline=False, progress=progress) as packages:
         built = {package.manifest.name: package for package in packages}
     for each in wanted:
-        published = publish(built[each.manifest.name].read(), signer, args.index, progress)
+        published = publish(
+            with_python_packages(built[each.manifest.name].read(), progress), signer, args.index, progress
+        )
         _say_published(published, signer)
     _say_how_to_install(published)
     return 0

@@ -1,6 +1,6 @@
 import argparse
 
-from witbox_cli.installing import add_yes_option, installer, report
+from witbox_cli.installing import add_yes_option, compile_python, installer, report
 from witbox_cli.sandbox_file import add_sandbox_option
 
 
@@ -11,5 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    report(installer(args, yes=args.yes).update(args.names))
+    outcome = installer(args, yes=args.yes).update(args.names)
+    compile_python(args, outcome)
+    report(outcome)
     return 0

@@ -35,11 +35,12 @@ def with_python(
     requires, packages = contents.description.python, contents.packages
     pins = before.wheels if requires else ()
     if requires:
-        from witbox_registry.install.carrying import carried_pins
+        from witbox_registry.install.carried import carried_pins
         from witbox_registry.wheels.choices import are_current, choose
 
         if refresh or requires != before.python_requires or not are_current(pins):
-            carried = [pin for package in _sandboxes(packages) for pin in carried_pins(package)]
+            # Of two pins for one project the later counts, and the nearest sandbox comes last.
+            carried = [pin for package in reversed(_sandboxes(packages)) for pin in carried_pins(package)]
             preferred = [*(() if refresh else pins), *carried]
             pins = choose(requires, progress, preferred, offline=offline, refresh=refresh or verify)
     lock = replace(contents.lock, python_requires=requires, wheels=pins)
@@ -67,7 +68,7 @@ def install_python(
 
     @cache
     def wheels() -> list[Wheel]:
-        from witbox_registry.install.carrying import unpack_wheels
+        from witbox_registry.install.carried import unpack_wheels
         from witbox_registry.wheels.releases import fetch
 
         for package in _sandboxes(packages):
@@ -85,7 +86,7 @@ def install_python(
     if python is None:
         from witbox_registry.atomic import write_atomically
         from witbox_registry.build.native_python import native_python
-        from witbox_registry.install.carrying import carried_python
+        from witbox_registry.install.carried import carried_python
 
         component = carried_python(_sandboxes(packages), standard, wheels())
         python = Store().add(component or native_python(standard, wheels(), progress, offline=offline))
@@ -101,7 +102,7 @@ def _hidden_scripts(site: Site, lock: Lock) -> Iterator[str]:
     }
     for command, project in site.all_scripts():
         if (owner := owners.setdefault(command, project)) != project:
-            yield f"The command {command} stays that of {owner}, so {project}'s script of that name is left out."
+            yield f"The command {command} belongs to {owner}, so {project}'s script is left out."
 
 
 def _sandboxes(packages: Mapping[str, Package]) -> list[Package]:
