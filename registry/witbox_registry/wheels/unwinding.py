@@ -3,22 +3,8 @@
 Each `try` becomes a plain block without its handlers, and a `throw` traps.
 """
 
-import re
-
+from witbox_registry.binary.instructions import plain_instructions
 from witbox_registry.binary.reader import Reader
-
-_NUMBER = rb"[\x80-\xff]*+[\x00-\x7f]"
-_PLAIN = re.compile(
-    rb"""(?sx)(?:
-        [\x0c\x0d\x10\x12\x20-\x26\x3f-\x42\xd0\xd2] N    # branches, calls, variables and integers
-      | [\x00\x01\x05\x0f\x1a\x1b\x45-\xc4\xd1]           # no operand
-      | [\x11\x13\x28-\x3e] N N                           # indirect calls, loads and stores
-      | \x43.{4} | \x44.{8} | \x1c\x01.                   # floats, and a typed select
-      | \xfc (?: [\x00-\x07] | [\x09\x0b\x0d\x0f-\x11] N | [\x08\x0a\x0c\x0e] N N )    # bulk memory
-      | \xfd (?: [\x00-\x0b\x5c\x5d] N N | [\x0c\x0d].{16} | [\x15-\x22]. | [\x54-\x5b] N N . | N )    # SIMD
-    )*+""".replace(b" N", b" " + _NUMBER)
-)
-"""A run of instructions that have no bearing on how blocks nest."""
 
 _UNREACHABLE, _BLOCK, _LOOP, _IF, _TRY, _CATCH, _THROW, _RETHROW = 0, 2, 3, 4, 6, 7, 8, 9
 _END, _BRANCH_TABLE, _DELEGATE, _CATCH_ALL = 0x0B, 0x0E, 0x18, 0x19
@@ -31,12 +17,10 @@ def without_handlers(body: Reader) -> bytes:
     kept = bytearray(body.since(start))
     depth, dropping_from = 1, None
     while depth:
-        plain = _PLAIN.match(body.data, body.position, body.end)
-        assert plain
-        body.position = plain.end()
+        plain = plain_instructions(body)
         opcode, instruction = _control_instruction(body)
         if dropping_from is None:
-            kept += plain[0]
+            kept += plain
             if opcode in (_CATCH, _CATCH_ALL):
                 dropping_from = depth
         if opcode in (_BLOCK, _LOOP, _IF, _TRY):

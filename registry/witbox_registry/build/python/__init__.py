@@ -54,10 +54,8 @@ def make_component(
     with _READING_SOURCE, warnings.catch_warnings(action="ignore"):  # Those are for the guest to give.
         if ":" in settings.module:
             source = entry_points.commands_module(settings.module, package.manifest.commands, wheels, program)
-            files[f"{entry_points.MODULE}.py"], settings = (
-                source,
-                replace(settings, module=entry_points.MODULE),
-            )
+            files[f"{entry_points.MODULE}.py"] = source
+            settings = replace(settings, module=entry_points.MODULE)
         else:
             _check_main_module(settings.module, program, package.folder)
         design = Design(program, settings, gathered, package.manifest.needs)

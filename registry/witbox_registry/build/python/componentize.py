@@ -12,11 +12,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from witbox_registry import home
+from witbox_registry.binary import exceptions
 from witbox_registry.build.python.immortals import with_immortals
 from witbox_registry.build.python.modules import GUEST
 from witbox_registry.build.sources import digest_of, source_files
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Digest
+from witbox_registry.wheels.target import EXTENSION_SUFFIX
 from witbox_registry.wit.library import Source
 
 TIME_LIMIT = 900
@@ -70,10 +72,16 @@ def componentize(
     plan: dict[str, Any],
     label: str,
 ) -> bytes:
+    # Its own wasmtime can't compile exception handling, so it links stand-ins for the modules that have any.
+    stand_ins = {
+        name: exceptions.stand_in(content)
+        for name, content in files.items()
+        if name.endswith(EXTENSION_SUFFIX) and exceptions.uses_exceptions(content)
+    }
     entry = _ENTRY.format(plan={**plan, "immortals": _IMMORTALS})
     with TemporaryDirectory(prefix="witbox-build-") as temporary:
         stage = Path(temporary)
-        for name, content in {**files, f"{_ENTRY_MODULE}.py": entry.encode()}.items():
+        for name, content in {**files, **stand_ins, f"{_ENTRY_MODULE}.py": entry.encode()}.items():
             _write(stage / "app" / name, content)
         origins = _write_wit(stage / "wit", wit)
         options = {
@@ -94,7 +102,10 @@ def componentize(
         }
         if (failure := _run(options)) is not None:
             raise WitboxError(f"Cannot build {label}:\n{_explained(failure, origins)}")
-        return with_immortals((stage / "out.wasm").read_bytes(), (stage / "app" / _IMMORTALS).read_bytes())
+        component = with_immortals(
+            (stage / "out.wasm").read_bytes(), (stage / "app" / _IMMORTALS).read_bytes()
+        )
+    return exceptions.with_real_code(component, [(files[name], each) for name, each in stand_ins.items()])
 
 
 def _guest_library() -> Path:
