@@ -180,3 +180,9 @@ def test_python_packages_are_pinned_by_hash_and_mounted_read_only(bench, tmp_pat
     write_wheel(tmp_path, "ANSWER = 43")
     monkeypatch.setenv("WITBOX_CACHE", str(tmp_path / "empty"))
     assert "not the one that the lock pins" in bench.refused("install", "--locked")
+
+
+@pytest.mark.parametrize("table", ["commands", "links", 'links."acme:a"', "rules", "mounts", "secrets"])
+def test_a_table_with_too_many_entries_is_refused(bench, table):
+    bench.append(f"[{table}]\n" + "".join(f'c{number} = "std:sh"\n' for number in range(10_001)))
+    assert "at most 10,000 entries" in bench.refused("install")

@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -287,3 +289,13 @@ def test_a_lock_alone_gives_the_packages_and_no_authority(bench, home):
     assert restored.commands["b"].key == "acme:a@1.0.0"
     assert not restored.commands["b"].grants
     assert plan_from_lock(plan_for().lock_text).listed.keys() == plan_for().listed.keys()
+
+
+def test_a_package_is_installed_from_its_own_folder(bench, monkeypatch):
+    write_package("app", "acme:app")
+    monkeypatch.chdir("app")
+    bench.append("[sandbox]\nstandard = false")
+    # In a process of its own, because the failure is a wait that never ends.
+    subprocess.run([sys.executable, "-m", "witbox_cli", "install", "."], check=True, timeout=120)
+    assert bench.tables()["packages"] == {"acme:app": {"path": "."}}
+    assert bench.ok("install") == "The sandbox is up to date.\n"
