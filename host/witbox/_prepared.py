@@ -15,7 +15,7 @@ from witbox_registry.sandbox.plan import Plan
 if TYPE_CHECKING:
     from witbox._async import AsyncSandbox
 
-_LINKING_OPTIONS = ("grants", "links", "commands")
+_LINKING_OPTIONS = ("grants", "links", "commands", "python")
 
 
 class Prepared:
@@ -42,7 +42,7 @@ class Prepared:
 
         Args:
             plan: The packages, with their grants and links.
-            **options: As for `Sandbox`, except `grants`, `links` and `commands`, which the plan has settled.
+            **options: As for `Sandbox`, except `grants`, `links`, `commands` and `python`.
 
         Raises:
             WitboxError: An option is unknown or invalid.

@@ -151,7 +151,7 @@ class Sandbox:
         cls,
         path: File,
         *,
-        sandbox: File | Plan | None = None,
+        sandbox: File | None = None,
         on_stdout: Listener | None = None,
         on_stderr: Listener | None = None,
         **options: Unpack[Options],
@@ -173,7 +173,7 @@ class Sandbox:
         """
         from witbox._journal import runs
 
-        set_up = partial(_saved_setup, sandbox, options)
+        set_up = partial(_recorded_setup, sandbox, options)
         return runs.resume(host_path(path), set_up, (on_stdout, on_stderr), cls._from_setup)
 
     def run(
@@ -439,6 +439,15 @@ def _plan_of(sandbox: File | Plan, options: Options) -> Plan:
         if isinstance(sandbox, Plan)
         else plan_from_file(host_path(sandbox), **plan_arguments(options))
     )
+
+
+def _recorded_setup(sandbox: File | None, options: Options, saved: Saved) -> Setup:
+    """A journal's steps hold only for the very builds that took them."""
+    if sandbox:
+        plan = plan_from_file(host_path(sandbox), recorded=saved.lock_text, **plan_arguments(options))
+    else:
+        plan = saved.plan(options, exact=True)
+    return Setup(plan, saved.as_defaults_for(options))
 
 
 def _saved_setup(sandbox: File | Plan | None, options: Options, saved: Saved) -> Setup:

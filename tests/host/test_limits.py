@@ -1,3 +1,4 @@
+import pickle
 import threading
 
 import pytest
@@ -119,3 +120,19 @@ def test_what_a_stopped_run_wrote_is_not_held_against_the_next(open_box):
         assert box.run(f"plain save --path f --size {size * MB} | head -c 0 & wait").limit == "disk"
         assert box.run("sleep 0.1").limit is None
     assert box.run("rm f; echo fits > g").limit is None
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (Limits(timeout=5), "5 s, about 1,000 instructions and 1 KiB"),
+        (Limits(timeout=30, fuel=None), "30 s and 1 KiB"),
+        (Limits(), "60 s, about 1,000 instructions and 1 KiB"),
+    ],
+)
+def test_limits_beside_a_file_override_only_what_they_name(given, expected, tmp_path):
+    file = tmp_path / "sandbox.toml"
+    file.write_text("[limits]\ntimeout = 60\noutput = 1024\nfuel = 1000\n")
+    for limits in (given, pickle.loads(pickle.dumps(given))):
+        with Sandbox.from_file(file, limits=limits) as box:
+            assert f"Limits: {expected} of output" in box.instructions()

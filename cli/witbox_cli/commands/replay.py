@@ -3,6 +3,7 @@ from pathlib import Path
 
 from witbox import Call, Sandbox, Suspend
 from witbox_cli.opening import add_opening_options, exit_status, restoring, to_stderr, to_stdout
+from witbox_cli.sandbox_file import sandbox_path
 from witbox_registry.errors import WitboxError
 
 
@@ -36,6 +37,8 @@ def _resume(args: argparse.Namespace) -> int:
         return bool(args.resume == "approve")
 
     options = restoring(args, approve=answer)
+    if options["sandbox"]:  # It is trusted and built. Its plan is made again, with the recorded builds.
+        options["sandbox"] = sandbox_path(args)
     box, result = Sandbox.resume(args.journal, on_stdout=to_stdout, on_stderr=to_stderr, **options)
     box.close()
     return exit_status(result, args.journal)

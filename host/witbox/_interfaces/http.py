@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from witbox._http.messages import Failure, Head, Headers, Request, Timeouts
+from witbox._http.messages import Failure, Head, Headers, Request, Timeouts, size_of
 from witbox._interfaces.types import record
 from witbox._kernel.process import Process
 from witbox._runtime.capi import WasmError
@@ -91,6 +91,10 @@ class _Request(HostResource):
     future: _Future | None = None
     """A guest may write a body before it sends the request, and must then never be left waiting."""
 
+    @property
+    def size(self) -> int:
+        return size_of(self.headers) + 4 * _MAX_SETTING
+
     def parse(self, timeouts: Timeouts) -> Request:
         method, scheme = map(_case_name, (self.settings["method"], self.settings.get("scheme") or "HTTPS"))
         authority, path = (self.settings.get(name) or "" for name in ("authority", "path-with-query"))
@@ -115,6 +119,10 @@ class _Options:
 class _Response(HostResource):
     head: Head
     body: ResourceHandle | None
+
+    @property
+    def size(self) -> int:
+        return size_of(self.head.headers)
 
     def drop(self) -> None:
         if self.body:

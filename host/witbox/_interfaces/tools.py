@@ -32,7 +32,9 @@ def _call(process: Process, target: Target, arguments: str) -> dict[str, Any]:
     from witbox._values import ArgumentError, binary_pointers, to_json
 
     try:
-        value = calls.call(process, target, target.signature.parse_json(arguments))
+        value = calls.parse_and_call(
+            process, target, [arguments], partial(target.signature.parse_json, arguments)
+        )
     except ArgumentError as error:
         return {"err": {"invalid": str(error)}}
     except Denied as error:

@@ -186,7 +186,7 @@ class Replayer(Recorder):
         self._move_to(self._position + 1)
 
     def _move_to(self, position: int) -> None:
-        self.run.restart_clock(2 * self.run.limits.timeout + _GRACE_SECONDS)
+        self.run.deadline.restart(2 * self.run.limits.timeout + _GRACE_SECONDS)
         if position == len(self.steps) and not self.run.stopped:
             self._run_out()
         with self._turn:
@@ -207,7 +207,7 @@ class Replayer(Recorder):
             run.stop(error=error)
             return
         self.clock.continue_from(self._latest["steady"])
-        run.restart_clock(run.limits.timeout)
+        run.deadline.restart(run.limits.timeout)
         self.is_replay, self._live = False, True
 
     def _repeat_embedder_writes(self) -> None:

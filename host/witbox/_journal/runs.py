@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NoReturn, TypeVar
@@ -80,16 +80,18 @@ def replay(path: Path, listeners: Listeners) -> Result:
             "limits": opening.limits,
         }
         kernel = Kernel(
-            Setup(saved.plan(options), saved.as_defaults_for(options)), load, _start(saved, journal)
+            Setup(saved.plan(options, exact=True), saved.as_defaults_for(options)),
+            load,
+            _start(saved, journal),
         )
-    with closing(kernel):
+    with closing(kernel), _explaining_upgrade(kernel.setup):
         replayer = Replayer(opening.key, Clock(), journal.steps, ending, None)
         result = _run(kernel, opening, replayer, listeners)
-    if result.exit_code != ending.exit_code:
-        raise Diverged(
-            f"The replay differs from the recording at its end: the status is {result.exit_code}, "
-            f"and was {ending.exit_code}."
-        )
+        if result.exit_code != ending.exit_code:
+            raise Diverged(
+                f"The replay differs from the recording at its end: the status is {result.exit_code}, "
+                f"and was {ending.exit_code}."
+            )
     return result
 
 
@@ -117,7 +119,7 @@ def resume(
                 assert folder is not None
                 copies[start] = Copy(source, folder, fingerprints_of(folder))
 
-        with closing(kernel):
+        with closing(kernel), _explaining_upgrade(setup):
             clock = Clock() if setup.seed is None else FixedClock(kernel.files.opened)
             replayer = Replayer(journal.opening.key, clock, journal.steps, journal.ending, go_live)
             result = _run(kernel, journal.opening, replayer, listeners)
@@ -144,6 +146,19 @@ def _suspended_call(path: Path, journal: Journal) -> Call:
     if journal.ending.suspended is None:
         raise WitboxError(f"The run in {path} is not suspended. It can only be replayed.")
     return journal.ending.suspended
+
+
+@contextmanager
+def _explaining_upgrade(setup: Setup) -> Iterator[None]:
+    try:
+        yield
+    except Diverged as error:
+        if not setup.plan.stand_ins:
+            raise
+        raise Diverged(
+            f"{error} witbox was upgraded since the recording, and this machine's store lacks the recorded "
+            f"builds of {', '.join(setup.plan.stand_ins)}. Use the witbox that made the journal."
+        ) from None
 
 
 def _start(saved: Saved, journal: Journal) -> State:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from witbox._errors import Denied, Suspend, ToolError
+from witbox._kernel.arguments import is_large, lowered_size, parsed_size
 from witbox._kernel.process import Process
+from witbox._limits import Exceeded
 from witbox._setup import Target
 from witbox._streams.base import Stopped
 from witbox._values import to_json, to_plain
@@ -40,6 +42,23 @@ def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
     payload = result["err"]
     detail = "it failed" if payload is None else payload if isinstance(payload, str) else to_json(payload)
     raise ToolError(f"{target.name}: {detail}", payload)
+
+
+def parse_and_call(
+    caller: Process, target: Target, texts: Sequence[str], parse: Callable[[], Mapping[str, Any]]
+) -> Any:
+    """Make a call whose arguments a guest gave as `texts`. Parsed, they count against the memory limit."""
+    if not is_large(texts):
+        return call(caller, target, parse())
+    before = caller.memory.size
+    try:
+        caller.memory.add(sum(map(parsed_size, texts)))
+        arguments = parse()
+        if target.package:
+            caller.memory.add(lowered_size(arguments))
+        return call(caller, target, arguments)
+    finally:
+        caller.memory.resize(before)
 
 
 def admit(
@@ -79,9 +98,10 @@ def admit(
 def call_embedder(caller: Process, name: str, work: Callable[[], Any], decode: Callable[[Any], Any]) -> Any:
     """Call one of the embedder's functions. The guest hears of an exception, but never sees a traceback."""
     started = time.monotonic()
+    caller.run.deadline.count_call_out(1)
     try:
         return decode(_run_to_completion(caller, work))
-    except Stopped:
+    except (Stopped, Exceeded):
         raise
     except ToolError as error:
         raise ToolError(f"{name}: {error}", error.value) from error
@@ -90,6 +110,7 @@ def call_embedder(caller: Process, name: str, work: Callable[[], Any], decode: C
     except BaseException as error:
         raise ToolError(f"{name}: {type(error).__name__}: {error}".removesuffix(": ")) from error
     finally:
+        caller.run.deadline.count_call_out(-1)
         caller.run.account(name, time.monotonic() - started)
 
 
@@ -103,12 +124,15 @@ def _approver(caller: Process) -> Callable[[Call], bool] | None:
 
     def ask(call: Call) -> Any:
         try:
-            with caller.run.paused():
+            with caller.run.deadline.paused():
                 return _run_to_completion(caller, lambda: approve and approve(call))
         except Suspend:
             if not caller.tracer.suspend(call):
                 problem = "The approver raised Suspend, but no journal is being written. Give run a `record`."
                 caller.run.stop(error=WitboxError(problem))
+            raise Stopped from None
+        except Exceeded as exceeded:  # The rules would take it for the approver's own failure.
+            caller.run.stop(limit=exceeded.limit)
             raise Stopped from None
 
     return approve and ask

@@ -1,22 +1,33 @@
 """A package's instance in a store of its own, with its memory and fuel counted."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from witbox._kernel.guest_io import GuestIo
+from witbox._kernel.named_pipes import open_other_ends
 from witbox._kernel.pool import POOL
 from witbox._kernel.process import Process
 from witbox._kernel.resources import LoadedPackage
 from witbox._limits import Exceeded
+from witbox._runtime import threads
 from witbox._runtime.capi import WasmError
 from witbox._runtime.context import ResourceHandle
 from witbox._runtime.store import Export, Store
 from witbox._streams.base import Stopped
+from witbox._streams.quota import Reservation
 
 _IMAGE = 32 << 20
 """Up to this much of a fresh instance is its snapshot, which all instances share and no limit counts."""
 _STORE_COST = 1 << 20
+_CHILD_COST = 2 << 10
+"""What the host keeps of a child until it is waited for."""
+_STUCK_TICKS = 25
+
+_OUT_OF_MEMORY = re.compile(r"exceeds memory limits|!\S*(handle_alloc_error|rust_oom|cabi_realloc)")
+"""A refusal to instantiate, or a backtrace through a function that gives up when it can't allocate."""
 
 
 class Exit(Exception):
@@ -42,7 +53,9 @@ class Guest:
         self.store.owner = process
         self.returned = False
         """Set it once a command has returned from `run`, which unlike an exit leaves its store usable."""
-        self._image = self._charged = self._fuel = 0
+        self._memory = Reservation(process.resources.memory)
+        self._image = self._fuel = self._stuck_ticks = 0
+        self._freeing: threads.Task[None] | None = None
 
     def start(self) -> None:
         """Instantiate the package."""
@@ -92,6 +105,10 @@ class Guest:
 
     def poll(self) -> None:
         self._io.poll()
+        self._stuck_ticks = self._stuck_ticks + 1 if self._is_stuck() else 0
+        if self._stuck_ticks >= _STUCK_TICKS and (self._freeing is None or self._freeing.done):
+            self._stuck_ticks, files = 0, self._process.resources.files
+            self._freeing = threads.submit(partial(open_other_ends, files, self._is_stuck))
 
     def before_exit(self) -> None:
         self._charge_memory()
@@ -103,8 +120,7 @@ class Guest:
             POOL.keep(resources, self._pool_key, self.store)
         else:
             self.store.close()
-        resources.memory.give_back(self._charged)
-        self._charged = 0
+        self._memory.resize(0)
         self._io.close()
 
     def _is_reusable(self) -> bool:
@@ -121,13 +137,15 @@ class Guest:
 
     @property
     def _memory_due(self) -> int:
-        return self.growth + _STORE_COST
+        children = _CHILD_COST * len(self._process.children)
+        return self.growth + _STORE_COST + self.store.proxy_memory + children
 
     def _charge_memory(self) -> None:
-        due = self._memory_due
-        if due != self._charged:
-            self._process.resources.memory.take(due - self._charged)
-            self._charged = due
+        self._memory.resize(self._memory_due)
+
+    def _is_stuck(self) -> bool:
+        """Whether it has been stopped, and yet has not come back from a call of wasmtime's own WASI."""
+        return self._process.stopped and bool(self.store.context) and not self.store.in_host_call
 
     @contextmanager
     def _traps(self) -> Iterator[None]:
@@ -141,10 +159,9 @@ class Guest:
                 raise Stopped from None
             if "all fuel consumed" in report:
                 raise Exceeded("fuel") from None
-            # A refused `memory.grow` is silent. A guest that then gives up has usually got at least halfway.
-            if self.growth > process.run.limits.memory // 2 or "exceeds memory limits" in report:
+            if _OUT_OF_MEMORY.search(report):
                 raise Exceeded("memory") from None
-            self.meter()
+            self.meter()  # A refused `memory.grow` is silent, so witbox's guests fill their memory to say so.
             cause = report.rstrip().rpartition("\n")[2].strip().split(": ", 1)
             raise Crashed(
                 f"{process.name} crashed: {cause[-1] if cause[0].isdigit() else ': '.join(cause)}"

@@ -78,6 +78,7 @@ class WasiIo(GuestIo):
             b"PWD=" + directory,
         ]
         root = b"" if self._reads_pwd else os.path.normpath(directory).rstrip(b"/")
+        self._process.memory.add(self._process.invocation.size)  # WASI keeps a copy.
         self._stdio = self._make_stdio(self._process)
         try:
             stdin, stdout, stderr = map(self._stdio.ends.get, range(3))

@@ -54,9 +54,10 @@ class Kernel:
         self.closed = False
         self._pid = os.getpid()
         self._tools = ToolInstances()
-        self._shell = Shell(setup.plan.shell, state.shell) if setup.plan.shell else None
+        shell = setup.plan.shell  # It may raise, so it is found before there are files to clean up.
         self._inherited = state._replace(files=None)
         self.resources = Resources(setup, loader, state.files, state.budgets)
+        self._shell = Shell(shell, state.shell, self.resources.memory) if shell else None
         self.files, self.view = self.resources.files, self.resources.view
         self._changed = self.resources.changed
 

@@ -18,15 +18,17 @@ from witbox._kernel.run import Run
 from witbox._kernel.statuses import KILLED
 from witbox._kernel.tracing import Tracer
 from witbox._limits import Exceeded
-from witbox._runtime import engine, threads
+from witbox._runtime import engine
 from witbox._runtime.context import ResourceHandle
 from witbox._runtime.store import Export, Store
-from witbox._streams.base import Stream, Waiter, failure
+from witbox._streams.base import Stopped, Stream, Waiter, failure
+from witbox._streams.quota import Reservation
 from witbox_registry.sandbox.plan import Planned
 
 T = TypeVar("T")
 
 MAX_DESCRIPTORS = 1024
+_WORD_COST = 48
 _GROUP_SIGNALS = frozenset([1, 2, 3, 15])
 """These reach the children of a process that catches them, as they would from a terminal."""
 
@@ -37,6 +39,15 @@ class Invocation(NamedTuple):
     arguments: Sequence[bytes]
     environment: Sequence[bytes]
     directory: bytes
+
+    @property
+    def size(self) -> int:
+        """Roughly the memory that it takes."""
+        words = (*self.arguments, *self.environment, self.directory)
+        return sum(map(len, words)) + _WORD_COST * len(words)
+
+
+_ENDED = Invocation((), (), b"/")
 
 
 class Occupant(Protocol):
@@ -87,6 +98,8 @@ class Process(Waiter):
         self.run, self.resources, self.tools = run, run.resources, tools
         self.pid = next(run.resources.pids)
         self.name, self.package, self.authority, self.invocation = name, package, authority, invocation
+        self.memory = Reservation(run.resources.memory)
+        """What the host keeps for it: its invocation, and the values of the calls that it is making."""
         self.descriptors: dict[int, Stream] = {}
         self.parent: Process | None = None
         self.children: dict[int, Process] = {}
@@ -152,7 +165,7 @@ class Process(Waiter):
         try:
             self._close_guests()
         finally:
-            self.replace_descriptors({}, list(self.descriptors))
+            self._let_go()
 
     def stop(self) -> None:
         super().stop()
@@ -201,9 +214,13 @@ class Process(Waiter):
     def check_in(self) -> None:
         """Stop or meter the guest. It calls this at each tick while it computes."""
         self.check()
+        self.run.deadline.note_work()
         # The moment of a check-in is chance, and a replay must reach the step where its recording ended.
         if self.guest and not self.tracer.is_replay:
             self.guest.meter()
+
+    def hold(self, amount: int) -> None:
+        self.memory.add(amount)
 
     def drop(self, handle: ResourceHandle) -> None:
         if self.providers:
@@ -212,11 +229,15 @@ class Process(Waiter):
     def call_out(self, work: Callable[[], T]) -> T:
         """Run the embedder's code, on a thread that we can walk away from if this process is stopped."""
         run = self.run
-        task = threads.submit(lambda: run.call_back(work))
+        task = self.resources.start_function(lambda: run.call_back(work))
         if not task.wait(0.002):
             task.when_done(run.notify)
-            with run.changed:
-                self.wait(run.changed, lambda: task.done)
+            try:
+                with run.changed:
+                    self.wait(run.changed, lambda: task.done)
+            except Stopped:
+                self.resources.abandon_function(task, self.memory.size)
+                raise
         return task.result()
 
     def waited_for(self, child: Process) -> None:
@@ -262,10 +283,25 @@ class Process(Waiter):
 
     def _leave(self, status: int | None) -> None:
         if status is not None:
-            self.replace_descriptors({}, list(self.descriptors))
+            self._let_go()
         self.resources.processes.give_back()
-        self.status, self.parent = status, None
+        parent, self.status, self.parent = self.parent, status, None
+        if status is not None:
+            self._forget_ended_children()
+            if parent and parent.status is not None:
+                parent._forget_ended_children()
         self.run.leave(self)
+
+    def _let_go(self) -> None:
+        """Its parent may keep it for its status, so it must hold nothing else."""
+        self.replace_descriptors({}, list(self.descriptors))
+        self.invocation = _ENDED
+        self.memory.resize(0)
+
+    def _forget_ended_children(self) -> None:
+        for child in tuple(self.children.values()):
+            if child.status is not None:
+                self.children.pop(child.pid, None)
 
     def _deny_file(self, path: str, action: str) -> None:
         self.run.deny(self, path, f"{self.name} may not {action} {path}: that is outside its `files` grant.")

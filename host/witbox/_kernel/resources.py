@@ -5,12 +5,15 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from witbox._files.filesystem import Contents, FileSystem
 from witbox._files.special import Special
 from witbox._files.view import View
-from witbox._runtime import rewind
+from witbox._limits import Exceeded
+from witbox._runtime import rewind, threads
 from witbox._runtime.engine import Engine, engine
 from witbox._runtime.program import Imports, Program
 from witbox._runtime.store import Export
@@ -23,6 +26,8 @@ from witbox_registry.store import Package
 
 if TYPE_CHECKING:
     from witbox._rules import Budgets
+
+T = TypeVar("T")
 
 
 @frozen
@@ -53,6 +58,8 @@ class Resources:
         self.rulebook = setup.rulebook(budgets)
         self.memory = Quota("memory", setup.limits.memory)
         self.processes = Quota("processes", setup.limits.processes)
+        self._abandoned = Quota("processes", max(1, setup.limits.processes - 1))
+        """The embedder's functions that nobody waits for any more. They leave room for the shell."""
         self.pids = itertools.count(1)
         self.changed = threading.Condition()
         """Notified when a process ends, or anything else that one of them awaits."""
@@ -61,3 +68,16 @@ class Resources:
         self.files = FileSystem(setup.mounts, setup.limits, files)
         self.view = View(self.files, (), Special(setup.catalog.names, {}))
         """The embedding program's view of the files, which no grant narrows."""
+
+    def start_function(self, work: Callable[[], T]) -> threads.Task[T]:
+        """Start the embedder's code on a thread. Unless it is abandoned, it counts as its caller."""
+        if self._abandoned.used < self._abandoned.limit:
+            with suppress(RuntimeError):  # The host is out of threads.
+                return threads.submit(work)
+        raise Exceeded("processes")
+
+    def abandon_function(self, task: threads.Task[T], memory: int) -> None:
+        """A thread can't be killed, so count it as a process, with its arguments' `memory`, until it ends."""
+        for quota, amount in ((self.processes, 1), (self._abandoned, 1), (self.memory, memory)):
+            quota.take(amount, force=True)
+            task.when_done(partial(quota.give_back, amount))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextvars
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from witbox._errors import LimitExceeded
 from witbox._kernel import watchdog
+from witbox._kernel.deadline import Deadline
 from witbox._kernel.resources import LoadedPackage, Resources
 from witbox._kernel.tracing import Tracer
 from witbox._limits import Exceeded, Limits, explain
@@ -77,9 +77,7 @@ class Run:
         self.processes: set[Member] = set()
         self.changed = resources.changed
         self.started = time.monotonic()
-        self._deadline = self.started + limits.timeout
-        self._pauses = 0
-        self._paused_at = 0.0
+        self.deadline = Deadline(limits.timeout)
 
     def join(self, process: Member) -> None:
         with self.changed:
@@ -102,7 +100,7 @@ class Run:
         """Make a package ready to instantiate. Compiling it takes none of the run's time."""
         resources, extra = self.resources, self.tracer.imports(package.package.world)
         if (package, extra) not in resources.loaded:
-            with self.paused():
+            with self.deadline.paused():
                 loaded = resources.loader(package.package, resources.engine, resources.setup.progress, extra)
             resources.loaded[package, extra] = loaded
         return resources.loaded[package, extra]
@@ -130,40 +128,18 @@ class Run:
         self.tracer.run_stopped()
         engine.tick()
 
-    def restart_clock(self, seconds: float) -> None:
-        with self.changed:
-            self._paused_at = time.monotonic()
-            self._deadline = self._paused_at + seconds
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Time spent in here doesn't count."""
-        with self.changed:
-            if not self._pauses:
-                self._paused_at = time.monotonic()
-            self._pauses += 1
-        try:
-            yield
-        finally:
-            with self.changed:
-                if self._pauses == 1:
-                    self._deadline += time.monotonic() - self._paused_at
-                self._pauses -= 1
-
     def poll(self) -> None:
         """Enforce the limits that no process would notice by itself. The watchdog calls this at each tick."""
-        if self.stopped:
-            return
         try:
-            if (self._paused_at if self._pauses else time.monotonic()) > self._deadline:
+            if not self.stopped and self.deadline.has_passed():
                 raise Exceeded("timeout")
             for process in tuple(self.processes):
                 process.poll()
-            if self.resources.files.disk.claim_check():
+            if not self.stopped and self.resources.files.disk.claim_check():
                 threads.submit(self.check_disk)
         except Exceeded as exceeded:
             self.stop(limit=exceeded.limit)
-        except Exception as error:
+        except BaseException as error:
             self.stop(error=error)
 
     def check_disk(self) -> None:

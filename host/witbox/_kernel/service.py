@@ -16,7 +16,7 @@ from witbox._runtime.context import ResourceHandle
 from witbox._runtime.store import Export
 from witbox._streams.devices import Null
 from witbox._streams.edges import Output
-from witbox._streams.quota import Quota
+from witbox._streams.quota import Quota, Reservation
 from witbox_registry.sandbox.plan import Planned
 
 T = TypeVar("T")
@@ -96,14 +96,19 @@ class Service:
 
     def _call(self, process: Process, caller: Process, work: Callable[[Guest], T]) -> T:
         """What a tool prints is a log, which goes to the caller's standard error."""
-        log = Output(Quota("output", process.run.limits.output))
+        logged = Reservation(process.resources.memory)
+        log = Output(Quota("output", process.run.limits.output), lambda data: logged.add(len(data)))
         process.replace_descriptors({0: Null(), 1: log, 2: log})
         try:
             return work(self._ready_guest(process))
         finally:
-            process.poll()
-            if text := log.finish():
-                caller.complain(text)
+            try:
+                process.poll()
+                if text := log.finish():
+                    caller.complain(text)
+            finally:
+                log.finish()
+                logged.resize(0)
 
     def _ready_guest(self, process: Process) -> Guest:
         if self._guest:

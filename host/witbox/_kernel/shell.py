@@ -12,6 +12,7 @@ from witbox._kernel.service import Service
 from witbox._runtime.store import Export
 from witbox._runtime.values import OCTETS
 from witbox._streams.base import Stopped
+from witbox._streams.quota import Quota, Reservation
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import SHELL_INTERFACE, Planned
 from witbox_registry.wit import types as wit
@@ -34,8 +35,9 @@ _BLOATED = 32 << 20
 class Shell(Service):
     """The service that runs scripts. Unlike a tool, it takes over its caller's standard streams."""
 
-    def __init__(self, package: Planned, state: str | None) -> None:
+    def __init__(self, package: Planned, state: str | None, memory: Quota) -> None:
         super().__init__(package, Authority((package,), (package,)))
+        self._state_memory = Reservation(memory)
         self.state = state
         """Its variables, functions and so on, as the last finished run left them."""
 
@@ -50,7 +52,9 @@ class Shell(Service):
             if root.resources.files.disk.is_stale:
                 root.run.check_disk()
             process.check()
-            self.state = outcome["state"] or self.state
+            state = outcome["state"] or self.state
+            self._state_memory.resize(len(state or ""))
+            self.state = state
             holds_nothing = not process.children and process.descriptors.keys() <= {0, 1, 2}
             is_bloated = guest.growth > min(_BLOATED, root.run.limits.memory // 4)
             self.close_after_call = holds_nothing and is_bloated
@@ -67,7 +71,7 @@ class Shell(Service):
 
     def _occupy(self, caller: Process) -> None:
         """A script's time starts with its turn. Those before it have time-outs of their own."""
-        with caller.run.paused() if self._busy else nullcontext():
+        with caller.run.deadline.paused() if self._busy else nullcontext():
             super()._occupy(caller)
 
     def _call(self, process: Process, caller: Process, work: Callable[[Guest], T]) -> T:

@@ -96,7 +96,12 @@ def _prepare(
         parent.run.record("command", child, command=command, arguments=arguments, parent=parent.pid)
 
     def begin() -> None:
-        child.begin(parent)
+        child.memory.add(child.invocation.size)
+        try:
+            child.begin(parent)
+        except Exceeded:
+            child.close()
+            raise
         child.replace_descriptors(streams)
 
     parent.tracer.step(f"start {child.name}", begin)

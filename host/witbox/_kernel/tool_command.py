@@ -44,12 +44,11 @@ def _call(process: Process, target: Target, prefix: str, words: Sequence[str]) -
     if signature.asks_for_help(words):
         return 0, signature.help(prefix).encode(errors="replace")
     try:
-        arguments = signature.parse_flags(words)
+        value = calls.parse_and_call(process, target, words, partial(signature.parse_flags, words))
+        return 0, signature.to_output(value)
     except ArgumentError as error:
         usage = f"{prefix} {signature.usage}".strip()
         return USAGE, os.fsencode(f"{prefix} {error}\nUsage: {usage}\n".lstrip())
-    try:
-        return 0, signature.to_output(calls.call(process, target, arguments))
     except (Denied, ToolError) as error:
         return DENIED if isinstance(error, Denied) else 1, f"{error}\n".encode(errors="backslashreplace")
 

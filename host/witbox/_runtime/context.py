@@ -14,6 +14,9 @@ from witbox._runtime import capi
 from witbox_registry.wit import types as wit
 
 MAX_PROXIES = 1 << 20
+_PROXY_COST = 512
+_UNCOUNTED = 64 << 10
+"""A call's values are reported to the owner in amounts of at least this, so that small calls stay quick."""
 
 CONTEXTS: dict[int, Context] = {}
 """Those of the open stores, by the pointer that callbacks are given."""
@@ -33,6 +36,9 @@ class Owner(Protocol):
     def check_in(self) -> None:
         """Called on the guest's thread at each tick while it computes. Raise to stop it."""
 
+    def hold(self, amount: int) -> None:
+        """Called as the host's copies of the guest's values grow or shrink. Raise to refuse them."""
+
     def drop(self, held: ResourceHandle) -> None:
         """Called when the guest lets go of a resource that lives in another store."""
 
@@ -43,6 +49,9 @@ class Context:
     def __init__(self, context: int, owner: Owner) -> None:
         self.context, self.owner = context, owner
         self.proxies: dict[int, Any] = {}
+        self.proxy_memory = 0
+        """Roughly what the host keeps for `proxies`."""
+        self.in_host_call = False
         self._proxy_numbers = itertools.count(1)
         self._failure: BaseException | None = None
         CONTEXTS[context] = self
@@ -52,7 +61,13 @@ class Context:
             raise capi.WasmError(f"it holds over {MAX_PROXIES:,} resources of other packages")
         number = next(self._proxy_numbers)
         self.proxies[number] = held
+        self.proxy_memory += _proxy_size(held)
         return number
+
+    def pop_proxy(self, number: int) -> Any:
+        held = self.proxies.pop(number)
+        self.proxy_memory -= _proxy_size(held)
+        return held
 
     def drop(self, held: ResourceHandle) -> None:
         """Run a resource's destructor."""
@@ -91,20 +106,40 @@ class ResourceHandle:
 class HostResource:
     """A resource that the host implements."""
 
+    @property
+    def size(self) -> int:
+        """The most memory that it can come to hold. It must not change."""
+        return 0
+
     def drop(self) -> None:
         """Called on the guest's thread when the guest lets go of it."""
+
+
+def _proxy_size(held: object) -> int:
+    return _PROXY_COST + (held.size if isinstance(held, HostResource) else 0)
 
 
 class CallScope:
     """What one call into or out of a store keeps alive and borrows. `finish` ends its loans."""
 
-    __slots__ = ("_borrowed", "_lent", "keep", "store")
+    __slots__ = ("_borrowed", "_lent", "_uncounted", "counted", "keep", "store")
 
     def __init__(self, store: Context) -> None:
         self.store = store
         self.keep: list[Any] = []
+        self.counted = self._uncounted = 0
         self._lent: tuple[int, ...] = ()
         self._borrowed: tuple[ResourceHandle, ...] = ()
+
+    def count(self, size: int) -> None:
+        """Tell the store's owner of memory that is about to be spent on lifted values."""
+        self._uncounted += size
+        if self._uncounted > _UNCOUNTED:
+            self.store.owner.hold(self._uncounted)
+            self.counted, self._uncounted = self.counted + self._uncounted, 0
+
+    def uncount(self) -> None:
+        self.store.owner.hold(-self.counted)
 
     def lift_handle(self, pointer: int, handle: wit.Handle) -> Any:
         store, proxy = self.store, ctypes.c_void_p()
@@ -116,7 +151,7 @@ class CallScope:
             return held
         number = capi.proxy_number(proxy)
         capi.proxy_delete(proxy)
-        return store.proxies.pop(number) if handle.owned else store.proxies[number]
+        return store.pop_proxy(number) if handle.owned else store.proxies[number]
 
     def lower_handle(self, held: Any, handle: wit.Handle) -> int:
         store = self.store
@@ -137,6 +172,6 @@ class CallScope:
 
     def finish(self) -> None:
         for number in self._lent:
-            del self.store.proxies[number]
+            self.store.pop_proxy(number)
         for held in self._borrowed:
             capi.check(capi.resource_drop(self.store.context, held.pointer))

@@ -121,11 +121,11 @@ def _on_call(
     number: int, context: int, _: int, arguments: int, count: int, results: int, result_count: int
 ) -> int | None:
     store, function = CONTEXTS[context], _FUNCTIONS[number]
+    scope, store.in_host_call = CallScope(store), True
     try:
         lifts, lower = function.lifts, function.lower
         if count != len(lifts) or result_count != (lower is not None):
             raise capi.WasmError("it declares a function with another signature than its interface has")
-        scope = CallScope(store)
         values = [lift(arguments + index * SIZE, scope) for index, lift in enumerate(lifts)]
         result = function.handler(store.owner, *values)
         if lower is not None:
@@ -133,6 +133,10 @@ def _on_call(
         scope.finish()
     except BaseException as error:
         return store.abort(error)
+    finally:
+        store.in_host_call = False
+        if scope.counted:
+            scope.uncount()
     return None
 
 
@@ -140,7 +144,7 @@ def _on_call(
 def _on_drop(_: int, context: int, number: int) -> int | None:
     store = CONTEXTS[context]
     try:
-        held = store.proxies.pop(number, None)
+        held = store.pop_proxy(number) if number in store.proxies else None
         if isinstance(held, ResourceHandle):
             store.owner.drop(held)
         elif isinstance(held, HostResource):

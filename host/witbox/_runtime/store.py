@@ -181,6 +181,8 @@ class Instance:
             return None if lift is None else lift(ctypes.addressof(result), scope)
         finally:
             capi.value_delete(result)
+            if scope.counted:
+                scope.uncount()
             scope.finish()
 
     def _look_up(self, export: Export) -> ctypes.Array[ctypes.c_char]:

@@ -18,6 +18,8 @@ OCTETS = wit.Primitive("octets")
 """`witbox:process`'s `bytes`: a string in the guest, and `bytes` in Python."""
 
 SIZE = 32
+_VALUE_COST = 128
+"""Roughly what one value takes in wasmtime, in C and in Python together."""
 _NAME = struct.Struct("QQ")
 _FIELD_SIZE = _NAME.size + SIZE
 _VECTOR = struct.Struct("B7xQQ8x")
@@ -34,6 +36,8 @@ class Transfer(Protocol):
 
     keep: list[Any]
     """What lowered values point to. It must outlive them."""
+
+    def count(self, size: int) -> None: ...
 
     def lift_handle(self, pointer: int, handle: wit.Handle) -> Any: ...
 
@@ -67,7 +71,7 @@ def codec(kind: wit.Type) -> Codec:
         case wit.Primitive(name):
             return _scalar(name)
         case wit.List(item):
-            return _byte_list() if item == wit.U8 else _list(codec(item))
+            return _byte_list() if item == wit.U8 else _list(codec(item), _lifted_size(item))
         case wit.Tuple(items):
             return _tuple([codec(item) for item in items])
         case wit.Record(fields):
@@ -124,6 +128,7 @@ def _scalar(name: str) -> Codec:
 def _text(tag: int) -> Codec:
     def lift(at: int, transfer: Transfer) -> str:
         size, start = _read_vector(at, tag)
+        transfer.count(2 * size)  # wasmtime's copy, and ours.
         return str(MEMORY[start : start + size], "utf-8")
 
     def lower(value: str, transfer: Transfer) -> bytes:
@@ -136,6 +141,7 @@ def _text(tag: int) -> Codec:
 def _octets() -> Codec:
     def lift(at: int, transfer: Transfer) -> bytes:
         size, start = _read_vector(at, _STRING)
+        transfer.count(2 * size)
         data = MEMORY[start : start + size].tobytes()
         try:
             return data if data.isascii() else data.decode().encode("latin-1")
@@ -157,6 +163,7 @@ def _byte_list() -> Codec:
         size, start = _read_vector(at, _LIST)
         if size and MEMORY[start] != blank[0]:
             raise _mismatch()
+        transfer.count(size * SIZE)
         return MEMORY[start + 8 : start + size * SIZE : SIZE].tobytes()
 
     def lower(value: bytes, transfer: Transfer) -> bytes:
@@ -167,11 +174,30 @@ def _byte_list() -> Codec:
     return Codec(lift, lower)
 
 
-def _list(item: Codec) -> Codec:
+def _lifted_size(kind: wit.Type | None) -> int:
+    """Estimate the memory that a value takes in the host, apart from the content of its lists and strings."""
+    match kind:
+        case wit.Tuple(items):
+            return _VALUE_COST + sum(map(_lifted_size, items))
+        case wit.Record(fields):
+            return 2 * _VALUE_COST + sum(_lifted_size(field.type) for field in fields)
+        case wit.Variant(cases):
+            return 2 * _VALUE_COST + max(_lifted_size(payload) for _, payload in cases)
+        case wit.Result(ok, err):
+            return 2 * _VALUE_COST + max(_lifted_size(ok), _lifted_size(err))
+        case wit.Option(item):
+            return _VALUE_COST + _lifted_size(item)
+        case wit.Flags(names):
+            return _VALUE_COST * (1 + len(names))
+    return _VALUE_COST
+
+
+def _list(item: Codec, item_size: int) -> Codec:
     lift_item, lower_item = item
 
     def lift(at: int, transfer: Transfer) -> list[Any]:
         size, start = _read_vector(at, _LIST)
+        transfer.count(size * item_size)
         return [lift_item(place, transfer) for place in range(start, start + size * SIZE, SIZE)]
 
     def lower(value: Sequence[Any], transfer: Transfer) -> bytes:

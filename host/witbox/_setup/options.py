@@ -25,6 +25,7 @@ class Options(TypedDict, total=False):
     grants: Mapping[str, Mapping[str, Any]]
     links: Mapping[str, Any]
     commands: Mapping[str, str]
+    python: Sequence[str]
     keep: Sequence[str]
     secrets: Mapping[str, str | Mapping[str, str]]
     mounts: Mapping[str, str | os.PathLike[str] | Mapping[str, Any]]
@@ -53,6 +54,7 @@ def plan_arguments(options: Options) -> dict[str, Any]:
     provided = provided_objects(options)
     chosen = {key: value for key, value in (options.get("links") or {}).items() if key not in provided}
     return {
+        "python": options.get("python") or (),
         "grants": options.get("grants") or None,
         "commands": options.get("commands") or None,
         "links": chosen or None,

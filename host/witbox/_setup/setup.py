@@ -36,8 +36,9 @@ class Setup:
     both apply. `Prepared` is the public face of this."""
 
     def __init__(self, plan: Plan, options: Options) -> None:
-        self.plan, self.options = plan, options
         self.progress: Progress = plan_arguments(options)["progress"]
+        plan = plan.yielding_to(options.get("functions") or ())
+        self.plan, self.options = plan, options
         self.limits = _limits(plan, options.get("limits"))
         self.functions = _functions(plan, options.get("functions") or {})
         self.catalog = Catalog(plan, self.functions)
