@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, cast
@@ -147,8 +147,6 @@ class Lock:
         return FORMAT if newer or any(pin.source != "pure" for pin in self.wheels) else 1
 
     def text(self) -> str:
-        import tomlkit
-
         in_order = sorted(self.packages.values(), key=lambda package: (package.name, package.version))
         tables = {
             "format": self.format,
@@ -159,7 +157,7 @@ class Lock:
             "packages": {package.key: _package_table(package) for package in in_order},
             "python": _filled({"requires": list(self.python_requires), "wheels": pins_table(self.wheels)}),
         }
-        return _HEADER + tomlkit.dumps(_filled(tables))
+        return _HEADER + "\n".join(_toml_tables(_filled(tables)))
 
     def with_links(self, links: Mapping[str, Mapping[str, Link | None]]) -> Lock:
         packages = {key: replace(locked, links=links[key]) for key, locked in self.packages.items()}
@@ -183,6 +181,21 @@ def grants_table(needs: Needs, keys: Iterable[str]) -> dict[str, Any]:
     """These keys of `needs`, the empty ones too: in [grants], an empty key takes authority away."""
     table = {"files": "none", "http": [], "secrets": {}, "spawn": [], "calls": [], **needs.to_json()}
     return {key: table[key] for key in sorted(keys)}
+
+
+def _toml_tables(table: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[str]:
+    """The text of `tomlkit.dumps`, table by table. That takes a minute over a table of 10,000 keys."""
+    import tomlkit
+
+    inner = {key: value for key, value in table.items() if isinstance(value, Mapping)}
+    if not inner or len(inner) < len(table):
+        yield (f"[{'.'.join(path)}]\n" if path else "") + "".join(
+            f"{tomlkit.key(key).as_string()} = {tomlkit.item(value).as_string()}\n"
+            for key, value in table.items()
+            if key not in inner
+        )
+    for key, value in inner.items():
+        yield from _toml_tables(value, (*path, tomlkit.key(key).as_string()))
 
 
 def _filled(table: dict[str, Any]) -> dict[str, Any]:
