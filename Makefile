@@ -2,9 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
+export WITBOX_SOURCES ?= $(abspath .tools/sources)
+
 PIP_INSTALL = $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-ports coverage lint bench install standard
+.PHONY: demo test test-ports coverage lint bench install standard sources
 
 demo: install  ## Publish, install and run a tool. LOG=FILE takes your own access log.
 	@examples/demo.sh $(LOG)
@@ -33,6 +35,10 @@ install: $(VENV)/.installed  ## Put `witbox` in .venv/bin.
 
 standard: $(VENV)/.dev  ## Rebuild the standard packages whose source has changed.
 	$(VENV)/bin/python hatch_build.py
+
+sources: $(VENV)/.installed  ## Get the recipes' sources from Debian and conda-forge, for a closed network.
+	$(VENV)/bin/python scripts/sources.py $(WITBOX_SOURCES)
+	@echo "To build with them: export WITBOX_SOURCES=$(WITBOX_SOURCES)"
 
 $(VENV)/bin/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("witbox needs Python 3.11 or later. Name one with PYTHON=.")'

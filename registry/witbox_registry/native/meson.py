@@ -41,17 +41,16 @@ def configure(meson: Meson, work: Path, compiler: Compiler, title: str) -> None:
     emptied(work / "build")
     (work / "libc-functions.txt").write_text("\n".join(_libc_functions(work, compiler, title)))
     (work / "python.json").write_text(json.dumps(_build_details(compiler)))
+    cython = [str(work / "bin" / "cython"), *(f"-I{work / name}" for name in meson.cython_include)]
     binaries = {
         "c": _driver("c", work, compiler),
         "cpp": _driver("cpp", work, compiler),
         "ar": [str(compiler.zig), "ar"],
-        "cython": str(work / "bin" / "cython"),
         "python": str(work / "bin" / "python3"),
     }
-    cython = {"cython_args": [f"-I{work / name}" for name in meson.cython_include]}
-    _write_machine_file(work / "cross.ini", {"binaries": binaries, "built-in options": cython, **_GUEST})
+    _write_machine_file(work / "cross.ini", {"binaries": binaries, **_GUEST})
     # Nothing is compiled for this machine, so meson must not pick up its compilers.
-    _write_machine_file(work / "native.ini", {"binaries": {"c": "false", "cpp": "false"}})
+    _write_machine_file(work / "native.ini", {"binaries": {"c": "false", "cpp": "false", "cython": cython}})
     (work / "bin" / "ninja").unlink(missing_ok=True)
     (work / "bin" / "ninja").symlink_to(compiler.ninja)
     program = work / (meson.program or "bin/meson.py")
