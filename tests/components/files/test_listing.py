@@ -113,7 +113,8 @@ def test_df_shows_the_disk_limit_and_the_mounts(tmp_path):
     rows = [line.split() for line in result.stdout.splitlines()]
     assert rows[0] == ["Filesystem", "1024-blocks", "Used", "Available", "Capacity", "Mounted", "on"]
     _, size, now_used, available, _, target = rows[1]
-    assert (size, int(now_used) + int(available), target) == ("8192", 8192, "/")
+    assert (size, target) == ("8192", "/")
+    assert int(now_used) + int(available) in (8192, 8193)  # Each is rounded up.
     assert 2048 <= int(now_used) - used < 2100
     assert [rows[-1][index] for index in (1, 2, 4, 6)] == ["witbox", "8.0M", "0", "/data"]
     assert (result.exit_code, result.stderr) == (1, "df: missing: No such file or directory\n")
