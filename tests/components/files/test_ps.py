@@ -3,7 +3,7 @@ import pytest
 from support.gnu import scripts
 
 SCRIPTS = r"""
-    sleep 9 > /dev/null & sleep 0.5; ps -p $! -o comm=; ps -o args= -o ppid= -p $! | sed "s/ *$$/ me/"; kill $!
+    sleep 9 > /dev/null & sleep 0.5; ps -p $! -o comm=; ps -o args= -o ppid= -p $! | sed "s/ *$$/ x/"; kill $!
     sleep 9 > /dev/null & kill $!; wait; ps -p $! | tr -s ' '; ps -p $! > /dev/null
     for how in -e -ef ax aux '-o pid,user,etime,cmd'; do ps $how | sed -n 1p | tr -s ' '; done
     sleep 8 >&- & a=$!; sleep 9 >&- & sleep 0.5; ps --no-headers -p $a,$! -o args --sort=-args; kill $a $!
