@@ -100,6 +100,7 @@ class AsyncSandbox:
     call_json = _awaited(Sandbox.call_json)
     is_incomplete = _awaited(Sandbox.is_incomplete)
     complete = _awaited(Sandbox.complete)
+    install = _awaited(Sandbox.install)
     read = _awaited(Sandbox.read)
     write = _awaited(Sandbox.write)
     snapshot = _awaited(Sandbox.snapshot)

@@ -173,8 +173,8 @@ class Sandbox:
         """
         from witbox._journal import runs
 
-        set_up = partial(_recorded_setup, sandbox, options)
-        return runs.resume(host_path(path), set_up, (on_stdout, on_stderr), cls._from_setup)
+        file = host_path(sandbox) if sandbox else None
+        return runs.resume(host_path(path), options, file, (on_stdout, on_stderr), cls._from_setup)
 
     def run(
         self,
@@ -250,6 +250,25 @@ class Sandbox:
         from witbox._values import to_json
 
         return to_json(self._perform(call_work(self._kernel, target, function, arguments, on_log)))
+
+    def install(
+        self, *packages: str, python: Sequence[str] = (), grants: Mapping[str, Any] | None = None
+    ) -> None:
+        """Add packages to this sandbox, which keeps its files, variables and budgets.
+
+        Args:
+            *packages: As for `Sandbox`. A port gets its needs, less the network and secrets.
+            python: Requirements for the `python` command, such as `pyyaml>=6`.
+            grants: The new packages' grants, as for `Sandbox`.
+
+        Raises:
+            PackageNotFound: No index has one of them.
+            WitboxError: One can't be fetched, verified or linked, would replace something that the sandbox
+                has, or a run is being recorded. Nothing has then changed.
+        """
+        from witbox._kernel.installing import install_for_embedder
+
+        self._perform(value_work(lambda root: install_for_embedder(root, packages, python, grants)))
 
     def is_incomplete(self, script: str | bytes) -> bool:
         """Say whether a script stops in the middle of a command, so that a prompt should read more."""
@@ -410,7 +429,8 @@ class Sandbox:
 
     @off_main_thread
     def _open(self, setup: Setup, state: State | None = None) -> None:
-        self._kernel = kernel = Kernel(setup, load, state or State())
+        _prepare(setup)
+        self._kernel = kernel = Kernel(setup, load, state or State(), _prepare)
         self._finalizer = weakref.finalize(self, kernel.close)
         self._seed: Seed | None = None
         if setup.seed is not None:
@@ -433,21 +453,19 @@ class Sandbox:
         return os.path.join(self._kernel.setup.directory, encode(given, "A path"))
 
 
+def _prepare(setup: Setup) -> None:
+    if setup.plan.site:
+        from witbox._bytecode import compile_site
+
+        compile_site(setup, Sandbox)
+
+
 def _plan_of(sandbox: File | Plan, options: Options) -> Plan:
     return (
         sandbox
         if isinstance(sandbox, Plan)
         else plan_from_file(host_path(sandbox), **plan_arguments(options))
     )
-
-
-def _recorded_setup(sandbox: File | None, options: Options, saved: Saved) -> Setup:
-    """A journal's steps hold only for the very builds that took them."""
-    if sandbox:
-        plan = plan_from_file(host_path(sandbox), recorded=saved.lock_text, **plan_arguments(options))
-    else:
-        plan = saved.plan(options, exact=True)
-    return Setup(plan, saved.as_defaults_for(options))
 
 
 def _saved_setup(sandbox: File | Plan | None, options: Options, saved: Saved) -> Setup:

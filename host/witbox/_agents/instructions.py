@@ -19,6 +19,7 @@ def instructions(setup: Setup, expose: str = "both") -> str:
         _shell(setup) if has_shell else ["Your tools run in a sandbox, which has its own files."],
         _commands(setup) if has_shell else [],
         _functions(setup) if has_shell else [],
+        _installs(setup) if has_shell else [],
         _files(setup),
         _network(setup),
         _rules(setup),
@@ -30,9 +31,20 @@ def instructions(setup: Setup, expose: str = "both") -> str:
 def _shell(setup: Setup) -> Iterator[str]:
     yield (
         f"You have a sandbox with a bash shell, which starts in {os.fsdecode(setup.directory)}. Files, "
-        "variables, functions and the working directory last from one run to the next. There is no terminal, "
-        "and nothing can be installed. Prefer one script that does several steps to several runs."
+        "variables, functions and the working directory last from one run to the next. There is no terminal"
+        f"{'' if setup.installs else ', and nothing can be installed'}. "
+        "Prefer one script that does several steps to several runs."
     )
+
+
+def _installs(setup: Setup) -> Iterator[str]:
+    packages = [entry for entry in setup.installs if not entry.startswith("python:")]
+    projects = [entry.removeprefix("python:") for entry in setup.installs if entry.startswith("python:")]
+    if packages:
+        yield f"`witbox search WORDS` finds more, and `witbox install NAME` adds one of: {' '.join(packages)}"
+    if projects:
+        allowed = "any project that has a suitable wheel" if "*" in projects else " ".join(projects)
+        yield f"`pip install NAME` adds a Python library, by name and version only. It may be: {allowed}"
 
 
 def _commands(setup: Setup) -> Iterator[str]:
@@ -44,6 +56,8 @@ def _commands(setup: Setup) -> Iterator[str]:
         yield "Commands, besides the shell's builtins:"
     for package, commands in sorted(names.items(), key=lambda item: item[0].key):
         yield _item(" ".join(commands), package.package.manifest.description)
+    if installers := sorted(filter(setup.catalog.is_installer, setup.catalog.names)):
+        yield _item(" ".join(installers), "Install what is allowed" if setup.installs else "Denied here")
     if wheels := setup.plan.lock.python_requires:
         yield f"`python` can also import: {', '.join(wheels)}."
 

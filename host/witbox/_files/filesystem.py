@@ -74,6 +74,11 @@ class FileSystem:
         """When it was made, by the clock that stamps its files."""
         return os.lstat(self.private + _FOLDERS[0]).st_ctime_ns
 
+    def mount_read_only(self, start: str, mount: Mount) -> None:
+        """Add or replace a mount while guests run. Those that have WASI's folders keep the old ones."""
+        _make_way(self.private, os.fsencode(start))
+        self.tree.zones = {**self.tree.zones, os.fsencode(start): Zone(os.fsencode(mount.path))}
+
     def is_temporary(self, zone: Zone) -> bool:
         """Whether its files go when the sandbox closes."""
         return zone.host is None or os.fsdecode(zone.host) in self._folders

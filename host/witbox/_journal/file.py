@@ -23,6 +23,8 @@ from witbox_registry.needs import parse_guest_path
 
 FORMAT = 1
 _OPENING, _ENDING = f"{OUR_KEYS}journal", f"{OUR_KEYS}ending"
+_INSTALLER = f"{OUR_KEYS}installer"
+"""This key is there if the run had the commands `witbox` and `pip`, which witbox 0.1.0 lacked."""
 _NO_GRANTS = {"files": "none", "http": [], "secrets": {}, "spawn": [], "calls": []}
 
 
@@ -86,6 +88,14 @@ def write_opening(database: sqlite3.Connection, opening: Opening) -> None:
         "names": opening.names,
     }
     put(database, _OPENING, table)
+
+
+def note_installer(database: sqlite3.Connection) -> None:
+    put(database, _INSTALLER, {"format": FORMAT})
+
+
+def had_installer(reader: Reader) -> bool:
+    return reader.get(_INSTALLER) is not None
 
 
 def write_ending(

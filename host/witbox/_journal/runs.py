@@ -25,14 +25,15 @@ from witbox._kernel.kernel import Kernel, State
 from witbox._kernel.operations import Listener, perform, script_work
 from witbox._result import Result
 from witbox._rules import Budgets, Call
-from witbox._setup import Options, Setup
-from witbox._snapshots.reader import reading
+from witbox._setup import Options, Setup, plan_arguments
+from witbox._snapshots.reader import Reader, reading
 from witbox._snapshots.state import Saved, check_destination, save, taking_turns, write_state
 from witbox._snapshots.writer import Writer, drafting, writing
 from witbox._streams.base import Stream, Waiter
 from witbox._streams.devices import Null
 from witbox._streams.edges import BytesInput
 from witbox_registry.errors import WitboxError
+from witbox_registry.install.planning import plan_from_file
 
 T = TypeVar("T")
 Listeners = tuple[Listener | None, Listener | None]
@@ -58,6 +59,8 @@ def record(
     with writing(path), closing(sqlite3.connect("", isolation_level=None)) as database:
         write_state(Writer(database), kernel, all_mounts=True)
         file.write_opening(database, Opening.of(kernel, script, given, recorder.key, kernel.limits(timeout)))
+        if kernel.setup.has_installer:
+            file.note_installer(database)
         result = perform(kernel, work, timeout, partial(attach, recorder))
         file.write_ending(database, recorder.steps, _ending(recorder, result), _budgets(kernel))
         database.commit()
@@ -80,7 +83,7 @@ def replay(path: Path, listeners: Listeners) -> Result:
             "limits": opening.limits,
         }
         kernel = Kernel(
-            Setup(saved.plan(options, exact=True), saved.as_defaults_for(options)),
+            _recorded_setup(reader, saved, options),
             load,
             _start(saved, journal),
         )
@@ -96,7 +99,11 @@ def replay(path: Path, listeners: Listeners) -> Result:
 
 
 def resume(
-    path: Path, set_up: Callable[[Saved], Setup], listeners: Listeners, adopt: Callable[[Setup, State], T]
+    path: Path,
+    options: Options,
+    sandbox: Path | None,
+    listeners: Listeners,
+    adopt: Callable[[Setup, State], T],
 ) -> tuple[T, Result]:
     """Replay a suspended journal and go on, and give `adopt` the state that the run leaves.
 
@@ -106,7 +113,7 @@ def resume(
         with reading(path) as reader:
             journal, saved = file.read_journal(reader), Saved(reader)
             _suspended_call(path, journal)
-            setup = set_up(saved)
+            setup = _recorded_setup(reader, saved, options, sandbox)
             check_destination(setup, path)
             written = _written_mounts(journal, saved, setup)
             kernel = Kernel(setup, load, _start(saved, journal))
@@ -159,6 +166,15 @@ def _explaining_upgrade(setup: Setup) -> Iterator[None]:
             f"{error} witbox was upgraded since the recording, and this machine's store lacks the recorded "
             f"builds of {', '.join(setup.plan.stand_ins)}. Use the witbox that made the journal."
         ) from None
+
+
+def _recorded_setup(reader: Reader, saved: Saved, options: Options, sandbox: Path | None = None) -> Setup:
+    """A journal's steps hold only for the very builds that took them, and the same names in /usr/bin."""
+    if sandbox:
+        plan = plan_from_file(sandbox, recorded=saved.lock_text, **plan_arguments(options))
+    else:
+        plan = saved.plan(options, exact=True)
+    return Setup(plan, saved.as_defaults_for(options), installer=file.had_installer(reader))
 
 
 def _start(saved: Saved, journal: Journal) -> State:

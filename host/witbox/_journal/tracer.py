@@ -36,6 +36,7 @@ class StepTracer(Tracer):
     ) -> None:
         super().__init__(track.waiter)
         self.scheduler, self.track, self._imports = scheduler, track, imports
+        self.is_recorded = scheduler.keeps_record
         self.timer: tuple[int, int] | None = None
         """The duration and the real deadline of a timer that the guest has made and not yet waited on."""
         self._branches, self._draws = itertools.count(1), itertools.count()

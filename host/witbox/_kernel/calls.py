@@ -75,7 +75,7 @@ def admit(
             from witbox._rules import RuleDenial
 
             try:
-                resources.rulebook.admit(release, arguments, _approver(caller))
+                resources.rulebook.admit(release, arguments, approver(caller))
             except RuleDenial as denial:
                 caller.check()
                 cause = denial.__cause__
@@ -119,7 +119,8 @@ def _run_to_completion(caller: Process, work: Callable[[], Any]) -> Any:
     return _await(caller, outcome) if isinstance(outcome, CoroutineType) else outcome
 
 
-def _approver(caller: Process) -> Callable[[Call], bool] | None:
+def approver(caller: Process) -> Callable[[Call], bool] | None:
+    """Give what asks the embedder's approver on a process's behalf, if there is one."""
     approve = caller.resources.setup.approve
 
     def ask(call: Call) -> Any:

@@ -13,7 +13,7 @@ from witbox._files.filesystem import Contents
 from witbox._kernel.authority import Authority
 from witbox._kernel.pool import POOL
 from witbox._kernel.process import Invocation, Process
-from witbox._kernel.resources import Loader, Resources
+from witbox._kernel.resources import Loader, Prepare, Resources
 from witbox._kernel.run import CALLED_FROM, Run
 from witbox._kernel.service import ToolInstances
 from witbox._kernel.shell import Shell
@@ -49,14 +49,16 @@ _SECONDS_TO_CLOSE = 3
 class Kernel:
     """Owns a sandbox's resources, its shell, its kept tools and its runs."""
 
-    def __init__(self, setup: Setup, loader: Loader, state: State = _FRESH) -> None:
+    def __init__(
+        self, setup: Setup, loader: Loader, state: State = _FRESH, prepare: Prepare = lambda setup: None
+    ) -> None:
         self.runs: set[Run] = set()
         self.closed = False
         self._pid = os.getpid()
         self._tools = ToolInstances()
         shell = setup.plan.shell  # It may raise, so it is found before there are files to clean up.
         self._inherited = state._replace(files=None)
-        self.resources = Resources(setup, loader, state.files, state.budgets)
+        self.resources = Resources(setup, loader, prepare, state.files, state.budgets)
         self._shell = Shell(shell, state.shell, self.resources.memory) if shell else None
         self.files, self.view = self.resources.files, self.resources.view
         self._changed = self.resources.changed

@@ -120,7 +120,7 @@ class Process(Waiter):
     @cached_property
     def files(self) -> View:
         """The sandbox's files, as far as its authority reaches."""
-        special = Special(self.resources.setup.catalog.names, self.descriptors)
+        special = Special(self.resources.command_names, self.descriptors)
         return View(self.resources.files, self.authority.grants, special, self._deny_file)
 
     @property

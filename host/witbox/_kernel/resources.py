@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
@@ -49,11 +49,33 @@ Loader: TypeAlias = Callable[[Package, Engine, Progress, tuple[Imports, ...]], L
 """Links a package to the host's interfaces. Those are built on the kernel, so the kernel is given this."""
 
 
+Prepare: TypeAlias = Callable[[Setup], None]
+"""Readies a setup's Python libraries. That takes a sandbox of its own, so the kernel is given this too."""
+
+
+class _CommandNames(Collection[str]):
+    """The names in /usr/bin, for views of the files that outlast an install."""
+
+    def __init__(self, names: frozenset[str]) -> None:
+        self.names = names
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
 class Resources:
     """One sandbox's setup, files, quotas, rules and loaded code."""
 
-    def __init__(self, setup: Setup, loader: Loader, files: Contents | None, budgets: Budgets | None) -> None:
-        self.setup, self.loader = setup, loader
+    def __init__(
+        self, setup: Setup, loader: Loader, prepare: Prepare, files: Contents | None, budgets: Budgets | None
+    ) -> None:
+        self.setup, self.loader, self.prepare = setup, loader, prepare
         self.engine = engine(metered=setup.limits.fuel is not None)
         self.rulebook = setup.rulebook(budgets)
         self.memory = Quota("memory", setup.limits.memory)
@@ -66,8 +88,20 @@ class Resources:
         self.loaded: dict[tuple[Planned, tuple[Imports, ...]], LoadedPackage] = {}
         self.may_rewind = rewind.is_enabled()
         self.files = FileSystem(setup.mounts, setup.limits, files)
-        self.view = View(self.files, (), Special(setup.catalog.names, {}))
+        self.installing = threading.Lock()
+        self.names_requested = self.bytes_installed = 0
+        """What scripts have spent of their allowance for installs."""
+        self.command_names = _CommandNames(setup.catalog.names)
+        self.view = View(self.files, (), Special(self.command_names, {}))
         """The embedding program's view of the files, which no grant narrows."""
+
+    def replace_setup(self, setup: Setup) -> None:
+        """Go on with a setup that has more packages. What is running keeps the package that it started as."""
+        for start, mount in setup.mounts.items():
+            if mount != self.setup.mounts.get(start):
+                self.files.mount_read_only(start, mount)
+        self.rulebook = setup.rulebook(self.rulebook.budgets if self.rulebook else None)
+        self.setup, self.command_names.names = setup, setup.catalog.names
 
     def start_function(self, work: Callable[[], T]) -> threads.Task[T]:
         """Start the embedder's code on a thread. Unless it is abandoned, it counts as its caller."""

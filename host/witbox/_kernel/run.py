@@ -56,7 +56,7 @@ class Run:
 
     def __init__(self, resources: Resources, limits: Limits, active: set[Run]) -> None:
         """`active` is the sandbox's set of runs. This one is in it for as long as it has processes."""
-        self.resources, self.limits, self._active = resources, limits, active
+        self.resources, self.limits, self.active = resources, limits, active
         self.context = contextvars.copy_context()
         """The caller's, for the embedder's functions."""
         callers = [run for run in CALLED_FROM.get() if run.processes]
@@ -82,7 +82,7 @@ class Run:
     def join(self, process: Member) -> None:
         with self.changed:
             if not self.processes:
-                self._active.add(self)
+                self.active.add(self)
                 watchdog.watch(self)
             self.processes.add(process)
             if self.stopped:
@@ -92,7 +92,7 @@ class Run:
         with self.changed:
             self.processes.discard(process)
             if not self.processes:
-                self._active.discard(self)
+                self.active.discard(self)
                 watchdog.forget(self)
             self.changed.notify_all()
 
@@ -144,7 +144,7 @@ class Run:
 
     def check_disk(self) -> None:
         def stop_all() -> None:
-            for run in {self, *self._active}:
+            for run in {self, *self.active}:
                 run.stop(limit="disk")
 
         self.resources.files.disk.check(stop_all)

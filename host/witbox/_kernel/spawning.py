@@ -120,6 +120,10 @@ def _choose(parent: Process, command: str | None, invocation: Invocation) -> tup
         from witbox._kernel.tool_command import run_function
 
         return stand_in(), partial(run_function, target=catalog.functions[command])
+    if catalog.is_installer(command):
+        from witbox._kernel.installer_command import run_installer
+
+        return stand_in(), run_installer
     package = catalog.package(command)
     if package is None or package.package.manifest.kind == "interface":
         raise failure(errno.ENOENT)

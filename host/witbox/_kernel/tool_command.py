@@ -12,20 +12,20 @@ from witbox._setup import Target
 from witbox._values import ArgumentError
 from witbox_registry.sandbox.plan import Planned
 
-_Outcome = tuple[int, bytes]
+Outcome = tuple[int, bytes]
 """A status, and the output or else the error."""
 
 
 def run_function(process: Process, target: Target) -> int:
     """Run a function as a command. A journal has the whole outcome, so a replay needs no signature."""
-    words = _words(process)
+    words = words_of(process)
     call = partial(_call, process, target, "", words)
-    return _report(process, *process.tracer.effect(f"call {target.name} with", words, call))
+    return report(process, *process.tracer.effect(f"call {target.name} with", words, call))
 
 
 def run_tool(process: Process, package: Planned) -> int:
     """Run a tool as a command, whose first argument names the function."""
-    words = _words(process)
+    words = words_of(process)
     if words and words[0] in ("-h", "--help"):
         return _print(process, _overview(process, package).encode())
     if not words:
@@ -36,10 +36,10 @@ def run_tool(process: Process, package: Planned) -> int:
     except UnknownTarget as error:
         process.complain(f"{process.name}: {error}\n")
         return USAGE
-    return _report(process, *_call(process, target, process.name, words[1:]))
+    return report(process, *_call(process, target, process.name, words[1:]))
 
 
-def _call(process: Process, target: Target, prefix: str, words: Sequence[str]) -> _Outcome:
+def _call(process: Process, target: Target, prefix: str, words: Sequence[str]) -> Outcome:
     signature = target.signature
     if signature.asks_for_help(words):
         return 0, signature.help(prefix).encode(errors="replace")
@@ -53,7 +53,8 @@ def _call(process: Process, target: Target, prefix: str, words: Sequence[str]) -
         return DENIED if isinstance(error, Denied) else 1, f"{error}\n".encode(errors="backslashreplace")
 
 
-def _report(process: Process, status: int, text: bytes) -> int:
+def report(process: Process, status: int, text: bytes) -> int:
+    """Print an outcome, and give the status to end with."""
     if not status:
         return _print(process, text)
     process.complain(text)
@@ -75,7 +76,7 @@ def _overview(process: Process, package: Planned) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _words(process: Process) -> list[str]:
+def words_of(process: Process) -> list[str]:
     return [os.fsdecode(word) for word in process.invocation.arguments[1:]]
 
 

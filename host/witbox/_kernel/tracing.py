@@ -32,6 +32,9 @@ class Tracer:
     allows_reuse = True
     """Whether an instance may be rewound and reused. It keeps its memory's size, which a guest can notice."""
 
+    is_recorded = False
+    """Whether the run has a journal."""
+
     def __init__(self, waiter: Waiter) -> None:
         self.waiter = waiter
 

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from witbox._values.callables import CallableSignature
 
 
+_INSTALLER = "witbox:installer"
+_INSTALLER_NAMES = frozenset(["witbox", "pip", "pip3"])
+
+
 @frozen
 class Target:
     """A tool's function, or with no `package`, one of the embedder's."""
@@ -40,8 +44,10 @@ def export_of(interface: str | None, function: wit.Function) -> Export:
 class Catalog:
     """Finds a sandbox's commands, tools and functions by the names that scripts use."""
 
-    def __init__(self, plan: Plan, functions: Mapping[str, CallableSignature]) -> None:
+    def __init__(self, plan: Plan, functions: Mapping[str, CallableSignature], *, installer: bool) -> None:
         self._plan = plan
+        self._installer_names = _INSTALLER_NAMES - {*plan.commands, *functions} if installer else frozenset()
+        self._has_installer = installer
         self.functions = {
             name: Target(name, signature, frozenset([name])) for name, signature in functions.items()
         }
@@ -50,7 +56,11 @@ class Catalog:
     @cached_property
     def names(self) -> frozenset[str]:
         """The names of all that a script can start, which is what /usr/bin shows."""
-        return frozenset([*self._plan.commands, *self.functions])
+        return frozenset([*self._plan.commands, *self.functions, *self._installer_names])
+
+    def is_installer(self, name: str) -> bool:
+        """Say whether a command is the host's own. Its short names yield to any package or function."""
+        return name in self._installer_names or (self._has_installer and name == _INSTALLER)
 
     def package(self, name: str) -> Planned | None:
         """Find a package by its short or full name. A dependency that isn't listed has neither."""

@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     links: Mapping[str, Any]
     commands: Mapping[str, str]
     python: Sequence[str]
+    installs: Sequence[str]
     keep: Sequence[str]
     secrets: Mapping[str, str | Mapping[str, str]]
     mounts: Mapping[str, str | os.PathLike[str] | Mapping[str, Any]]

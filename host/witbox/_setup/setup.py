@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from witbox._files.filesystem import check_mounts
 from witbox._limits import Limits, overriding
 from witbox._secrets import Secrets
 from witbox._setup.catalog import Catalog
+from witbox._setup.install_list import InstallList
 from witbox._setup.options import Options, host_path, plan_arguments, provided_objects
 from witbox._setup.provided import check_provided, provided_functions, provided_target
 from witbox_registry.document import Entry
@@ -35,13 +37,18 @@ class Setup:
     """A plan and the options, checked. Options add to the plan's entries or override them, but the rules of
     both apply. `Prepared` is the public face of this."""
 
-    def __init__(self, plan: Plan, options: Options) -> None:
+    def __init__(self, plan: Plan, options: Options, *, installer: bool | None = None) -> None:
+        """`installer` says whether scripts have `witbox` and `pip`, where a journal has settled that."""
         self.progress: Progress = plan_arguments(options)["progress"]
         plan = plan.yielding_to(options.get("functions") or ())
         self.plan, self.options = plan, options
         self.limits = _limits(plan, options.get("limits"))
         self.functions = _functions(plan, options.get("functions") or {})
-        self.catalog = Catalog(plan, self.functions)
+        self.installs = InstallList(
+            [*plan.installs, *Entry(options.get("installs") or (), "installs").each(str)]
+        )
+        self.has_installer = (plan.lock.standard or bool(self.installs)) if installer is None else installer
+        self.catalog = Catalog(plan, self.functions, installer=self.has_installer)
         self.provided = provided_objects(options)
         self.approve = options.get("approve")
         self.seed = options.get("seed")
@@ -55,7 +62,8 @@ class Setup:
             Entry(options.get("cwd") or "/workspace", "cwd").parsed(parse_guest_path)
         )
         self.audit = _audit(options.get("audit"))
-        self.mounts = {**plan.mounts, **_mounts(options.get("mounts") or {})}
+        self._given_mounts = _mounts(options.get("mounts") or {})
+        self.mounts = {**plan.mounts, **self._given_mounts}
         audit_files = [Path(self.audit.path)] if self.audit and self.audit.path else []
         self.protected = [*plan.files, *audit_files]
         """The files that no guest may rewrite."""
@@ -68,6 +76,17 @@ class Setup:
         if self.provided:
             check_provided(plan, self.provided)
         self.rulebook(None)
+
+    def with_plan(self, plan: Plan) -> Setup:
+        """Give the same setup, with a plan that has more packages. The options are not read again."""
+        extended = copy.copy(self)
+        extended.plan = plan = plan.yielding_to(self.functions)
+        _refuse_clashes(plan, self.functions)
+        extended.catalog = Catalog(plan, self.functions, installer=self.has_installer)
+        extended.mounts = {**plan.mounts, **self._given_mounts}
+        extended._signatures = extended._ruled_signatures() if self._rules else {}
+        extended.rulebook(None)
+        return extended
 
     def rulebook(self, budgets: Budgets | None) -> Rulebook | None:
         """Make one sandbox's rulebook, which starts from what `budgets` has spent."""
@@ -102,16 +121,21 @@ def _functions(plan: Plan, functions: Mapping[str, Callable[..., Any]]) -> dict[
         return {}
     from witbox._values.functions import signature_of
 
+    _refuse_clashes(plan, functions)
     for name, function in functions.items():
         if not re.fullmatch(r"[A-Za-z_][\w.-]{0,127}", name, re.ASCII):
             raise WitboxError(f"{name!r} cannot name a function. Use letters, digits, _, . and -.")
+        if not callable(function):
+            raise WitboxError(f"The function {name} is a {type(function).__name__}, which cannot be called.")
+    return {name: signature_of(name, function) for name, function in functions.items()}
+
+
+def _refuse_clashes(plan: Plan, functions: Iterable[str]) -> None:
+    for name in functions:
         if name in plan.commands:
             raise WitboxError(
                 f"The function {name} has the name of a command of {plan.commands[name].name}. Rename it."
             )
-        if not callable(function):
-            raise WitboxError(f"The function {name} is a {type(function).__name__}, which cannot be called.")
-    return {name: signature_of(name, function) for name, function in functions.items()}
 
 
 def _kept(plan: Plan, names: Sequence[str]) -> frozenset[str]:

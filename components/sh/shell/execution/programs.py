@@ -106,8 +106,21 @@ def _explain_failure(sh: Shell, path: str, error: OSError) -> int:
     return 127 if error.errno == errno.ENOENT else 126
 
 
+def _suggest_install(sh: Shell, name: str) -> bool:
+    """Have the host print how to install a command, and say whether it knew."""
+    if (errors := sh.descriptors.streams.get(2)) is None:
+        return False
+    question = ["witbox", "search", "--command", name]
+    try:
+        return process.run(question, executable="witbox:installer", env={}, fds={1: errors.fileno()}) == 0
+    except OSError:  # This sandbox has no installer.
+        return False
+
+
 def report_not_found(sh: Shell, name: str) -> int:
     sh.complain(f"{name}: command not found")
+    if _suggest_install(sh, name):
+        return 127
     known = [
         other for other in {*installed(), *sh.builtins, *sh.functions} if abs(len(other) - len(name)) < 3
     ]
