@@ -15,6 +15,10 @@ _PAGE = 1 << 16
 
 on_start: list[Callable[[], object]] = []
 """What undoes the build's own arrangements, or renews what the snapshot froze."""
+before_snapshot: list[Callable[[], object]] = []
+"""What the build runs after the author's imports."""
+before_exit: list[Callable[[], object]] = []
+"""What a command runs after its `main`, and before `atexit`'s functions."""
 
 _started = False
 _in_export = True  # Until the build ends, an exported method is an ordinary one.
@@ -77,7 +81,10 @@ def exported(function: Callable[..., Any], passed: tuple[type[Exception], ...] =
 def run_command(main: Callable[[list[str]], int | None]) -> int:
     """Run a command to its end, and give its status."""
     try:
-        status = _status(main(sys.argv))
+        try:
+            status = _status(main(sys.argv))
+        finally:
+            wind_down()
     except SystemExit as request:
         status = _status(request.code)
     except BrokenPipeError:
@@ -96,6 +103,11 @@ def run_command(main: Callable[[list[str]], int | None]) -> int:
     return status
 
 
+def wind_down() -> None:
+    while before_exit:
+        before_exit.pop()()
+
+
 def flush() -> None:
     for stream in (sys.stderr, sys.stdout):
         if stream is not None and not getattr(stream, "closed", False):
@@ -110,7 +122,7 @@ def exit_now(status: int) -> NoReturn:
 
 def report(error: BaseException) -> None:
     """Print the author's part of a traceback."""
-    if isinstance(error, MemoryError):
+    if is_out_of_memory(error):
         out_of_memory()
     _complain(describe(error))
 
@@ -128,6 +140,11 @@ def describe(error: BaseException) -> str:
             frame.filename = frame.filename.removeprefix(f"{_archive.APP}/")
         pending += filter(None, [part.__cause__, part.__context__, *(part.exceptions or ())])
     return "".join(whole.format())
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """A plain MemoryError with a message has another cause, such as source that nests too deeply."""
+    return isinstance(error, MemoryError) and not (type(error) is MemoryError and error.args)
 
 
 def out_of_memory() -> NoReturn:

@@ -1,6 +1,5 @@
 """The `python` command. The interpreter is already running, so this does the work of its `main`."""
 
-import os
 import sys
 
 import sqlite_vfs
@@ -9,13 +8,10 @@ from python_command import preload, site_packages
 from python_command.flags import UsageError, parse_flags
 from python_command.interpreter import interpret
 from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
-from witbox_guest._runtime import exit_now
-from witbox_guest._stdlib import children, network, threadless  # noqa: F401
+from witbox_guest._stdlib import children, network  # noqa: F401
 
 preload.import_usual_modules()
-threadless.install()
 sqlite_vfs.install()
-vars(os).update(_exit=exit_now)
 site_packages.link_native_packages()
 
 

@@ -7,8 +7,8 @@ import contextlib
 import gc
 import io
 import linecache
+import marshal
 import os
-import random
 import runpy
 import site
 import sys
@@ -16,14 +16,16 @@ import textwrap
 import traceback
 import warnings
 import zipfile
-from importlib.util import find_spec
-from types import ModuleType, TracebackType
+from collections.abc import Callable
+from importlib.util import MAGIC_NUMBER, find_spec
+from types import CodeType, ModuleType, TracebackType
 
 from python_command import preload, site_packages
 from python_command.flags import HELP, Flags
-from witbox_guest._stdlib import gaps
+from witbox_guest._runtime import is_out_of_memory, wind_down
 
 _FLUSH_FAILED = 120
+_BYTECODE_HEADER = 16
 _NOT_IN_WASI = "WebAssembly's build of CPython does not have this part of the standard library."
 _HOW_TO_INSTALL = (
     "This sandbox has no pip. Its owner can list pure-Python packages under [python] in sandbox.toml. "
@@ -40,7 +42,8 @@ def interpret(flags: Flags) -> int:
         return 0
     _set_up(flags)
     preloaded = set(sys.modules) - {"__main__"}
-    status = _run_and_report(flags)
+    status = _run_and_report(lambda: _run_and_interact(flags))
+    status = _run_and_report(wind_down) or status
     atexit._run_exitfuncs()
     return status if _finalize(preloaded) else _FLUSH_FAILED
 
@@ -57,9 +60,6 @@ def _set_up(flags: Flags) -> None:
         sys.path.append(site_packages.FOLDER)
         site.setquit()
         site.sethelper()
-    # The snapshot holds the generator's state, which would otherwise be the same on every run.
-    random.seed()
-    gaps.install()
     for name, has_value, value in (extra.partition("=") for extra in flags.extras):
         sys._xoptions[name] = value if has_value else True
     sys.warnoptions[:] = filter(None, [*variables.get("PYTHONWARNINGS", "").split(","), *flags.warnings])
@@ -67,19 +67,32 @@ def _set_up(flags: Flags) -> None:
     if flags.has("u") or variables.get("PYTHONUNBUFFERED"):
         sys.stdout = sys.__stdout__ = _unbuffered(1, "surrogateescape")  # type: ignore[misc]
         sys.stderr = sys.__stderr__ = _unbuffered(2, "backslashreplace")  # type: ignore[misc]
+    if setting := variables.get("PYTHONIOENCODING"):
+        _set_stream_encoding(*setting.partition(":")[::2])
     sys.modules["__main__"] = ModuleType("__main__")
     vars(sys.modules["__main__"])["__builtins__"] = builtins
+
+
+def _set_stream_encoding(encoding: str, errors: str) -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            chosen = stream.errors if stream is sys.stderr else errors or "strict"
+            stream.reconfigure(encoding=encoding or None, errors=chosen)
 
 
 def _unbuffered(fd: int, errors: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(open(fd, "wb", 0, closefd=False), "utf-8", errors, write_through=True)
 
 
-def _run_and_report(flags: Flags) -> int:
+def _run_and_interact(flags: Flags) -> None:
+    _run(flags)
+    if flags.has("i"):
+        code.interact("", local=vars(sys.modules["__main__"]), exitmsg="")
+
+
+def _run_and_report(action: Callable[[], object]) -> int:
     try:
-        _run(flags)
-        if flags.has("i"):
-            code.interact("", local=vars(sys.modules["__main__"]), exitmsg="")
+        action()
     except SystemExit as exit:
         if exit.code is None or isinstance(exit.code, int):
             return (exit.code or 0) & 0xFF
@@ -93,7 +106,7 @@ def _run_and_report(flags: Flags) -> int:
             sys.stdout.flush()
         hook = traceback.print_exception if sys.excepthook is sys.__excepthook__ else sys.excepthook
         hook(type(error), error, error.__traceback__)
-        if isinstance(error, MemoryError):
+        if is_out_of_memory(error):
             raise  # The host learns from this that its limit was the cause.
         return 130 if isinstance(error, KeyboardInterrupt) else 1
     return 0
@@ -149,7 +162,9 @@ def _run_file(name: str, flags: Flags) -> None:
     except OSError as error:
         print(f"python3: can't open file {path!r}: [Errno {error.errno}] {error.strerror}", file=sys.stderr)
         raise SystemExit(2) from None
-    if flags.has("x"):
+    if source.startswith(MAGIC_NUMBER):
+        source = marshal.loads(source[_BYTECODE_HEADER:])
+    elif flags.has("x"):
         source = b"\n" + source.partition(b"\n")[2]
     _search_first(os.path.dirname(os.path.realpath(path)), flags)
     vars(sys.modules["__main__"]).update(__file__=path, __cached__=None)
@@ -162,9 +177,11 @@ def _search_first(folder: str, flags: Flags) -> None:
         preload.make_way_for(folder)
 
 
-def _execute(source: str | bytes, filename: str, flags: Flags) -> None:
+def _execute(source: str | bytes | CodeType, filename: str, flags: Flags) -> None:
     level = min(flags.switches.count("O"), 2)
-    exec(compile(source, filename, "exec", dont_inherit=True, optimize=level), vars(sys.modules["__main__"]))
+    if not isinstance(source, CodeType):
+        source = compile(source, filename, "exec", dont_inherit=True, optimize=level)
+    exec(source, vars(sys.modules["__main__"]))
 
 
 def _finalize(preloaded: set[str]) -> bool:

@@ -11,7 +11,8 @@ _USUAL_MODULES = """
     filecmp fileinput fnmatch fractions functools getopt glob gzip hashlib heapq hmac html.parser inspect
     ipaddress itertools json.tool locale logging math operator pathlib pickle platform pprint queue random
     re secrets shlex shutil sqlite3 statistics string struct tarfile tempfile textwrap time tomllib typing
-    unicodedata urllib.parse uuid xml.etree.ElementTree zipfile zlib
+    unicodedata urllib.parse uuid xml.etree.ElementTree zipfile zlib zoneinfo
+    asyncio subprocess witbox_guest._stdlib.on_demand.pausable witbox_guest._stdlib.on_demand.zones
 """
 
 # CPython has these before it runs a script, so a file of the same name never replaces them.

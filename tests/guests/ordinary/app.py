@@ -1,5 +1,6 @@
 import logging
 import random
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -35,7 +36,7 @@ def run(argv: list[str], text: str) -> str:
 
 @tool
 def epoch() -> list[str]:
-    zones = (OSLO, ZoneInfo("Asia/Tokyo"), None)
+    zones = (OSLO, ZoneInfo("Asia/Tokyo"))
     return [f"{datetime.fromtimestamp(0, zone):%k:%M}" for zone in zones]
 
 
@@ -57,9 +58,12 @@ def fail() -> None:
 
 @command
 def main(argv: list[str]) -> None:
+    if argv[1:] == ["local"]:
+        return print(datetime.fromtimestamp(0))
     logging.info("started")
     print(
         UNSEEDED.random(), random.random(), next(NAMES), uuid.uuid4(), uuid.uuid1().clock_seq, uuid.getnode()
     )
+    print(*sqlite3.connect(":memory:").execute("select random(), hex(randomblob(8))").fetchone())
     print(SEEDED.random(), RESEEDED.random())
-    print(time.process_time())
+    return print(time.process_time())

@@ -10,10 +10,12 @@ from types import ModuleType
 from typing import Any
 
 from witbox_guest import _archive, _runtime, _wasi
-from witbox_guest._build import exports, snapshot
+from witbox_guest._build import bindings, exports, snapshot
 
 _FAILURE_MARK = b"\x1e"
 _MAX_REPORT = 8000  # componentize-py keeps 10,000 bytes of standard error.
+
+sys.meta_path.insert(0, bindings.Finder)  # Now, since the entry module imports `wit_world` next.
 
 
 def assemble(plan: dict[str, Any]) -> dict[str, type]:
@@ -22,6 +24,7 @@ def assemble(plan: dict[str, Any]) -> dict[str, type]:
     _wasi.prepare()
     for name, aliases in plan["bindings"].items():
         _import_binding(name, aliases)
+    sys.meta_path.remove(bindings.Finder)
     sys.path.sort(key=lambda folder: folder != _archive.APP)
     try:
         # Parts of this library patch `os`, which the author's code must not see unpatched.

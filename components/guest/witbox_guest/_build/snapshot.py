@@ -15,6 +15,8 @@ _ABSENT = object()
 
 
 def prepare(plan: dict[str, Any]) -> None:
+    for action in _runtime.before_snapshot:
+        action()
     layer = sys.modules.get("witbox_guest._stdlib")
     packages = [*plan["packages"], *(layer.LOADED_LATER if layer else ())]
     paths = captured_paths(packages, whole_library=plan["whole_library"])
@@ -26,8 +28,6 @@ def prepare(plan: dict[str, Any]) -> None:
     for module in list(sys.modules.values()):
         _detach(module, archive)
     _forestall_componentize_py()
-    if numpy_random := sys.modules.get("numpy.random"):  # Or every instance would draw the same numbers.
-        _runtime.on_start.append(numpy_random.seed)
     Importer(archive).install()
     if linecache := sys.modules.get("linecache"):
         linecache.clearcache()
@@ -69,5 +69,5 @@ def _forestall_componentize_py() -> None:
     # It calls `random.seed()` in each instance, which asks the host for 2,500 random bytes.
     random = sys.modules.get("random")
     lend(random or placeholder("random"), "seed", lambda: None)
-    if random:
+    if random and "witbox_guest._stdlib" not in sys.modules:  # That renews every generator.
         _runtime.on_start.append(lambda: random.seed(int.from_bytes(os.urandom(16))))

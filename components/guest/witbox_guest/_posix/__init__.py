@@ -45,10 +45,14 @@ class _Replacement:
 
     def __init__(self, name: str, original: Any, ours: Callable[..., Any]) -> None:
         self.__name__ = self.__qualname__ = name
-        self._original, self._ours = original or ours, ours
+        self.__module__ = "io" if original is io.open else "os"
+        self.__wrapped__, self._ours = original or ours, ours
+
+    def __reduce__(self) -> str:
+        return self.__name__
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return (self._ours if state.connected else self._original)(*arguments, **keywords)
+        return (self._ours if state.connected else self.__wrapped__)(*arguments, **keywords)
 
 
 def start() -> None:

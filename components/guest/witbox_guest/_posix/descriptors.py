@@ -8,6 +8,7 @@ from typing import Any
 from witbox_guest._posix.host import absolute, call, failure, files, from_wire, state, streams
 
 CHUNK = 1 << 20
+MAX_DESCRIPTORS = 1024
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.05
 
 _How = files.OpenFlags
@@ -48,6 +49,8 @@ def open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None)
 
 def close(fd: int) -> None:
     state.opened.pop(fd, None)
+    state.non_blocking.discard(fd)
+    state.inheritable.discard(fd)
     call(streams.close, _checked(fd))
 
 

@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import stat
+from _warnings import warn
 from typing import Any
 
 from witbox_guest._posix import descriptors
@@ -23,10 +24,16 @@ class FileIO(io.RawIOBase):
         self._reads, self._writes = kind == "r" or "+" in mode, kind != "r" or "+" in mode
         self._seekable: bool | None = None
         self.name = file if isinstance(file, int) else os.fspath(file)
-        self.mode = f"{kind}b+" if "+" in mode else f"{kind}b"
+        self.mode = f"{kind.replace('w', 'r')}b+" if "+" in mode else f"{kind}b"
         if isinstance(file, int):
+            if file < 0:
+                raise ValueError("negative file descriptor")
+            if state.connected:
+                descriptors.fstat(file)
             self._fd, self.closefd = file, closefd
             return
+        if not closefd:
+            raise ValueError("Cannot use closefd=False with file name")
         flags = _CREATION[kind] | (os.O_RDWR if "+" in mode else os.O_RDONLY if kind == "r" else os.O_WRONLY)
         self._fd = opener(self.name, flags) if opener else descriptors.open(file, flags, 0o666)
         self.closefd = True
@@ -37,7 +44,20 @@ class FileIO(io.RawIOBase):
             self.seek(0, os.SEEK_END)
 
     def __repr__(self) -> str:
-        return f"<FileIO name={self.name!r} mode={self.mode!r}>"
+        return (
+            "<_io.FileIO [closed]>"
+            if self.closed
+            else f"<_io.FileIO name={self.name!r} mode={self.mode!r} closefd={self.closefd}>"
+        )
+
+    def __del__(self) -> None:
+        self._dealloc_warn(self)
+        self.close()
+
+    def _dealloc_warn(self, source: object) -> None:
+        """The buffer in front of this file calls it too."""
+        if self.closefd and not self.closed:
+            warn(f"unclosed file {source!r}", ResourceWarning, stacklevel=2, source=source)
 
     def fileno(self) -> int:
         if self.closed:
@@ -45,9 +65,11 @@ class FileIO(io.RawIOBase):
         return self._fd
 
     def readable(self) -> bool:
+        self.fileno()
         return self._reads
 
     def writable(self) -> bool:
+        self.fileno()
         return self._writes
 
     def seekable(self) -> bool:
@@ -61,17 +83,33 @@ class FileIO(io.RawIOBase):
                 self._seekable = False
         return self._seekable
 
-    def read(self, size: int | None = -1, /) -> bytes:
-        return self.readall() if size is None or size < 0 else descriptors.read(self.fileno(), size)
+    def read(self, size: int | None = -1, /) -> Any:
+        """None if the descriptor doesn't block, and nothing has arrived."""
+        if size is None or size < 0:
+            return self.readall()
+        if not self._reads:
+            raise io.UnsupportedOperation("File not open for reading")
+        try:
+            return descriptors.read(self.fileno(), size)
+        except BlockingIOError:
+            return None
 
-    def readall(self) -> bytes:
-        fd = self.fileno()
-        return b"".join(iter(lambda: descriptors.read(fd, descriptors.CHUNK), b""))
+    def readall(self) -> Any:
+        chunks = []
+        while chunk := self.read(descriptors.CHUNK):
+            chunks.append(chunk)
+        return b"".join(chunks) if chunks else chunk
 
-    def readinto(self, buffer: Any, /) -> int:
-        return descriptors.readinto(self.fileno(), buffer)
+    def readinto(self, buffer: Any, /) -> int | None:
+        view = memoryview(buffer).cast("B")
+        if (data := self.read(len(view))) is None:
+            return None
+        view[: len(data)] = data
+        return len(data)
 
     def write(self, data: Any, /) -> int:
+        if not self._writes:
+            raise io.UnsupportedOperation("File not open for writing")
         # During the build, nobody is there to read it.
         return descriptors.write(self.fileno(), data) if state.connected else memoryview(data).nbytes
 
@@ -102,6 +140,8 @@ def open(
     closefd: bool = True,
     opener: Any = None,
 ) -> Any:
+    if not isinstance(mode, str):
+        raise TypeError(f"open() argument 'mode' must be str, not {type(mode).__name__}")
     binary = "b" in mode
     if binary and ("t" in mode or (encoding, errors, newline) != (None, None, None)):
         raise ValueError("binary mode doesn't take an encoding, errors or newline argument")

@@ -23,10 +23,14 @@ class _State:
     pid = 0
     directory = "/"
     umask = DEFAULT_UMASK
+    uses_libc_files = False
+    """Whether the import system may open files, so that libc's working directory must follow ours."""
 
     def __init__(self) -> None:
         self.opened: dict[int, str] = {}
         """The path behind each descriptor, for the functions that take one in place of a path."""
+        self.non_blocking: set[int] = set()
+        self.inheritable = {0, 1, 2}
 
 
 state = _State()

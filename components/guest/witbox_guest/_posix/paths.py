@@ -4,7 +4,6 @@ import errno
 import os
 import posix
 import stat as modes
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -197,8 +196,7 @@ def chdir(path: Any) -> None:
 
 def enter(directory: str) -> None:
     state.directory = directory
-    # SQLite opens its files through libc, which has a working directory of its own.
-    if "_sqlite3" in sys.modules:
+    if state.uses_libc_files:
         with suppress(OSError, ValueError):
             posix.chdir(directory)
 

@@ -1,5 +1,6 @@
-"""An import hook that supplies missing modules, and adapts others as they are imported."""
+"""The means of changing the standard library: an import hook, and two ways to replace a function."""
 
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -11,9 +12,13 @@ from witbox_guest._archive import STANDARD_LIBRARY
 
 Adapter = Callable[[ModuleType], None]
 
-_STAND_INS = {"_ctypes", "_ssl", "ctypes", "fcntl", "grp", "mmap", "pwd", "resource", "termios"}
+_STAND_INS = {
+    *("_ctypes", "_multiprocessing", "_ssl", "ctypes", "fcntl", "grp", "mmap", "pwd", "resource", "termios")
+}
 _STAND_IN_FOLDER = __file__.rpartition("/")[0] + "/stand_ins"
 _adapters: dict[str, list[Adapter]] = {}
+_overridden: list[object] = []
+"""The interpreter's caches point at methods without keeping them alive."""
 
 
 def adapt(name: str, adapter: Adapter) -> None:
@@ -24,8 +29,33 @@ def adapt(name: str, adapter: Adapter) -> None:
 
 
 def lazily(module: str, function: str) -> Adapter:
-    """An adapter from this package, which isn't loaded until it is needed."""
-    return lambda target: getattr(import_module(f"{__package__}.{module}"), function)(target)
+    return lambda target: getattr(load(module), function)(target)
+
+
+def load(module: str) -> ModuleType:
+    """A module of `on_demand`. The build would load one that an `import` statement named."""
+    return import_module(f"{__package__}.on_demand.{module}")
+
+
+class Builtin(staticmethod):  # type: ignore[type-arg]
+    """A function that, like one written in C, takes no `self` from a class and is pickled by name."""
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+
+def supply(module: ModuleType, **functions: Callable[..., Any]) -> None:
+    for name, function in functions.items():
+        builtin = vars(module)[name] = Builtin(function)
+        vars(builtin).update(__name__=name, __qualname__=name, __module__=module.__name__)
+
+
+def override(cls: type, **methods: object) -> None:
+    """Replace methods of a class written in C. Code that has already called them may not notice."""
+    (namespace,) = gc.get_referents(vars(cls))
+    _overridden.append(dict(namespace))
+    namespace.update(methods)
+    sys._clear_internal_caches()  # type: ignore[attr-defined]
 
 
 class _AdaptingLoader:

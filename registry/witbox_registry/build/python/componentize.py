@@ -15,6 +15,7 @@ from witbox_registry import home
 from witbox_registry.binary import exceptions
 from witbox_registry.build.python.immortals import with_immortals
 from witbox_registry.build.python.modules import GUEST
+from witbox_registry.build.python.recursion import with_recursion_checks
 from witbox_registry.build.sources import digest_of, source_files
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Digest
@@ -103,7 +104,8 @@ def componentize(
         if (failure := _run(options)) is not None:
             raise WitboxError(f"Cannot build {label}:\n{_explained(failure, origins)}")
         component = with_immortals(
-            (stage / "out.wasm").read_bytes(), (stage / "app" / _IMMORTALS).read_bytes()
+            with_recursion_checks((stage / "out.wasm").read_bytes()),
+            (stage / "app" / _IMMORTALS).read_bytes(),
         )
     return exceptions.with_real_code(component, [(files[name], each) for name, each in stand_ins.items()])
 

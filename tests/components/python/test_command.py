@@ -68,9 +68,67 @@ def test_a_script_calls_the_embedders_functions():
     assert result.stdout == "3\n"
 
 
-def test_a_thread_is_refused_with_what_to_use_instead(box):
-    result = box.run("python -c 'import threading; threading.Thread(target=print).start()'")
-    assert "no threads: use concurrent.futures" in result.stderr
+@pytest.mark.parametrize(
+    "program",
+    [
+        "import threading; threading.Event().wait()",
+        "import threading; lock = threading.Lock(); lock.acquire(); lock.acquire()",
+        "import queue; queue.SimpleQueue().get()",
+        "import concurrent.futures as futures; futures.Future().result()",
+        "import asyncio; asyncio.run(asyncio.Event().wait())",
+        "import threading; threading.Thread(target=threading.Event().wait).start()",
+    ],
+)
+def test_a_wait_that_nothing_can_end_raises(box, program):
+    result = box.run("python", stdin=program.encode())
+    assert result.exit_code == 1
+    assert result.stderr.splitlines()[-1].startswith("RuntimeError: deadlock")
+
+
+def test_a_failed_host_call_does_not_keep_its_callers_variables(box):
+    program = """if True:
+        import gc, os, weakref
+        from witbox_guest import http, tools
+
+        def survives(action):
+            held = set()
+            try:
+                action()
+            except Exception:
+                return weakref.ref(held)
+
+        gc.disable()
+        actions = [lambda: os.stat("missing"), lambda: tools.missing(), lambda: http.get("http://127.0.0.1:1")]
+        print([survives(action)() for action in actions])
+    """
+    assert box.run("python", stdin=program.encode()).stdout == "[None, None, None]\n"
+
+
+def test_raw_writes_are_whole(box):
+    box.write("big.py", "".join(f"x{n} = {n}\n" for n in range(9000)).encode())
+    program = "import _io; print(_io.FileIO('raw', 'w').write(bytes(200_000)))"
+    result = box.run(f'python -m py_compile big.py && python __pycache__/big.*.pyc; python -c "{program}"')
+    assert (result.stdout, result.stderr) == ("200000\n", "")
+
+
+def test_source_that_nests_too_deeply_is_not_the_memory_limit(box):
+    result = box.run("""python -c 'eval("-" * 100_000 + "1")'""")
+    assert (result.exit_code, result.limit) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("program", "reason"),
+    [
+        ("import socket; socket.socket()", "no sockets: use urllib.request"),
+        ("import socket; socket.create_connection(('localhost', 1))", "no sockets: use urllib.request"),
+        ("import ctypes; ctypes.pointer(ctypes.c_int())", "can't follow pointers"),
+        ("import resource; resource.setrlimit(resource.RLIMIT_AS, (1, 1))", "only the sandbox's owner"),
+        ("import ssl; ssl.create_default_context().load_cert_chain('a.pem')", "client certificate"),
+        ("import subprocess; subprocess.run('true', preexec_fn=print)", "cannot fork"),
+    ],
+)
+def test_what_cannot_be_done_raises_with_the_reason(box, program, reason):
+    assert reason in box.run("python", stdin=program.encode()).stderr.splitlines()[-1]
 
 
 def test_zoneinfo_has_the_worlds_zones(box):

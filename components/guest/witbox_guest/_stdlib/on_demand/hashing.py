@@ -1,14 +1,16 @@
-"""Functions that CPython's WASI build leaves out or gets wrong, and that are easy to supply."""
+"""What `hashlib` has only through OpenSSL."""
 
-import hashlib
-import hmac
-import time
+from types import ModuleType
+
+from witbox_guest._stdlib.hooks import supply
 
 
 def pbkdf2_hmac(
     hash_name: str, password: bytes, salt: bytes, iterations: int, dklen: int | None = None
 ) -> bytes:
-    """RFC 8018's key derivation, which CPython has only through OpenSSL."""
+    """RFC 8018's key derivation."""
+    import hmac  # It imports hashlib.
+
     keyed = hmac.new(bytes(password), digestmod=hash_name)
     length = keyed.digest_size if dklen is None else dklen
     if iterations < 1 or length < 1:
@@ -25,11 +27,5 @@ def pbkdf2_hmac(
     return key[:length]
 
 
-def install() -> None:
-    """Call this as each run starts. WASI has no CPU clock, and libc's stand-in counts from the build."""
-    started = time.monotonic_ns()
-    vars(hashlib).update(pbkdf2_hmac=pbkdf2_hmac)
-    vars(time).update(
-        process_time_ns=lambda: time.monotonic_ns() - started,
-        process_time=lambda: (time.monotonic_ns() - started) / 1e9,
-    )
+def adapt_hashlib(hashlib: ModuleType) -> None:
+    supply(hashlib, pbkdf2_hmac=pbkdf2_hmac)
