@@ -28,7 +28,7 @@ _LIBC_HEADERS = (
     "unistd",
     "wchar",
 )
-_GUEST = {
+_GUEST: dict[str, dict[str, object]] = {
     "host_machine": {"system": "wasi", "cpu_family": "wasm32", "cpu": "wasm32", "endian": "little"},
     "properties": {"needs_exe_wrapper": True, "skip_sanity_check": True, "longdouble_format": "IEEE_QUAD_LE"},
 }

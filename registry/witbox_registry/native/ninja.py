@@ -84,7 +84,7 @@ def _steps(target: Target, compiler: Compiler, folder: Path) -> Iterator[str]:
 
     output = f"build/{target.file_name}"
     if target.kind == "static":
-        yield _step("run", output, objects, [str(compiler.zig), "ar", "qcs", output, *objects])
+        yield _step("run", output, objects, [str(compiler.zig), "ar", "rcs", output, *objects])
         return
     language = language_of(sources)
     inputs = [*objects, *target.libraries, *map(str, compiler.static_libraries(language))]

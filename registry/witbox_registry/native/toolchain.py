@@ -51,7 +51,7 @@ def _lay_out(folder: Path, compiler: Compiler, progress: Progress, offline: bool
     (folder / "stubs").mkdir()
     run([*compiler.compile("c"), "-xc", "-c", "/dev/null", "-o", "stubs/empty.o"], folder, _TITLE)
     for name in (*GUEST_LIBRARIES, *GUEST_CPP_LIBRARIES):
-        link = [compiler.zig, "wasm-ld", "--experimental-pic", "-shared"]
+        link = [str(compiler.zig), "wasm-ld", "--experimental-pic", "-shared"]
         run([*link, "stubs/empty.o", "-o", f"stubs/{name}"], folder, _TITLE)
 
 
