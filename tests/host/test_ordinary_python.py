@@ -5,7 +5,7 @@ import random
 import pytest
 
 from support.web import web_server
-from witbox import Sandbox
+from witbox import Sandbox, ToolError
 
 TOOL = "probe:ordinary"
 
@@ -38,6 +38,14 @@ def test_it_knows_the_time_zones(box):
 
 def test_threads_and_stand_ins_load_late(box):
     assert box.call(TOOL, "late-imports") == "root [3, 4]"
+
+
+def test_an_uncaught_exception_is_the_headline(box):
+    with pytest.raises(ToolError) as raised:
+        box.call(TOOL, "fail")
+    headline, *traceback = str(raised.value).splitlines()
+    assert headline == "ordinary crashed: KeyError: 'no such ticket'"
+    assert 'File "app.py"' in traceback[1]
 
 
 def test_only_what_the_author_seeded_repeats(box):

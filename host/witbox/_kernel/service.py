@@ -1,5 +1,6 @@
 """Instances that wait between calls: tools, the packages behind linked imports, and the shell."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -20,6 +21,9 @@ from witbox._streams.quota import Quota, Reservation
 from witbox_registry.sandbox.plan import Planned
 
 T = TypeVar("T")
+
+_TRACEBACK = "Traceback (most recent call last):\n"
+_UNINDENTED_LINE = re.compile(r"^\S.{0,500}", re.MULTILINE)
 
 
 class Service:
@@ -99,12 +103,16 @@ class Service:
         logged = Reservation(process.resources.memory)
         log = Output(Quota("output", process.run.limits.output), lambda data: logged.add(len(data)))
         process.replace_descriptors({0: Null(), 1: log, 2: log})
+        printed = ""
         try:
             return work(self._ready_guest(process))
+        except Crashed as crash:
+            printed = log.finish()
+            raise _headlined(crash, process.name, printed) from None
         finally:
             try:
                 process.poll()
-                if text := log.finish():
+                if text := printed or log.finish():
                     caller.complain(text)
             finally:
                 log.finish()
@@ -122,6 +130,14 @@ class Service:
         guest = process.guest = Guest(process, loaded, tool_io(process, loaded))
         guest.start()
         return guest
+
+
+def _headlined(crash: Crashed, name: str, printed: str) -> Crashed:
+    """Python prints an uncaught exception and then aborts. The exception says more than the trap does."""
+    _, has_traceback, rest = printed.rpartition(_TRACEBACK)
+    has_aborted = str(crash).startswith(f"{name} crashed") and "unreachable" in str(crash)
+    exception = _UNINDENTED_LINE.search(rest) if has_traceback and has_aborted else None
+    return Crashed(f"{name} crashed: {exception[0]}") if exception else crash
 
 
 class ToolInstances:
