@@ -42,20 +42,12 @@ def select_ready(
     )
 
     def readable() -> list[Any]:
-        return [file for file, fd in readers if _has_input(fd, 0)]
+        return [file for file, fd in readers if process.readable(fd, 0)]
 
     if not (found := readable()) and not writers and timeout != 0:
-        scheduler.wait(readable, timeout, partial(_has_input, readers[0][1]) if readers else None)
+        scheduler.wait(readable, timeout, partial(process.readable, readers[0][1]) if readers else None)
         found = readable()
     return found, writers, []
-
-
-def _has_input(fd: int, seconds: float) -> bool:
-    try:
-        return process.readable(fd, seconds) and _read(fd, 0) == b""
-    except OSError:  # It is a pipe's writing end, which asyncio watches.
-        scheduler.real_sleep(seconds)
-        return False
 
 
 def _number(file: Any) -> int:

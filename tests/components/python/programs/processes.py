@@ -24,7 +24,7 @@ async def converse():
     child = await asyncio.create_subprocess_exec(
         "tr", "a", "b", stdin=subprocess.PIPE, stdout=subprocess.PIPE
     )
-    sleeper = await asyncio.create_subprocess_shell("exec sleep 60")
+    sleeper = await asyncio.create_subprocess_shell("exec sleep 60", stdin=subprocess.PIPE)
     sleeper.kill()
     return await child.communicate(b"aa"), child.returncode, await sleeper.wait()
 

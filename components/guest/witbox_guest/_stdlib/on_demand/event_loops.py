@@ -42,3 +42,14 @@ def adapt_unix_events(module: ModuleType) -> None:
     loop = module._UnixSelectorEventLoop
     loop._make_self_pipe, loop.add_signal_handler = _make_self_pipe, _add_signal_handler
     loop._close_self_pipe = loop._write_to_self = lambda loop: None
+
+    # asyncio learns that a child has closed its input by watching our end, but that always reads as ready.
+    module._UnixWritePipeTransport._read_ready = lambda pipe: pipe._loop._remove_reader(pipe._fileno)
+    process_exited = module._UnixSubprocessTransport._process_exited
+
+    def close_input_too(transport: Any, status: int) -> None:
+        if (stdin := transport._pipes.get(0)) is not None:
+            stdin.pipe.close()
+        process_exited(transport, status)
+
+    module._UnixSubprocessTransport._process_exited = close_input_too
