@@ -8,9 +8,12 @@ from witbox_registry.indexes.browse import choose_release, parse_wanted, save_re
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.install.browse import open_for, resolve_name
 from witbox_registry.manifest import Manifest, PackageFile
+from witbox_registry.names import Name
+from witbox_registry.ranges import ANY, Range
 from witbox_registry.releases import Details, Release
 from witbox_registry.sandbox.catalogue import is_built_in, port_named
 from witbox_registry.sandbox.description import Description, with_sandbox
+from witbox_registry.sandbox.python_ranges import PYPI, parse_package
 from witbox_registry.wit.render import signature
 from witbox_registry.wit.types import Function, Interface, World
 
@@ -27,10 +30,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     text, at, version = args.package.partition("@")
-    name, allowed = parse_wanted(f"{resolve_name(text)}{at}{version}")
-    if args.index is None and is_built_in(name.namespace):
-        _show_port(port_named(name, allowed), args)
+    wanted = args.package if ":" in text else f"{resolve_name(text)}{at}{version}"
+    if args.index is None and is_built_in(wanted.partition(":")[0]):
+        _show_port(_source(*parse_package(wanted)), args)
         return 0
+    name, allowed = parse_wanted(wanted)
     with open_for(name.namespace, args.index) as client:
         release = choose_release(client, name, allowed)
         if args.save:
@@ -43,6 +47,16 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
+def _source(name: Name, allowed: Range | None) -> PackageFile:
+    if name.namespace != PYPI:
+        return port_named(name, allowed)
+    from witbox_registry.install import pypi
+
+    progress = TerminalProgress()
+    pins = pypi.choose_wheels(name, allowed or ANY, refresh=True, progress=progress)
+    return pypi.package_file(name, pins, progress=progress)
+
+
 def _show_port(port: PackageFile, args: argparse.Namespace) -> None:
     """A port is described from its source, so that looking at it builds nothing."""
     from witbox_registry.install.ports import needs_building, with_included
@@ -50,14 +64,19 @@ def _show_port(port: PackageFile, args: argparse.Namespace) -> None:
     if args.save:
         raise WitboxError(f"{port.manifest.name} is built on each machine, so it has no signed file to save.")
     manifest = with_sandbox(port.manifest, port.folder) if port.kind == "sandbox" else port.manifest
-    to_build = any(map(needs_building, with_included(manifest.name)))
+    to_build = any(map(needs_building, with_included(port)))
     if args.json:
         say_json(
-            {**_manifest_json(manifest), "index": "ports", "to_build": to_build, "readme": manifest.readme}
+            {
+                **_manifest_json(manifest),
+                "index": manifest.name.namespace,
+                "to_build": to_build,
+                "readme": manifest.readme,
+            }
         )
         return
     state = "has to be built at its first install" if to_build else "ready to install"
-    _say_summary(manifest, {"index": f"ports, witbox's own catalogue: {state}", "source": str(port.folder)})
+    _say_summary(manifest, {"state": state, "source": str(port.folder)})
 
 
 def _manifest_json(manifest: Manifest) -> dict[str, object]:

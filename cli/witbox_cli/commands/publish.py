@@ -14,6 +14,7 @@ from witbox_registry.install.carrying import with_python_packages
 from witbox_registry.names import Name
 from witbox_registry.opening import open_index
 from witbox_registry.progress import Progress
+from witbox_registry.sandbox.catalogue import port_named
 from witbox_registry.signing.principals import Signer
 
 
@@ -68,7 +69,7 @@ def _publish_port(name: Name, args: argparse.Namespace, progress: Progress) -> i
         raise WitboxError(
             f"Say where to share {name} with --index. In your local index, it would hide the other ports."
         )
-    *included, port = ports.with_included(name)
+    *included, port = ports.with_included(port_named(name))
     with open_index(index) as client:
         taken = {one.manifest.key for each in included for one in client.releases(each.manifest.name)}
     wanted = [*(each for each in included if each.manifest.key not in taken), port]

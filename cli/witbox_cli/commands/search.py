@@ -2,6 +2,7 @@ import argparse
 
 from witbox_cli.terminal import complain, say_json, say_table
 from witbox_registry.install.browse import Hit, search_indexes
+from witbox_registry.sandbox.catalogue import port_named
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def _has_to_be_built(hit: Hit) -> bool:
         return False
     from witbox_registry.install.ports import needs_building, with_included
 
-    return any(map(needs_building, with_included(hit.listing.name)))
+    return any(map(needs_building, with_included(port_named(hit.listing.name))))
 
 
 def _row(hit: Hit) -> tuple[str, ...]:

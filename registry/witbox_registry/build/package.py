@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -32,17 +33,24 @@ def build_package(folder: Path, progress: Progress) -> Path:
     return output
 
 
-def build_component(package: PackageFile, progress: Progress) -> bytes:
+def build_component(package: PackageFile, progress: Progress, *, offline: bool = False) -> bytes:
     """Build a package and leave no output in its folder, which may be read-only."""
     settings = read_settings(package)
     return _labelled_component(
-        package, settings, source_digest(package.folder), _toolchain(settings), progress
+        package, settings, source_digest(package.folder), _toolchain(settings), progress, offline=offline
     )
 
 
 def inputs_digest(package: PackageFile) -> Digest:
     """Changes whenever building the package might give something else."""
-    return Digest.of(str(source_digest(package.folder)).encode() + _toolchain(read_settings(package)))
+    settings = read_settings(package)
+    inputs = [source_digest(package.folder)]
+    if settings.requires:
+        from witbox_registry.native import recipes
+
+        named = {re.split(r"[^\w-]", requirement)[0].lower() for requirement in settings.requires}
+        inputs += [recipe.digest for name, recipe in sorted(recipes().items()) if name in named]
+    return Digest.of(" ".join(map(str, inputs)).encode() + _toolchain(settings))
 
 
 @contextmanager
@@ -59,11 +67,17 @@ def _turn_at(folder: Path) -> Iterator[None]:
 
 
 def _labelled_component(
-    package: PackageFile, settings: Settings, digest: Digest, toolchain: bytes, progress: Progress
+    package: PackageFile,
+    settings: Settings,
+    digest: Digest,
+    toolchain: bytes,
+    progress: Progress,
+    *,
+    offline: bool = False,
 ) -> bytes:
     manifest, folder = package.manifest, package.folder
     with progress.step(f"Building {manifest.name}"):
-        component = _make(package, settings, progress)
+        component = _make(package, settings, progress, offline=offline)
     if settings.method == "sandbox":
         from witbox_registry.sandbox.description import with_sandbox
 
@@ -76,7 +90,7 @@ def _labelled_component(
     return replace(manifest, source_digest=digest).embed(component)
 
 
-def _make(package: PackageFile, settings: Settings, progress: Progress) -> bytes:
+def _make(package: PackageFile, settings: Settings, progress: Progress, *, offline: bool) -> bytes:
     if settings.method == "python" or settings.wit:
         from witbox_registry.build.dependencies import dependency_folders
 
@@ -86,7 +100,7 @@ def _make(package: PackageFile, settings: Settings, progress: Progress) -> bytes
         case "python":
             from witbox_registry.build.python import make_component
 
-            return make_component(package, settings, progress)
+            return make_component(package, settings, progress, offline=offline)
         case "wasm":
             from witbox_registry.build.foreign import make_component
 

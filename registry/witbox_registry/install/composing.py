@@ -38,6 +38,10 @@ def extend(plan: Plan, extra: Description, named: Mapping[Name, Range], progress
     with _sources_of(old, progress) as sources:
         new, names = _resolve(replace(extra, standard=False), named, sources)
     merged = build_sandbox(_merged(old, new), old.lock, progress=progress)
+    for pin in set(old.lock.wheels) - set(merged.lock.wheels):
+        raise WitboxError(
+            f"That takes another version of {pin.name}, and the sandbox is open with {pin.version}."
+        )
     added = replace(merged, lock=replace(merged.lock, packages=new.lock.packages))
     merged = _with_consent(merged, _consented(added, names, progress) - pinned)
 

@@ -17,7 +17,7 @@ from witbox_registry.install.python import install_python
 from witbox_registry.manifest import read_package_file
 from witbox_registry.names import Name, parse_command, quoted
 from witbox_registry.progress import QUIET, Progress
-from witbox_registry.ranges import ANY, Range, parse_requirement
+from witbox_registry.ranges import ANY, Range
 from witbox_registry.sandbox import trust
 from witbox_registry.sandbox.catalogue import port_for_command
 from witbox_registry.sandbox.commands import assign_commands, hidden_by_the_shell
@@ -27,6 +27,7 @@ from witbox_registry.sandbox.files import SandboxFiles, changing, lock_path
 from witbox_registry.sandbox.grants import strangers
 from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.lock import Lock, Locked
+from witbox_registry.sandbox.python_ranges import parse_package
 from witbox_registry.sandbox.resolver import unmet_witbox
 from witbox_registry.sandbox.sources import Sources
 
@@ -192,7 +193,7 @@ class Installer:
         name, at, allowed = text.strip().partition("@")
         if not self.offline and ":" not in name:
             name = str(resolve_name(name, change.editor.description().indexes.values()))
-        return parse_requirement(name + at + allowed)
+        return parse_package(name + at + allowed)
 
     def _add(self, change: _Change, sources: Sources, name: Name, allowed: Range | None) -> bool:
         """List a published package. Returns whether its range is to follow from the version that it gets."""
@@ -315,11 +316,11 @@ def _linked(contents: Contents) -> tuple[Lock, list[str]]:
 
 def _write_ranges(editor: Editor, lock: Lock, names: Collection[Name]) -> None:
     for locked in lock.packages.values():
-        allowed = Range.compatible_with(locked.version)
+        allowed = f"^{locked.python_version or locked.version}"
         if locked.name in names and locked.kind == "sandbox":
             editor.set("sandbox", "extends", value=f"{locked.name}@{allowed}")
         elif locked.name in names and locked.listed:
-            editor.set("packages", str(locked.name), value=str(allowed))
+            editor.set("packages", str(locked.name), value=allowed)
 
 
 def _without_snapshots(lock: Lock) -> Lock:

@@ -20,6 +20,7 @@ from witbox_registry.install.ports import (
     install_pinned_ports,
     install_port,
     installing_ports,
+    source_of,
 )
 from witbox_registry.install.python import with_python
 from witbox_registry.manifest import PackageFile
@@ -29,11 +30,12 @@ from witbox_registry.progress import Progress
 from witbox_registry.ranges import Range
 from witbox_registry.releases import Release
 from witbox_registry.sandbox.catalogue import ports
-from witbox_registry.sandbox.contents import Contents, bundled_packages
+from witbox_registry.sandbox.contents import Contents, bundled_packages, comes_from
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.lock import Lock, Locked, grants_table
 from witbox_registry.sandbox.sources import Sources
 from witbox_registry.store import Package, Store
+from witbox_registry.wheels.pins import Pin
 
 MAX_EXTENDS = 16
 
@@ -49,6 +51,7 @@ def resolve_sandbox(
     extended = tuple(Description.of_package(base.manifest) for base in bases)
     for base in extended:
         description = description.extending(base)
+    wheels = _choose_from_pypi(description, sources)
     resolution = sources.resolve(_wanted(description, sources))
     for name, key in resolution.roots.items():
         if resolution.releases[key].manifest.kind == "sandbox":
@@ -59,6 +62,7 @@ def resolve_sandbox(
             _pin(packages.get(key, release), sources),
             listed=resolution.roots.get(release.name) == key,
             dependencies=resolution.dependencies[key],
+            wheels=wheels.get(release.name, ()),
         )
         for key, release in sorted(resolution.releases.items())
     }
@@ -77,7 +81,7 @@ def resolve_sandbox(
         commands=description.commands,
     )
     contents = Contents(description, lock, packages, linked=False, bases=extended)
-    announce_builds(_missing_ports(contents), sources.progress)
+    announce_builds(_unbuilt(contents, sources.offline, sources.progress), sources.progress)
     return contents
 
 
@@ -95,7 +99,9 @@ def build_sandbox(
     With `refresh`, the Python packages move on from those that `before` pins. With `verify`, they are
     chosen from the index rather than the cache, and those already installed are checked for damage.
     """
-    with installing_ports(_missing_ports(contents), offline=offline, progress=progress) as building:
+    with installing_ports(
+        _unbuilt(contents, offline, progress), offline=offline, progress=progress
+    ) as building:
         lock = with_python(
             contents, before, refresh=refresh, offline=offline, verify=verify, progress=progress
         )
@@ -168,11 +174,35 @@ def _pin(chosen: Package | Release, sources: Sources) -> Locked:
     return Locked.of(manifest, None if sources.pins_by_source(manifest.name) else chosen.digest)
 
 
-def _missing_ports(contents: Contents) -> list[PackageFile]:
+def _choose_from_pypi(description: Description, sources: Sources) -> dict[Name, tuple[Pin, ...]]:
+    """Pin the wheels of each `pypi:` package, and tell `sources` of those that the store lacks."""
+    chosen = {}
+    listed = sources.lock.listed()
+    for name, allowed in description.packages.items():
+        if not (isinstance(allowed, Range) and sources.is_from_pypi(name)):
+            continue
+        locked = None if name in sources.unlocked else listed.get(name)
+        if locked and comes_from(locked, allowed) and sources.releases(name):
+            chosen[name] = locked.wheels
+            continue
+        if name in sources.held:
+            raise WitboxError(f"That takes {name} {allowed}, and the sandbox is open with another version.")
+        from witbox_registry.install import pypi
+
+        offline, progress = sources.offline, sources.progress
+        preferred, refresh = locked.wheels if locked else (), name in sources.unlocked
+        chosen[name] = pypi.choose_wheels(
+            name, allowed, preferred, refresh=refresh, offline=offline, progress=progress
+        )
+        sources.unbuilt[name] = pypi.package_file(name, chosen[name], offline=offline, progress=progress)
+    return chosen
+
+
+def _unbuilt(contents: Contents, offline: bool, progress: Progress) -> list[PackageFile]:
     return [
-        ports()[one.name]
-        for key, one in contents.lock.packages.items()
-        if key not in contents.packages and one.kind != "sandbox"
+        source_of(locked, offline=offline, progress=progress)
+        for key, locked in contents.lock.packages.items()
+        if key not in contents.packages and locked.kind != "sandbox"
     ]
 
 
@@ -181,9 +211,12 @@ def _wanted(description: Description, sources: Sources) -> dict[Name, Range]:
     if description.has_standard_set:
         wanted = {name: _exactly(package) for name, package in bundled_packages(sources.progress).items()}
     for name, source in description.packages.items():
-        wanted[name] = source if isinstance(source, Range) else _exactly(sources.folders[name][0])
+        if isinstance(source, Range) and not sources.is_from_pypi(name):
+            wanted[name] = source
+        else:
+            wanted[name] = _exactly(sources.releases(name)[0])
     return wanted
 
 
-def _exactly(package: Package) -> Range:
+def _exactly(package: Package | Release) -> Range:
     return Range.parse(f"={package.manifest.version}")

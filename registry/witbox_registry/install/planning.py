@@ -15,7 +15,7 @@ from witbox_registry.document import Entry
 from witbox_registry.errors import Unavailable, WitboxError
 from witbox_registry.names import Name
 from witbox_registry.progress import QUIET, Progress
-from witbox_registry.ranges import ANY, Range, parse_requirement
+from witbox_registry.ranges import ANY, Range
 from witbox_registry.sandbox.contents import (
     Contents,
     bundle_state,
@@ -26,6 +26,7 @@ from witbox_registry.sandbox.contents import (
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.lock import Lock
 from witbox_registry.sandbox.plan import Plan, make_plan
+from witbox_registry.sandbox.python_ranges import parse_package, parse_range
 
 Table = Mapping[str, Any]
 
@@ -140,7 +141,8 @@ def plan_from_lock(
     description = Description(
         standard=lock.standard,
         packages={
-            name: locked.path or Range.parse(f"={locked.version}") for name, locked in lock.listed().items()
+            name: locked.path or parse_range(name, f"={locked.python_version or locked.version}")
+            for name, locked in lock.listed().items()
         },
         links=lock.links,
         commands=lock.commands,
@@ -212,7 +214,7 @@ def _overrides(
 
 def _read_requirements(entry: Entry) -> dict[Name, Range]:
     packages: dict[Name, Range] = {}
-    for name, allowed in entry.each(parse_requirement):
+    for name, allowed in entry.each(parse_package):
         if name in packages:
             raise entry.error(f"{name} is given twice. Keep one.")
         packages[name] = allowed or ANY

@@ -14,13 +14,13 @@ from witbox_registry import atomic
 from witbox_registry.build.package import build_component, inputs_digest
 from witbox_registry.build.settings import read_settings
 from witbox_registry.build.sources import source_digest
-from witbox_registry.errors import PackageNotFound, WitboxError
+from witbox_registry.errors import PackageNotFound
 from witbox_registry.home import cache_folder
 from witbox_registry.indexes.settings import LOCAL, index_for
 from witbox_registry.manifest import Manifest, PackageFile
-from witbox_registry.names import Digest, Name
+from witbox_registry.names import Digest
 from witbox_registry.progress import Progress
-from witbox_registry.sandbox.catalogue import PORTS, port_named, ports
+from witbox_registry.sandbox.catalogue import PORTS, ports
 from witbox_registry.sandbox.description import Description, with_sandbox
 from witbox_registry.sandbox.local_builds import find_build, pinned_build, record_build
 from witbox_registry.sandbox.lock import Lock, Locked
@@ -38,14 +38,13 @@ def needs_building(port: PackageFile) -> bool:
     return not (find_build(Store(), port.manifest.name, inputs) or any(_cache(inputs).glob("*.wasm")))
 
 
-def with_included(name: Name) -> list[PackageFile]:
+def with_included(port: PackageFile) -> list[PackageFile]:
     """A port, after all the ports that it lists or extends if it is a sandbox."""
-    port = port_named(name)
     if port.kind != "sandbox":
         return [port]
     sandbox = Description.of_package(with_sandbox(port.manifest, port.folder))
     names = [other for other in (*(sandbox.extends or ())[:1], *sandbox.packages) if other in ports()]
-    included = {one.manifest.name: one for other in names for one in with_included(other)}
+    included = {one.manifest.name: one for other in names for one in with_included(ports()[other])}
     return [*included.values(), port]
 
 
@@ -73,29 +72,37 @@ def install_port(port: PackageFile, *, offline: bool, progress: Progress) -> Pac
     store, inputs = Store(), inputs_digest(port)
     if package := find_build(store, port.manifest.name, inputs):
         return package
-    if offline and read_settings(port).requires and needs_building(port):
-        raise WitboxError(f"Building {port.manifest.name} takes downloads. Leave out --offline.")
-    package = store.add(_cached_component(port, inputs, progress))
+    package = store.add(_cached_component(port, inputs, offline, progress))
     record_build(store, package, inputs)
     return package
 
 
+def source_of(locked: Locked, *, offline: bool, progress: Progress) -> PackageFile:
+    """What to build for a pinned PyPI package or port. A compatible version of a port will do."""
+    if locked.wheels:
+        from witbox_registry.install import pypi
+
+        return pypi.package_file(locked.name, locked.wheels, offline=offline, progress=progress)
+    port = ports().get(locked.name)
+    if port is None or not port.manifest.version.stands_in_for(locked.version):
+        has = f"has {port.manifest.key}" if port else "has no such port"
+        raise PackageNotFound(
+            f"The lock pins {locked.key}, and this witbox {has}. "
+            f"Run `witbox update {locked.name}`, or use the witbox that made the lock."
+        )
+    return port
+
+
 def install_pinned_ports(lock: Lock, *, offline: bool, progress: Progress) -> None:
-    """Get the ports that a lock pins by their source, or this witbox's compatible versions of them."""
-    store, missing = Store(), []
-    for locked in lock.packages.values():
-        if not (locked.built and locked.name.namespace == PORTS) or pinned_build(store, locked):
-            continue
-        if not offline and _download(locked, store, progress):
-            continue
-        port = ports().get(locked.name)
-        if port is None or not port.manifest.version.stands_in_for(locked.version):
-            has = f"has {port.manifest.key}" if port else "has no such port"
-            raise PackageNotFound(
-                f"The lock pins {locked.key}, and this witbox {has}. "
-                f"Run `witbox update {locked.name}`, or use the witbox that made the lock."
-            )
-        missing.append(port)
+    """Get the ports and PyPI packages that a lock pins, and that the store lacks."""
+    store = Store()
+    missing = [
+        source_of(locked, offline=offline, progress=progress)
+        for locked in lock.packages.values()
+        if locked.built
+        and not pinned_build(store, locked)
+        and (offline or not _download(locked, store, progress))
+    ]
     announce_builds(missing, progress)
     with installing_ports(missing, offline=offline, progress=progress) as packages:
         list(packages)
@@ -112,7 +119,7 @@ def is_own_port(locked: Locked, manifest: Manifest) -> bool:
 def _download(locked: Locked, store: Store, progress: Progress) -> bool:
     """If the user has bound `ports` to an index that has a build of the pinned source, take that."""
     index = index_for(PORTS)
-    if index.name == LOCAL:
+    if index.name == LOCAL or locked.name.namespace != PORTS:
         return False
     from witbox_registry.opening import open_index
 
@@ -129,7 +136,7 @@ def _cache(inputs: Digest) -> Path:
     return cache_folder() / "ports" / inputs.hex
 
 
-def _cached_component(port: PackageFile, inputs: Digest, progress: Progress) -> bytes:
+def _cached_component(port: PackageFile, inputs: Digest, offline: bool, progress: Progress) -> bytes:
     """The cached file is named by its own digest, so that a damaged one is built again."""
     folder = _cache(inputs)
     with atomic.locked(folder / "lock"):
@@ -138,6 +145,6 @@ def _cached_component(port: PackageFile, inputs: Digest, progress: Progress) -> 
             if Digest.of(component).hex == path.stem:
                 return component
             path.unlink()
-        component = build_component(port, progress)
+        component = build_component(port, progress, offline=offline)
         atomic.write_atomically(folder / f"{Digest.of(component).hex}.wasm", component)
         return component

@@ -15,9 +15,9 @@ from witbox_registry.indexes.settings import LOCAL, index_for
 from witbox_registry.manifest import PACKAGE_FILE, PackageFile, read_package_file
 from witbox_registry.names import Name
 from witbox_registry.ranges import Range
+from witbox_registry.sandbox.python_ranges import PYPI
 
 PORTS = "ports"
-PYPI = "pypi"
 
 
 def ports() -> Mapping[Name, PackageFile]:
@@ -36,6 +36,8 @@ def port_named(name: Name, allowed: Range | None = None) -> PackageFile:
 
 
 def unknown_port(name: Name) -> PackageNotFound:
+    if name.namespace == PYPI:
+        return PackageNotFound(f"{name} can be listed in a sandbox, but no package can depend on it.")
     hint = did_you_mean(str(name), map(str, ports())) or f" It has {', '.join(map(str, ports()))}."
     return PackageNotFound(f"There is no {name} in witbox's catalogue.{hint}")
 

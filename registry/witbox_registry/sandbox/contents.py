@@ -17,6 +17,7 @@ from witbox_registry.ranges import Range
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.local_builds import builds_of, is_intact, pinned_build
 from witbox_registry.sandbox.lock import Lock, Locked
+from witbox_registry.sandbox.python_ranges import specifier
 from witbox_registry.standard import standard_packages, stored_standard_sets
 from witbox_registry.store import Package, Store
 
@@ -206,7 +207,7 @@ class _Loader:
                 roots[name] = self._unpinned(bundled_package(self._standard(), name, source))
             elif name not in pinned:
                 raise OutOfDate(f"it does not pin {name}")
-            elif not _comes_from(pinned[name], source):
+            elif not comes_from(pinned[name], source):
                 raise OutOfDate(f"it pins {pinned[name].key}, and the sandbox now asks for {source}")
             else:
                 roots[name] = pinned[name]
@@ -295,9 +296,12 @@ class _Loader:
         )
 
 
-def _comes_from(locked: Locked, source: Range | str) -> bool:
+def comes_from(locked: Locked, source: Range | str) -> bool:
+    """Whether a pinned package is what an entry of [packages] asks for."""
     if isinstance(source, str):
         return locked.path == source
+    if locked.python_version:
+        return specifier(source.text).contains(locked.python_version, prereleases=True)
     return locked.path is None and locked.version in source
 
 

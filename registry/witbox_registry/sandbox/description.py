@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from witbox_registry.names import RESERVED_NAMESPACES, Digest, Name, parse_comma
 from witbox_registry.needs import Needs, parse_guest_path, parse_secret_name
 from witbox_registry.ranges import ANY, Range, parse_requirement
 from witbox_registry.sandbox.links import Choices, choices_to_json, read_choices
+from witbox_registry.sandbox.python_ranges import PYPI, parse_range
 from witbox_registry.sandbox.resources import Mount, SecretSource, read_limits
 
 FORMAT = 1
@@ -149,7 +151,11 @@ def with_sandbox(manifest: Manifest, folder: Path) -> Manifest:
     if "sandbox" in tables:
         tables["sandbox"] = {key: value for key, value in tables["sandbox"].items() if key != "installs"}
     description = _read_portable(Entry(tables, entry.source))
-    ranges = {name: allowed for name, allowed in description.packages.items() if isinstance(allowed, Range)}
+    ranges = {
+        name: allowed
+        for name, allowed in description.packages.items()
+        if isinstance(allowed, Range) and name.namespace != PYPI
+    }
     return replace(manifest, kind="sandbox", sandbox=tables, dependencies=ranges)
 
 
@@ -193,7 +199,7 @@ def _read_packages(table: Entry) -> dict[Name, Range | str]:
     packages: dict[Name, Range | str] = {}
     for name, entry in entries.items():
         if not isinstance(entry.value, Mapping):
-            packages[name] = entry.parsed(Range.parse)
+            packages[name] = entry.parsed(partial(parse_range, name))
             continue
         path = entry.fields("path")["path"]
         if "\0" in path.text():

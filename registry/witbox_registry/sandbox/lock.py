@@ -42,6 +42,8 @@ class Locked:
     """An extended sandbox's [grants], as they were when the owner was last asked."""
     dependencies: tuple[str, ...] = ()
     links: Mapping[str, Link | None] = field(default_factory=dict)
+    wheels: tuple[Pin, ...] = ()
+    """What a PyPI package is built from."""
     ran_as: Digest | None = None
     """Only in a snapshot: the very build that ran, of a package that has no digest."""
     consented: bool = False
@@ -61,6 +63,11 @@ class Locked:
             needs=manifest.needs,
             **rest,
         )
+
+    @property
+    def python_version(self) -> str | None:
+        """A PyPI package's version as the project itself writes it."""
+        return next((pin.version for pin in self.wheels if pin.name == self.name.short), None)
 
     def has_source_of(self, manifest: Manifest) -> bool:
         return (self.key, self.source_digest) == (manifest.key, manifest.source_digest)
@@ -221,6 +228,7 @@ def _package_table(package: Locked) -> dict[str, Any]:
             "links": {
                 name: f"{link.provider}#{link.export}" for name, link in links if link and link.provider
             },
+            "wheels": pins_table(package.wheels),
             "needs": package.needs.to_json(),
             "requests": {str(name): package.requests[name] for name in sorted(package.requests)},
         }
@@ -230,7 +238,7 @@ def _package_table(package: Locked) -> dict[str, Any]:
 def _read_package(name: Name, version: Version, entry: Entry) -> Locked:
     fields = entry.fields(
         *("kind", "listed", "bundled", "built", "consented", "path", "digest", "source-digest", "ran-as"),
-        *("commands", "dependencies", "unmet", "links", "needs", "requests"),
+        *("commands", "dependencies", "unmet", "links", "needs", "requests", "wheels"),
     )
     bundled = fields.get("bundled", False).boolean()
     if bundled and name.namespace != "std":
@@ -240,6 +248,9 @@ def _read_package(name: Name, version: Version, entry: Entry) -> Locked:
         raise entry.error("only ports and pypi packages are built.")
     if (bundled or built) and "path" in fields:
         raise entry.error("a package comes from a folder or from witbox, and not from both.")
+    wheels = read_pins(fields.get("wheels", {}))
+    if (built and name.namespace == "pypi") != any(pin.name == name.short for pin in wheels):
+        raise entry.error("a pypi package, and no other, pins its project's wheel.")
     listed = fields.get("listed", False).boolean()
     if listed and fields["kind"].value == "sandbox":
         raise entry.error("a sandbox is extended, and never listed.")
@@ -263,6 +274,7 @@ def _read_package(name: Name, version: Version, entry: Entry) -> Locked:
         },
         dependencies=fields.get("dependencies", []).each(str),
         links=links,
+        wheels=wheels,
         ran_as=fields.optional("ran-as", Digest.parse),
         consented=fields.get("consented", False).boolean(),
     )

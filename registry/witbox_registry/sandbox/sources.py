@@ -10,6 +10,7 @@ from typing import Self
 from witbox_registry.errors import PackageNotFound, Revoked, Tampered, WitboxError
 from witbox_registry.indexes.client import IndexClient
 from witbox_registry.indexes.settings import LOCAL, IndexSettings, index_for, with_credentials
+from witbox_registry.manifest import PackageFile
 from witbox_registry.names import Digest, Name
 from witbox_registry.opening import open_index
 from witbox_registry.progress import QUIET, Progress
@@ -20,6 +21,7 @@ from witbox_registry.sandbox.contents import bundled_package, bundled_packages, 
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.local_builds import pinned_build
 from witbox_registry.sandbox.lock import Lock, Locked, LockedIndex
+from witbox_registry.sandbox.python_ranges import PYPI
 from witbox_registry.sandbox.resolver import Pinned, Resolution, resolve
 from witbox_registry.store import Package, Store
 
@@ -40,6 +42,8 @@ class Sources:
     """Unpublished packages and their paths. Each stands in for every release of its name."""
     held: dict[Name, Package] = field(default_factory=dict)
     """Packages pinned by their source that are already chosen. Each stands in for every release too."""
+    unbuilt: dict[Name, PackageFile] = field(default_factory=dict)
+    """The PyPI packages that are chosen, and have yet to be built."""
 
     def __post_init__(self) -> None:
         self.store = Store()
@@ -56,7 +60,7 @@ class Sources:
         if package := self._at_hand(name):
             return [Release(package.digest, package.manifest)]
         if self.pins_by_source(name):
-            port = ports().get(name)
+            port = self.unbuilt.get(name) or ports().get(name)
             # It has no digest until it is built, and the resolver only needs to tell releases apart.
             return [Release(Digest.of(port.manifest.key.encode()), port.manifest)] if port else []
         pinned = self._pinned.get(name, [])
@@ -77,7 +81,12 @@ class Sources:
             name.namespace
         )
 
+    def is_from_pypi(self, name: Name) -> bool:
+        return name.namespace == PYPI and name not in self.folders and self.pins_by_source(name)
+
     def is_sandbox(self, name: Name) -> bool:
+        if self.is_from_pypi(name):
+            return False
         self.require_known(name)
         return self.releases(name)[0].manifest.kind == "sandbox"
 
@@ -178,7 +187,7 @@ class Sources:
             return self.folders[name][0]
         if name in self.held:
             return self.held[name]
-        if name in self._pinned_builds and name not in self.unlocked:
+        if name in self._pinned_builds and name not in self.unlocked and name not in self.unbuilt:
             return pinned_build(self.store, self._pinned_builds[name])
         return bundled_packages(self.progress).get(name) if name.namespace == "std" else None
 
