@@ -7,9 +7,10 @@ from support import pages
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+QUICK = [page for page in PAGES if any(pages.examples(page)) and not pages.builds_ports(page)]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(pages.examples(page))], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", QUICK, ids=lambda p: p.name)
 def test_examples_work_as_written(page, project, program, monkeypatch):
     monkeypatch.setenv("WITBOX_CHECKOUT", str(ROOT))
     for needed in ("jco", "cosign", "oras"):

@@ -24,6 +24,11 @@ def examples(page):
             yield language, title and title[1], textwrap.dedent(body)
 
 
+def builds_ports(page):
+    """Whether its examples install ports, which takes minutes. tests/ports runs those pages."""
+    return any(re.search(r"\b(ports|pypi):[a-z]", body) for *_, body in examples(page))
+
+
 def follow(page):
     namespace = {"__name__": "__main__"}
     with _Terminal() as terminal:
