@@ -98,17 +98,17 @@ def _make(package: PackageFile, settings: Settings, progress: Progress, *, offli
             build_package(folder, progress)
     match settings.method:
         case "python":
-            from witbox_registry.build.python import make_component
+            from witbox_registry.build import python
 
-            return make_component(package, settings, progress, offline=offline)
+            return python.make_component(package, settings, progress, offline=offline)
         case "wasm":
-            from witbox_registry.build.foreign import make_component
+            from witbox_registry.build import foreign
 
-            return make_component(package, settings, progress)
+            return foreign.make_component(package, settings, progress)
         case "interface":
-            from witbox_registry.build.interface import make_component
+            from witbox_registry.build import interface
 
-            return make_component(package, settings, progress)
+            return interface.make_component(package, settings, progress)
         case "sandbox":
             return COMPONENT_HEADER
 
