@@ -10,25 +10,29 @@ import os
 import ssl
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar, cast
 
 import httpx2
 from unearth import Link, PackageFinder
 from unearth.auth import MultiDomainBasicAuth
-from unearth.fetchers import PyPIClient
+from unearth.fetchers import Fetcher, PyPIClient
 
 from witbox_registry.atomic import replacing
 from witbox_registry.errors import Tampered, Unavailable, WitboxError
 
 MAX_DOWNLOAD = 512 << 20
 _TIMEOUT = 60
+_PAUSES = (0.2, 1)
+"""The seconds before each further attempt at a request."""
 _SECTIONS = ("global", "install", "download", ":env:")
 """Where a setting can be, the one that wins last."""
 _TRUE = ("1", "on", "t", "true", "y", "yes")
+_T = TypeVar("_T")
 
 logging.getLogger("unearth").addHandler(logging.NullHandler())  # It warns of every index that lacks a name.
 
@@ -49,15 +53,19 @@ class Index:
     def links(self, name: str) -> list[Link]:
         """Every wheel and source archive of the project, for any platform, with the yanked ones."""
         if name not in self._links:
-            with _reaching(f"the index for {name}"):
-                found = self._finder.find_all_packages(name, allow_yanked=True)
-                self._links[name] = [package.link for package in found]
+            self._links[name] = _retrying(f"the index for {name}", partial(self._list, name))
         return self._links[name]
 
     def download(self, link: Link, destination: Path, sha256: str | None = None) -> str:
         """Save the file and return its SHA-256. That must be `sha256`, or else what its index lists."""
-        expected, digest, size = sha256 or listed_sha256(link), hashlib.sha256(), 0
-        with _reaching(link.filename), replacing(destination) as draft:
+        return _retrying(link.filename, partial(self._save, link, destination, sha256 or listed_sha256(link)))
+
+    def _list(self, name: str) -> list[Link]:
+        return [package.link for package in self._finder.find_all_packages(name, allow_yanked=True)]
+
+    def _save(self, link: Link, destination: Path, expected: str | None) -> str:
+        digest, size = hashlib.sha256(), 0
+        with replacing(destination) as draft:
             with self._client.get_stream(link.normalized) as response, draft.open("wb") as file:
                 if not response.is_success:
                     raise Unavailable(f"Cannot download {link.redacted}: status {response.status_code}.")
@@ -102,7 +110,7 @@ class Index:
 
     @cached_property
     def _finder(self) -> PackageFinder:
-        finder = PackageFinder(self._client, ignore_compatibility=True)
+        finder = PackageFinder(cast(Fetcher, self._client), ignore_compatibility=True)
         finder.sources.clear()  # With none given, it takes the public index, even under `no-index`.
         for url in self._index_urls:
             finder.add_index_url(url)
@@ -142,10 +150,15 @@ def _refuse_failure(response: httpx2.Response) -> None:
         raise httpx2.TransportError(f"{response.url.host} answered with status {response.status_code}")
 
 
-@contextmanager
-def _reaching(what: str) -> Iterator[None]:
+def _retrying(what: str, fetch: Callable[[], _T]) -> _T:
     try:
-        yield
+        for pause in _PAUSES:
+            with suppress(httpx2.TransportError):
+                return fetch()
+            time.sleep(pause)
+        return fetch()
+    except WitboxError:
+        raise
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
         raise Unavailable(
             f"Cannot fetch {what}: {str(error).rstrip('.') or type(error).__name__}. "

@@ -7,6 +7,7 @@ extension modules under those paths, and imports the heavy ones as though from w
 import _imp
 import builtins
 import configparser
+import glob
 import importlib
 import io
 import os
@@ -28,6 +29,9 @@ _TAKING_A_PATH = (
 
 def link_native_packages() -> None:
     """Call this during the build."""
+    # What is built in for the sake of HTTP must offer no plugins, or pytest would load anyio's on every run.
+    for path in glob.glob("/0/*.dist-info/entry_points.txt"):
+        os.unlink(path)
     if not os.path.exists(_EARLY_IMPORTS):
         return
     create = _imp.create_dynamic

@@ -2,34 +2,33 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from witbox_registry.atomic import locked, write_atomically
-from witbox_registry.build import build, source_digest
+from witbox_registry.build import source_digest
 from witbox_registry.build.python import make_component, recorded_requirements
 from witbox_registry.build.python.componentize import toolchain_digest
 from witbox_registry.build.settings import read_settings
+from witbox_registry.build.sources import digest_of
 from witbox_registry.home import COMPONENTS, cache_folder
-from witbox_registry.manifest import PACKAGE_FILE, read_package_file
+from witbox_registry.manifest import read_package_file
 from witbox_registry.names import Digest
-from witbox_registry.progress import QUIET, Progress
+from witbox_registry.progress import Progress
 from witbox_registry.store import Package
+from witbox_registry.wheels import pyodide
 from witbox_registry.wheels.pins import pins_table
-from witbox_registry.wheels.requirements import read_dependencies
 from witbox_registry.wheels.target import EXTENSION_SUFFIX
-from witbox_registry.wheels.wheel import Wheel
+from witbox_registry.wheels.wheel import Wheel, with_dependencies
 
 _EARLY_IMPORTS = {
     "numpy": ("numpy", "numpy.fft", "numpy.linalg", "numpy.ma", "numpy.random"),
     "pandas": ("pandas", "pandas.io.formats.csvs", "pandas.io.formats.string", "pandas.core.methods.to_dict"),
     "pydantic": ("pydantic.main", "pydantic.fields", "pydantic.types", "pydantic.type_adapter"),
 }
-"""The modules that are slow to import, and that take no settings from their surroundings as they are."""
-
-_EMPTY_COMMAND = "from witbox_guest import command\n@command\ndef main(argv): pass\n"
+"""The modules that are slow to import, and that read no settings from the sandbox while they are imported."""
+_CONVERTER = ("emscripten.wat", "pyodide.py", "unwinding.py")
 
 
 def inputs_digest(standard: Package, wheels: Sequence[Wheel]) -> Digest:
@@ -37,6 +36,7 @@ def inputs_digest(standard: Package, wheels: Sequence[Wheel]) -> Digest:
     inputs = [
         str(source_digest(COMPONENTS / "python")),
         str(toolchain_digest()),
+        str(digest_of((name, Path(pyodide.__file__).with_name(name)) for name in _CONVERTER)),
         recorded_requirements(standard.read()),
         _early_imports(wheels),
         pins_table(wheel.pin for wheel in _built_in(wheels)),
@@ -59,23 +59,6 @@ def native_python(standard: Package, wheels: Sequence[Wheel], progress: Progress
     return path.read_bytes()
 
 
-def check_linux_wheels(wheels: Sequence[Wheel], progress: Progress) -> None:
-    """Refuse any that doesn't import in the guest without its extension modules. A build tries just that."""
-    for wheel in wheels:
-        passed = cache_folder() / "wheels" / "checked" / wheel.pin.digest.hex
-        if wheel.pin.source != "linux" or passed.exists():
-            continue
-        requires = [f"{each.name} @ {each.path.as_uri()}" for each in _with_dependencies([wheel], wheels)]
-        manifest = (
-            f'[package]\nname = "local:python"\nversion = "0.0.0"\n[build]\nrequires = {json.dumps(requires)}'
-        )
-        with progress.step(f"Trying {wheel.name} without its C code"), TemporaryDirectory() as folder:
-            Path(folder, PACKAGE_FILE).write_text(manifest)
-            Path(folder, "app.py").write_text(_EMPTY_COMMAND)
-            build(Path(folder), QUIET)
-        write_atomically(passed, b"")
-
-
 def _early_imports(wheels: Sequence[Wheel]) -> list[str]:
     return [name for wheel in _imported_early(wheels) for name in _EARLY_IMPORTS[wheel.name]]
 
@@ -85,21 +68,13 @@ def _imported_early(wheels: Sequence[Wheel]) -> list[Wheel]:
         wheel
         for wheel in wheels
         if wheel.name in _EARLY_IMPORTS
-        and any(each.pin.is_native for each in _with_dependencies([wheel], wheels))
+        and any(each.pin.is_native for each in with_dependencies([wheel], wheels))
     ]
 
 
 def _built_in(wheels: Sequence[Wheel]) -> list[Wheel]:
-    needed = _with_dependencies(_imported_early(wheels), wheels)
+    needed = with_dependencies(_imported_early(wheels), wheels)
     return [wheel for wheel in wheels if wheel.pin.is_native or wheel in needed]
-
-
-def _with_dependencies(roots: Iterable[Wheel], wheels: Sequence[Wheel]) -> list[Wheel]:
-    found = list(roots)
-    for wheel in found:
-        names = {want.name for want in read_dependencies(wheel.dependencies, "", (wheel.name,))}
-        found += [other for other in wheels if other.name in names and other not in found]
-    return found
 
 
 def _staged(wheels: Sequence[Wheel]) -> dict[str, bytes]:

@@ -119,7 +119,12 @@ def _toolchain(settings: Settings) -> bytes:
         return b""
     from witbox_registry.build.python.componentize import toolchain_digest
 
-    return str(toolchain_digest()).encode()
+    digests = [toolchain_digest()]
+    if settings.requires:
+        from witbox_registry.wheels.choices import named_recipes
+
+        digests += named_recipes(settings.requires)
+    return " ".join(map(str, digests)).encode()
 
 
 def _is_current(output: Path, digest: Digest, toolchain: bytes) -> bool:

@@ -113,7 +113,7 @@ def _unpack(site: Site, wheels: Sequence[Wheel], progress: Progress) -> None:
     from witbox_registry.wheels.target import EXTENSION_SUFFIX
 
     if any(wheel.pin.source == "linux" for wheel in wheels):
-        from witbox_registry.build.native_python import check_linux_wheels
+        from witbox_registry.build.linux_wheels import check_linux_wheels
 
         check_linux_wheels(wheels, progress)
     with progress.step("Unpacking Python packages"):

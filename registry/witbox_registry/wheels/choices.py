@@ -55,6 +55,14 @@ def are_current(pins: Sequence[Pin]) -> bool:
     )
 
 
+def named_recipes(requirements: Sequence[str]) -> list[Digest]:
+    """The digests of the recipes that the requirements name directly."""
+    from witbox_registry.wheels.requirements import read_requirements
+
+    names = {want.name for want in read_requirements(requirements)}
+    return [recipe.digest for name, recipe in native.recipes().items() if name in names]
+
+
 def _record(requirements: Sequence[str], preferred: Sequence[Pin]) -> Path:
     question = [
         sorted(requirements),

@@ -188,7 +188,7 @@ def not_cached(what: str) -> WitboxError:
 
 def _cached_wheel(pin: Pin) -> Wheel | None:
     path = cached_file(pin.digest)
-    return path and Wheel(path, pin)
+    return Wheel(path, pin) if path else None
 
 
 def _find(pin: Pin, url: str | None, releases: Releases) -> Release:

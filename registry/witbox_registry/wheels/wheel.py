@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from email.message import Message
 from email.parser import HeaderParser
@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import quoted
 from witbox_registry.wheels.pins import Pin
+from witbox_registry.wheels.requirements import read_dependencies
 from witbox_registry.wheels.scripts import read_scripts
 from witbox_registry.wheels.target import EXTENSION_SUFFIX
 
@@ -47,6 +48,11 @@ class Wheel:
     @property
     def dependencies(self) -> list[str]:
         return self.metadata.get_all("Requires-Dist", [])
+
+    @cached_property
+    def needs(self) -> set[str]:
+        """The projects that it depends on in the guest, extras aside."""
+        return {want.name for want in read_dependencies(self.dependencies, "", (self.name,))}
 
     @property
     def scripts(self) -> dict[str, str]:
@@ -101,3 +107,11 @@ class Wheel:
         if not path.parts[0].endswith(".data"):
             return str(path)
         return "/".join(path.parts[2:]) if path.parts[1:2] in (("purelib",), ("platlib",)) else ""
+
+
+def with_dependencies(roots: Iterable[Wheel], wheels: Sequence[Wheel]) -> list[Wheel]:
+    """The roots, and all among `wheels` that they need, directly or not."""
+    found = list(roots)
+    for wheel in found:
+        found += [other for other in wheels if other.name in wheel.needs and other not in found]
+    return found

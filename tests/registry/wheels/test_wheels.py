@@ -219,8 +219,9 @@ def test_an_index_that_is_down_is_not_taken_for_an_empty_one(monkeypatch):
             self.send_error(503)
 
     with HTTPServer(("127.0.0.1", 0), Failing) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.delenv("PIP_NO_INDEX")
         monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{server.server_port}/simple")
         with pytest.raises(Unavailable, match="status 503"):
             chosen("pure")
+        server.shutdown()
