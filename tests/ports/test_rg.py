@@ -1,4 +1,5 @@
 # ruff: noqa: E501, F401, F811
+import os
 import random
 
 import pytest
@@ -110,4 +111,12 @@ def test_random_ignore_rules_leave_out_the_same_files(like_real, box):
 
 
 def test_with_no_input_it_searches_the_working_directory(box):
-    assert box.run("(mkdir /tmp/here; cd /tmp/here; echo hay > f; rg hay)").stdout == "f:hay\n"
+    script = "(mkdir -p /tmp/here; cd /tmp/here; echo hay > f; rg hay)"
+    assert box.run(script).stdout == "f:hay\n"
+    with open(os.devnull, "rb") as device:  # As a terminal is.
+        assert box.run(script, stdin=device).stdout == "f:hay\n"
+
+
+def test_a_set_operation_is_refused_and_not_misread(box):
+    result = box.run("echo a | rg '[a-z&&[^b]]'")
+    assert (result.exit_code, "not supported" in result.stderr) == (2, True)

@@ -3,6 +3,7 @@
 import errno
 import os
 import select
+import stat
 import threading
 import time
 from collections.abc import Callable
@@ -36,6 +37,8 @@ class DescriptorInput(Stream):
     def __init__(self, fd: int) -> None:
         self._fd = fd
         self._pending = bytearray()
+        if stat.S_ISCHR(os.fstat(fd).st_mode):  # Commands such as rg ask whether anything was piped in.
+            self.mode = stat.S_IFCHR | 0o600
 
     def read(self, limit: int, waiter: Waiter) -> bytes:
         self.readable(float("inf"), waiter)

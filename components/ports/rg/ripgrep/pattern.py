@@ -14,6 +14,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _NEEDS_PERL = re.compile(r"\(\?<?[=!]|\\[1-9K]")
+_SET_OPERATION = re.compile(r"\[.+(?:&&|--|~~)[\[\\\w]")
 _NEWLINES = ("\n", r"\n", r"\x0a", r"\x0A")
 _MAY_SPAN_LINES = re.compile(r"\n|\\[nsWDAzpPRx]|\[\^|\[:|\(\?[a-z]*s")
 _LEADING_FLAGS = re.compile(r"\(\?([imsx]+)\)")
@@ -77,6 +78,8 @@ class Pattern:
         tokens = _TOKEN.findall(source)
         if not is_perl and any(map(_NEEDS_PERL.fullmatch, tokens)):
             raise _parse_error(source, "look-around and backreferences need the --pcre2 flag (or -P)")
+        if not is_perl and any(map(_SET_OPERATION.match, tokens)):
+            raise _parse_error(source, "&&, -- and ~~ between sets are not supported")
         if "-U" not in args and self.line_end == "\n" and not is_perl and set(tokens) & {*_NEWLINES, "\\\n"}:
             raise CommandError("the literal '\\n' is not allowed in a regex without --multiline (or -U)")
         spellings = ({} if is_perl else _WORD_EDGES) | ({"$": r"(?=\r?$)"} if "--crlf" in args else {})
