@@ -23,11 +23,11 @@ $Z missing; echo $?; $Z d; echo $?; ln -s a link; $Z link; echo $?; $Z --no-such
 $Z -d < a; echo $?; $Z -d < empty; echo $?; cp a fake.$X; $Z -d fake.$X; echo $?; $Z -t fake.$X; echo $?; ls
 seq 9000 | $Z | head -c 300 > cut.$X; $Z -d cut.$X; echo $?; ls; { $Z < d/b; echo trailing garbage; } | $Z -d > /dev/null; echo $?
 $Z -c a > odd; $Z -d odd; echo $?; cp odd.out x.$X 2> /dev/null; ls
-tar -c -I $Z -f t d; $CAT t | tar t | sort; tar caf t.tar.$X d; $Z -qt t.tar.$X; rm -r d; tar xf t.tar.$X; cat d/e/c; tar tf - < t | sort
+tar -c -I $Z -f t d; $CAT t | tar t | sort; tar caf t.tar.$X d; $Z -qt t.tar.$X; rm -r d; tar xf t.tar.$X; cat d/e/c
 tar c d | $Z > t; cat t | tar t; echo $?; tar rf t a; echo $?; head -c 40 t > cut; tar tf cut; echo $?
 """
 OTHERS = r"""
-for flag in -J -j --zstd; do tar -c $flag d | tar -x $flag -O d/b; tar -c $flag -f t a; tar -tf t; tar -tv $flag -f a; echo $?; done; tar -cJjf t a
+for flag in -J -j --zstd; do tar -c $flag d | tar -x $flag -O d/b; tar -c $flag -f t a; tar -tf t; tar -tv $flag -f a; echo $?; done; touch BZh; tar cf t BZh; tar tf t; tar -cJjf t a
 xz -c a | md5sum; xz -0e -T1 -C sha256 < a | md5sum; bzip2 -c a | md5sum; xz -F lzma a; unxz a.lzma; xz -S .s a; ls; xz -9 < empty | xz -d
 { xz < d/b; head -c 8 /dev/zero; xz < d/b; } | xzcat; tar -I 'xz -1 -T0' -cf t.txz d; unxz t.txz; ls
 zstd -q -19 a -o out; zstd -qd out -o back; cmp a back; zstd -q -o piped < a; zstdcat piped | wc -c; zstd -q --rm a; zstd -qr d; find . -type f | sort

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tarfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -21,7 +22,6 @@ _SUFFIXES = {
     "zstd": (".zst", ".tzst"),
 }
 _MAGIC = {"gzip": gzip_format.MAGIC, "bzip2": b"BZh", "xz": b"\xfd7zXZ\0", "zstd": b"\x28\xb5\x2f\xfd"}
-_HEADER_SIZE = 512
 _GZIP_OPTIONS = re.compile(r"(?:-([1-9]))?")
 
 
@@ -97,13 +97,13 @@ def unpacked(source: Input, asked: Filter | None = None) -> tuple[Iterator[bytes
     """The archive's blocks, and whether they were compressed."""
     if asked and asked.program != "gzip":
         return asked.read(source.fd), True
-    start, blocks = peek(source.blocks(), _HEADER_SIZE)
+    start, blocks = peek(source.blocks(), tarfile.BLOCKSIZE)
     program = next((program for program, magic in _MAGIC.items() if start.startswith(magic)), None)
     if program == "gzip":
         return gzip_format.decompress(blocks), True
     if asked:
         raise BadData("the archive is not in gzip format")
-    if program is None or b"ustar" in start[:_HEADER_SIZE]:
+    if program is None or _is_header(start):
         return blocks, False
     found = Filter(program).check()
     try:
@@ -112,6 +112,15 @@ def unpacked(source: Input, asked: Filter | None = None) -> tuple[Iterator[bytes
         option = next(option for option, named in _OPTIONS.items() if named == program)
         raise BadData(f"Archive is compressed. Use {option} option") from None
     return found.read(source.fd), True
+
+
+def _is_header(start: bytes) -> bool:
+    """A plain archive may start with a name such as `BZh`."""
+    try:
+        tarfile.TarInfo.frombuf(start[: tarfile.BLOCKSIZE], "utf-8", "surrogateescape")
+    except tarfile.HeaderError:
+        return False
+    return True
 
 
 def write(output: Output, blocks: Iterable[bytes]) -> None:
