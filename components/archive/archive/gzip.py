@@ -97,6 +97,10 @@ class _Gzip(Compressor):
             modified = time * SECOND or modified
         return path, modified
 
+    @property
+    def minds_links(self) -> bool:
+        return True
+
     def refusal_to_overwrite(self, path: str) -> Exception:
         return Skipped(f"{path} already exists; not overwritten")
 

@@ -130,6 +130,11 @@ class Compressor(ABC):
         return None
 
     @property
+    def minds_links(self) -> bool:
+        """Whether to skip a file that has other names."""
+        return not self.keeps_input
+
+    @property
     def _replaces(self) -> bool:
         return not (self.only_reads or self.to_stdout)
 
@@ -160,5 +165,5 @@ class Compressor(ABC):
                 raise CommandError(f"{node.path}: Too many levels of symbolic links")
             if not stat.S_ISREG(node.kind):
                 raise Skipped(f"{node.path} is not a directory or a regular file - ignored")
-            if (others := node.status.st_nlink - 1) and "-f" not in self.args and not self.keeps_input:
+            if (others := node.status.st_nlink - 1) and "-f" not in self.args and self.minds_links:
                 raise Skipped(f"{node.path} has {others} other link{'s' * (others > 1)} -- file ignored")

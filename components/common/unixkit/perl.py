@@ -104,9 +104,11 @@ def spans(pattern: re.Pattern[str], line: str) -> Iterator[tuple[int, int]]:
 
 def start_of(match: re.Match[str]) -> int:
     r"""Where a match starts, less what came before its `\K`."""
-    if not (names := match.re.groupindex):
-        return match.start()
-    return max(map(match.start, (0, *(name for name in names if name.startswith(_KEEP)))))
+    start = match.start()
+    for name in match.re.groupindex:
+        if name.startswith(_KEEP):
+            start = max(start, match.start(name))
+    return start
 
 
 def _split_look_behind(found: re.Match[str]) -> str:

@@ -108,6 +108,7 @@ def _text_of(page: PageObject, args: Arguments) -> str:
     else:
         text = page.extract_text() if "--raw" in args else _paragraphs(page)
     text = "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
+    text = re.sub(r"\n{6,}", "\n" * 5, text)  # Poppler leaves at most four blank lines.
     text = _LIGATURE.sub(lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text)
     return text and text + ("\n" if args.last_of("--layout", "--raw") else "\n\n")
 

@@ -1,6 +1,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from typing import cast
 
 from compression.zstd import (
     CompressionParameter,
@@ -86,11 +87,11 @@ class _Zstd(Codec):
         encoder = ZstdCompressor(options=options)
         if source.node and stat.S_ISREG(source.node.kind):  # A known size saves memory, here and for readers.
             encoder.set_pledged_input_size(source.node.status.st_size)
-        return encoder
+        return cast(Encoder, encoder)
 
     def decoder(self) -> Decoder:
         window_log = max(self._window_log, _LONG_WINDOW_LOG)
-        return ZstdDecompressor(options={DecompressionParameter.window_log_max: window_log})
+        return cast(Decoder, ZstdDecompressor(options={DecompressionParameter.window_log_max: window_log}))
 
     def target(self, node: Node, start: bytes) -> tuple[str, int]:
         if self._output is not None:

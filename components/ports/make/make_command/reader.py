@@ -120,7 +120,8 @@ class Reader:
 
     def _body(self, lines: _Lines) -> str:
         """The lines up to the `endef` that matches."""
-        body, depth = [], 1
+        body: list[str] = []
+        depth = 1
         for _, line in lines:
             first = [] if line.startswith(self._recipe_prefix) else words(line.partition("#")[0])[:1]
             depth += (first == ["define"]) - (first == ["endef"])

@@ -59,7 +59,8 @@ class Scope:
                 found.append(variable)
                 if not variable.appends:
                     break
-            scope, is_inherited = scope.outer, is_inherited or scope.is_a_targets
+            is_inherited |= scope.is_a_targets
+            scope = scope.outer
         return found
 
     def names(self) -> list[str]:
