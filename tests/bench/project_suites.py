@@ -8,6 +8,7 @@ the native results and each run's log. Both sides get the same pure-Python wheel
 
 import argparse
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -32,6 +33,7 @@ PROJECTS = {
 }
 """Each with its version, and what its tests need besides pytest."""
 PYTEST = "-m pytest tests -q -o addopts= -p no:cacheprovider --continue-on-collection-errors --tb=short"
+PYTEST += " -m not(stress)"  # click leaves out its 30,000 stress tests in the options that we override.
 ENVIRONMENT = {"LC_ALL": "C.UTF-8"}
 
 
@@ -42,7 +44,7 @@ def fetch(name, folder, native):
         link = next(link for link in index.links(name) if link.filename.endswith(f"-{version}.tar.gz"))
         index.download(link, folder / "source.tar.gz")
     pure = ["--only-binary=:all:", "--platform=any", "--python-version=3.14", "--no-compile"]
-    install = [sys.executable, "-m", "pip", "install", "-q", *pure, "--target", folder / "packages"]
+    install = [sys.executable, "-m", "pip", "install", "-qq", "--upgrade", *pure, "--target", folder / "packages"]
     subprocess.run([*install, f"{name}=={version}", "pytest", *extras], check=True)
     subprocess.run([native, "-m", "compileall", "-q", folder / "packages"], check=True)
 
@@ -71,7 +73,7 @@ def run_sandboxed(folder):
     mounts = {"/project": {"path": fresh_copy(folder), "write": True}, "/packages": folder / "packages"}
     variables = {**ENVIRONMENT, "PYTHONPATH": "/packages"}
     with Sandbox(mounts=mounts, env=variables, limits=Limits(timeout=900, memory=1 << 30)) as box:
-        result = box.run(f"cd /project && python {PYTEST} --junitxml=/tmp/results.xml 2>&1")
+        result = box.run(f"cd /project && python {shlex.join(PYTEST.split())} --junitxml=/tmp/results.xml 2>&1")
         (folder / "sandbox.log").write_text(result.stdout + result.stderr, errors="replace")
         report = box.run("cat /tmp/results.xml").stdout or "<none/>"
     return outcomes(report)

@@ -20,17 +20,13 @@ from collections.abc import Callable
 from importlib.util import MAGIC_NUMBER, find_spec
 from types import CodeType, ModuleType, TracebackType
 
-from python_command import preload, site_packages
+from python_command import missing, preload, site_packages
 from python_command.flags import HELP, Flags
+from witbox_guest import process
 from witbox_guest._runtime import is_out_of_memory, wind_down
 
 _FLUSH_FAILED = 120
 _BYTECODE_HEADER = 16
-_NOT_IN_WASI = "WebAssembly's build of CPython does not have this part of the standard library."
-_HOW_TO_INSTALL = (
-    "This sandbox has no pip. Its owner can list pure-Python packages under [python] in sandbox.toml. "
-    "Those with native code, such as numpy, can't run here."
-)
 
 
 def interpret(flags: Flags) -> int:
@@ -101,7 +97,7 @@ def _run_and_report(action: Callable[[], object]) -> int:
     except BaseException as error:
         error.__traceback__ = _without_our_frames(error.__traceback__)
         if isinstance(error, ModuleNotFoundError) and error.name:
-            error.add_note(_NOT_IN_WASI if error.name in sys.stdlib_module_names else _HOW_TO_INSTALL)
+            error.add_note(missing.advice_on(error.name))
         with contextlib.suppress(OSError, ValueError, AttributeError):
             sys.stdout.flush()
         hook = traceback.print_exception if sys.excepthook is sys.__excepthook__ else sys.excepthook
@@ -141,8 +137,11 @@ def _run(flags: Flags) -> None:
 
 
 def _run_module(name: str) -> None:
-    if name in ("pip", "ensurepip", "venv") and not find_spec(name):
-        raise SystemExit(f"python3: No module named {name}\n{_HOW_TO_INSTALL}")
+    top = name.partition(".")[0]
+    if top and top not in sys.modules and not find_spec(top):
+        if name == "pip" and process.which("pip"):
+            raise SystemExit(process.run(["pip", *sys.argv[1:]]))
+        raise SystemExit(f"{sys.executable}: No module named {top}\n{missing.advice_on(top)}")
     if not hasattr(sys.modules.get(name), "__path__"):
         sys.modules.pop(name, None)  # runpy warns about a module that is already imported.
     runpy._run_module_as_main(name)  # type: ignore[attr-defined]
