@@ -44,7 +44,17 @@ def fetch(name, folder, native):
         link = next(link for link in index.links(name) if link.filename.endswith(f"-{version}.tar.gz"))
         index.download(link, folder / "source.tar.gz")
     pure = ["--only-binary=:all:", "--platform=any", "--python-version=3.14", "--no-compile"]
-    install = [sys.executable, "-m", "pip", "install", "-qq", "--upgrade", *pure, "--target", folder / "packages"]
+    install = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "-qq",
+        "--upgrade",
+        *pure,
+        "--target",
+        folder / "packages",
+    ]
     subprocess.run([*install, f"{name}=={version}", "pytest", *extras], check=True)
     subprocess.run([native, "-m", "compileall", "-q", folder / "packages"], check=True)
 
@@ -73,7 +83,9 @@ def run_sandboxed(folder):
     mounts = {"/project": {"path": fresh_copy(folder), "write": True}, "/packages": folder / "packages"}
     variables = {**ENVIRONMENT, "PYTHONPATH": "/packages"}
     with Sandbox(mounts=mounts, env=variables, limits=Limits(timeout=900, memory=1 << 30)) as box:
-        result = box.run(f"cd /project && python {shlex.join(PYTEST.split())} --junitxml=/tmp/results.xml 2>&1")
+        result = box.run(
+            f"cd /project && python {shlex.join(PYTEST.split())} --junitxml=/tmp/results.xml 2>&1"
+        )
         (folder / "sandbox.log").write_text(result.stdout + result.stderr, errors="replace")
         report = box.run("cat /tmp/results.xml").stdout or "<none/>"
     return outcomes(report)

@@ -10,7 +10,9 @@ _ASK_THE_OWNER = "The sandbox's owner can add Python packages, under [python] in
 def advice_on(module: str) -> str:
     """The line that installs it, if the host knows one."""
     try:
-        search = subprocess.run(["/usr/bin/witbox", "search", "--module", module], capture_output=True, text=True)
+        search = subprocess.run(
+            ["/usr/bin/witbox", "search", "--module", module], capture_output=True, text=True
+        )
         if search.returncode == 0:
             return search.stdout.strip()
     except OSError:

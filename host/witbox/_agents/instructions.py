@@ -58,6 +58,8 @@ def _commands(setup: Setup) -> Iterator[str]:
         yield _item(" ".join(commands), package.package.manifest.description)
     if installers := sorted(filter(setup.catalog.is_installer, setup.catalog.names)):
         yield _item(" ".join(installers), "Install what is allowed" if setup.installs else "Denied here")
+    if (python := setup.plan.commands.get("python")) and str(python.name) == "std:python":
+        yield "`python` is 32-bit, so give numpy dtype='int64' for large integers. Its threads take turns."
     if wheels := setup.plan.lock.python_requires:
         yield f"`python` can also import: {', '.join(wheels)}."
 

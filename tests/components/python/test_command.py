@@ -139,8 +139,9 @@ def test_zoneinfo_has_the_worlds_zones(box):
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
-        ("-c 'import numpy'", "native code"),
-        ("-m pip install tabulate", "[python] in sandbox.toml"),
+        ("-c 'import yaml'", '[python] requires = ["pyyaml"]'),
+        ("-m yaml", '[python] requires = ["pyyaml"]'),
+        ("-c 'import unheard_of'", "[python] in sandbox.toml"),
         ("-c 'import tkinter'", "part of the standard library"),
     ],
 )
@@ -149,3 +150,14 @@ def test_a_missing_module_comes_with_the_reason(box, arguments, advice):
     assert result.exit_code == 1
     assert "No module named" in result.stderr
     assert advice in result.stderr
+
+
+def test_the_pip_module_is_the_pip_command(box):
+    result = box.run("python -m pip install tabulate")
+    assert result.exit_code == 126
+    assert "`installs` list" in result.stderr
+
+
+def test_an_agent_is_told_that_python_is_32_bit(box):
+    assert box.run("python -c 'import sys; print(sys.maxsize.bit_length() + 1)'").stdout == "32\n"
+    assert "32-bit" in box.instructions()
