@@ -81,12 +81,8 @@ class Options:
     def flags(self) -> str:
         """The options that other makes inherit, as MAKEFLAGS has them."""
         letters = "".join(letter for letter in _PASSED_LETTERS if f"-{letter}" in self)
-        words = [f"-I{_escaped(folder)}" for folder in self.include_folders]
+        words = [f"-I{escaped(folder)}" for folder in self.include_folders]
         return " ".join([letters, *words, *(word for word in _PASSED_WORDS if word in self)])
-
-    def overrides(self) -> str:
-        """The command line's variables, as MAKEFLAGS has them."""
-        return " ".join(map(_escaped, self.assignments))
 
     def _take(self, args: Arguments) -> None:
         self._given.update(option for option, _ in args.given)
@@ -109,5 +105,6 @@ def attach_numbers(words: list[str]) -> list[str]:
     return attached
 
 
-def _escaped(word: str) -> str:
+def escaped(word: str) -> str:
+    """As a word of MAKEFLAGS."""
     return re.sub(r"[\\\s]", r"\\\g<0>", word).replace("$", "$$")

@@ -6,7 +6,7 @@ from make_command import messages
 from make_command.assigning import assign
 from make_command.functions import FUNCTIONS
 from make_command.messages import Failed, MakeError
-from make_command.options import Options
+from make_command.options import Options, escaped
 from make_command.reader import Makefile, Reader
 from make_command.rules import Rules
 from make_command.shell import DEFAULT_SHELL
@@ -128,14 +128,20 @@ class Session:
             variables["MAKECMDGOALS"] = Variable(" ".join(options.goals), Origin.DEFAULT)
         if self._restarts:
             variables["MAKE_RESTARTS"] = Variable(str(self._restarts), Origin.ENVIRONMENT)
-        self._define_flags(with_overrides=False)
+        self._define_flags()
         for assignment in filter(None, map(Assignment.parse, options.assignments)):
             assign(self._expander, assignment, Origin.COMMAND_LINE)
+        self._overrides = " ".join(
+            escaped(f"{name}{'=' if variable.is_recursive else ':='}{variable.value}")
+            for name, variable in reversed(variables.items())
+            if variable.origin == Origin.COMMAND_LINE
+        )
 
-    def _define_flags(self, *, with_overrides: bool) -> None:
-        flags, overrides = self._options.flags(), self._options.overrides()
+    def _define_flags(self, overrides: str = "") -> None:
+        """`overrides` are the command line's variables, which other makes inherit too."""
+        flags = self._options.flags()
         dashed = f"-{flags}" if flags[:1].strip() else flags.strip()
-        flags += f" -- {overrides}" if overrides and with_overrides else ""
+        flags += f" -- {overrides}" if overrides else ""
         self._expander.globals.variables |= {
             "MAKEFLAGS": Variable(flags, Origin.FILE, exported=True),
             "MFLAGS": Variable(dashed, Origin.FILE, exported=True),
@@ -152,7 +158,7 @@ class Session:
             reader.include(name)
         had_rules = "-r" not in options
         options.take_flags(self._expander.value("MAKEFLAGS"))
-        self._define_flags(with_overrides=True)
+        self._define_flags(self._overrides)
         if had_rules and "-r" in options:
             self._rules.forget_built_in()
         self._rules.convert_suffix_rules()

@@ -28,7 +28,6 @@ class _File(NamedTuple):
 
     path: str
     modified: float
-    was_remade: bool = False
 
 
 class Updater:
@@ -88,27 +87,21 @@ class Updater:
             messages.complain(f"*** No rule to make target '{target}'{needed}.")
             raise Failed
         remade = [self._follow(target, rule, before, scope) for rule in plan]
-        if not any(remade) and not is_phony:
-            return before
-        modified = modified_time(target)
-        has_recipe = any(rule.recipe for rule in plan)
-        is_real = has_recipe and not is_phony and modified != MISSING and not self.runner.pretence
-        return _File(target, modified if is_real else _NEWEST, modified != before.modified or not is_real)
+        if any(remade) and not (is_phony or self.runner.pretence):
+            return _just_made(target)
+        return _File(target, _NEWEST) if any(remade) or before.modified == MISSING else before
 
     def _examine(self, target: str) -> _File:
         path = None if target in self._rules.listed(".PHONY") else self._planner.locate(target)
         return _File(path, modified_time(path)) if path else _File(target, MISSING)
 
     def _follow(self, target: str, rule: Rule, file: _File, scope: Scope) -> bool:
-        """Update a rule's prerequisites, and then the target if it is out of date. Say whether it was."""
+        """Update a rule's prerequisites, and then the target if need be. Say whether a recipe ran."""
         names = [name for name in rule.all_needed if not self._is_circular(target, name)]
         files = self._each(target, names, scope, lazily=True)
         needed = [name for name in rule.prerequisites if name in files]
         is_stale = file.modified == MISSING or any(files[name].modified > file.modified for name in needed)
-        if rule.recipe:
-            is_stale |= self.remakes_all or (rule.is_double_colon and rule.stem is None and not needed)
-        elif file.modified != MISSING:
-            is_stale &= any(files[name].was_remade for name in needed)
+        is_stale |= self.remakes_all or (rule.is_double_colon and rule.stem is None and not needed)
         if not is_stale:
             return False
         files = self._each(target, names, scope, lazily=False)
@@ -116,7 +109,7 @@ class Updater:
             values = self._automatic_variables(target, rule, file, files)
             with self._expander.within(scope), self._expander.within(self._expander.with_values(values)):
                 self._run(target, rule, file)
-        return True
+        return bool(rule.recipe)
 
     def _automatic_variables(
         self, target: str, rule: Rule, file: _File, files: dict[str, _File]
@@ -160,7 +153,7 @@ class Updater:
             files = [self._examine(name), *self._each(name, sources, scope, lazily=True).values()]
         finally:
             del self._underway[name]
-        return _File(name, max(file.modified for file in files), any(file.was_remade for file in files))
+        return _File(name, max(file.modified for file in files))
 
     def _is_circular(self, target: str, prerequisite: str) -> bool:
         if prerequisite in self._underway:
@@ -197,10 +190,13 @@ class Updater:
             if "-n" not in self._options:
                 Path(target).touch()
         for sibling in set(rule.siblings) - {target}:
-            modified = MISSING if runner.pretence else modified_time(sibling)
-            self._done[sibling] = _File(
-                sibling, _NEWEST if modified == MISSING else modified, was_remade=True
-            )
+            self._done[sibling] = _File(sibling, _NEWEST) if runner.pretence else _just_made(sibling)
+
+
+def _just_made(path: str) -> _File:
+    """A recipe that leaves no file makes all that depends on it out of date."""
+    modified = modified_time(path)
+    return _File(path, _NEWEST if modified == MISSING else modified)
 
 
 def modified_time(path: str) -> float:
