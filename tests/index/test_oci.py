@@ -305,3 +305,21 @@ def test_a_mistake_in_adding_it_changes_nothing(registry, add, cli, options, mes
     assert status
     assert message in errors
     assert index_for("acme") == before
+
+
+def test_a_malformed_attachment_blocks_nothing(registry, add):
+    publish(make_component())
+    Path("junk").write_text("{")
+    kind = "application/vnd.witbox.notice.v1+json"
+    registry.oras("attach", "--artifact-type", kind, f"{registry.address}/acme/hello:1.0.0", f"junk:{kind}")
+    assert fetch().read() == make_component()
+
+
+def test_a_malformed_version_blocks_only_itself(registry, add):
+    publish(make_component())
+    Path("x.wasm").write_bytes(make_component(version="1.1.0"))
+    annotations = ["--annotation", "witbox.manifest={", "--annotation", "witbox.signature={"]
+    registry.oras("push", f"{registry.address}/acme/hello:1.1.0", "x.wasm:application/wasm", *annotations)
+    assert fetch(version="1.0.0").read() == make_component()
+    with pytest.raises(WitboxError, match="not valid JSON"):
+        fetch(version="1.1.0")

@@ -117,3 +117,22 @@ def test_each_misconfiguration_has_its_remedy(bucket, project, cli, monkeypatch)
     assert "no AWS credentials" in complaint()
     monkeypatch.setenv("AWS_PROFILE", "absent")
     assert "Check your AWS settings" in complaint()
+
+
+def test_a_store_that_takes_an_etag_only_without_its_quotes_works(bucket, project):
+    def refuse_quotes(request, answer):
+        tag = request.environ.get("HTTP_IF_MATCH", "")
+        return s3_error(412, "PreconditionFailed") if '"' in tag else answer()
+
+    bucket.fault = refuse_quotes
+    make_index(bucket.location)
+    publish(make_component())
+    assert len(releases()) == 1
+
+
+def test_a_store_that_refuses_every_etag_is_refused_at_once(bucket, project):
+    bucket.fault = lambda request, answer: (
+        s3_error(412, "PreconditionFailed") if "If-Match" in request.headers else answer()
+    )
+    with pytest.raises(WitboxError, match="whose If-Match is right"):
+        make_index(bucket.location)

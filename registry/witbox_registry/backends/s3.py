@@ -47,6 +47,8 @@ class S3Storage(Storage):
         self._bucket, _, prefix = location.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix}/" if prefix else ""
         self._keeps_conditions = False
+        self._unquotes_tags = False
+        """Some stores hand out an ETag in quotes, and accept it back only without them."""
         config = Config(
             retries={"mode": "standard", "total_max_attempts": _ATTEMPTS},
             connect_timeout=10,
@@ -78,7 +80,7 @@ class S3Storage(Storage):
             if (tag := self._tag_if_holding(path, old)) is None:
                 return False
             try:
-                self._put(path, new, IfMatch=tag)
+                self._put(path, new, IfMatch=tag.strip('"') if self._unquotes_tags else tag)
             except _Unmet as unmet:
                 return unmet.resent and self._tag_if_holding(path, new) is not None
         return True
@@ -148,6 +150,15 @@ class S3Storage(Storage):
                 f"The store behind {self._location} ignores conditional writes, so racing publishers would "
                 "lose releases. Use one that honours If-Match and If-None-Match, or a folder."
             )
+        found = self._get(_PROBE, 0)
+        tag = found[1] if found else ""
+        if not self._probe(IfMatch=tag):
+            self._unquotes_tags = True
+            if not self._probe(IfMatch=tag.strip('"')):
+                raise WitboxError(
+                    f"The store behind {self._location} refuses a write whose If-Match is right, so the "
+                    "index could never change. Use one that honours If-Match, or a folder."
+                )
         self._keeps_conditions = True
 
     def _probe(self, **condition: str) -> bool:

@@ -23,6 +23,7 @@ IMAGE_INDEX = "application/vnd.oci.image.index.v1+json"
 MAX_PAGES = 1000
 MAX_REFERRERS = 1000
 
+_NO_REFERRERS_API = (404, 400, 405, 406)  # The specification says 404, and registries differ.
 _ACCEPTED = (IMAGE, IMAGE_INDEX, "application/vnd.docker.distribution.manifest.v2+json")
 
 
@@ -119,7 +120,7 @@ class OciRepository:
 
     def referrers(self, subject: Digest) -> list[Entry]:
         """The descriptors of what is attached to a manifest. Older registries keep them under a tag."""
-        pages = [page.get("manifests", []) for page in self._pages(f"referrers/{subject}")]
+        pages = [page.get("manifests", []) for page in self._pages(f"referrers/{subject}", _NO_REFERRERS_API)]
         listed = [entry for page in pages if page.value is not None for entry in page.elements()]
         if not pages and (index := self.image(fallback_tag(subject))):
             listed = index.listed("manifests")
@@ -147,10 +148,10 @@ class OciRepository:
         listed = [*(entry.value for entry in self.referrers(subject)), image.descriptor.to_json() | described]
         self.push_image(Image.of({"manifests": listed}, IMAGE_INDEX), fallback_tag(subject))
 
-    def _pages(self, path: str) -> Iterator[Fields]:
+    def _pages(self, path: str, absent: tuple[int, ...] = (404,)) -> Iterator[Fields]:
         for _ in range(MAX_PAGES):
-            reply = self._ask("GET", path, 200, 404)
-            if reply.status == 404:
+            reply = self._ask("GET", path, 200, *absent)
+            if reply.status in absent:
                 return
             yield parse_json(reply.body, f"The registry's listing of {self.name}", MAX_REPLY).open_fields()
             following = re.match(r'<([^>]*)>\s*;\s*rel="?next', reply.headers.get("Link", ""))

@@ -11,7 +11,7 @@ from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.binary.sections import check_component
 from witbox_registry.binary.world import read_world
 from witbox_registry.document import parse_json
-from witbox_registry.errors import Tampered, WitboxError
+from witbox_registry.errors import Tampered, Unavailable, WitboxError
 from witbox_registry.indexes.bare import bare_manifest
 from witbox_registry.indexes.catalog import Listing
 from witbox_registry.indexes.client import IndexClient
@@ -39,6 +39,8 @@ class Artifact(Release):
     layer: Descriptor = field(compare=False)
     bundle: bytes | None = field(compare=False)
     """None if another tool pushed it. Its manifest is then only a name and a version, until it is fetched."""
+    problem: WitboxError | None = field(default=None, compare=False)
+    """Why its description or its notices can't be trusted. That stops this version, and no other."""
 
 
 class OciClient(IndexClient):
@@ -74,10 +76,13 @@ class OciClient(IndexClient):
         if namespace not in self._owners:
             try:
                 lists = self._layout.owner_lists(namespace)
-            except AccessDenied:
+            except AccessDenied as denial:
                 # That is also what public registries say of a repository that doesn't exist.
                 if namespace not in self.settings.vouched.namespaces:
-                    raise
+                    raise AccessDenied(
+                        f"{denial} If witbox published {namespace}, make that repository as public as its "
+                        "packages. If another tool did, add the index again with --pin or --key."
+                    ) from None
                 lists = []
             self._owners[namespace] = verify_chain(namespace, lists, self.pins.owners.get(namespace))
         return self._owners[namespace]
@@ -134,17 +139,26 @@ class OciClient(IndexClient):
         image = self._image(name, version)
         if image is None or (layer := layout.component_layer(image)) is None:
             return None
-        key, described = f"{name}@{version}", image.annotation(layout.MANIFEST)
-        signature = image.annotation(layout.SIGNATURE)
         artifact = Artifact(
             digest=layer.digest,
             manifest=Manifest(name, version),
             size=layer.size,
-            published=(image.annotation(layout.CREATED) or "")[:40],
             image=image,
             layer=layer,
             bundle=None,
         )
+        try:
+            return self._described(artifact, owners)
+        except (Unavailable, AccessDenied):
+            raise
+        except WitboxError as problem:
+            return replace(artifact, problem=problem)
+
+    def _described(self, artifact: Artifact, owners: Owners | None) -> Artifact | None:
+        """With what its annotations and its notices say."""
+        image, key = artifact.image, artifact.manifest.key
+        described, signature = image.annotation(layout.MANIFEST), image.annotation(layout.SIGNATURE)
+        artifact = replace(artifact, published=(image.annotation(layout.CREATED) or "")[:40])
         if described and signature:
             manifest = Manifest.read(parse_json(described, f"The manifest of {key}"))
             if manifest.key != key:  # Such a tag is an alias, like `latest`.
@@ -153,7 +167,7 @@ class OciClient(IndexClient):
             artifact = replace(artifact, manifest=manifest, bundle=bundle.data, signer_id=bundle.signer_id)
             if owners:
                 artifact = with_signer_status(self._with_notices(artifact, owners), owners)
-        return replace(artifact, signer=self._voucher(name, version) or artifact.signer)
+        return replace(artifact, signer=self._voucher(artifact.name, artifact.version) or artifact.signer)
 
     def _image(self, name: Name, version: Version) -> Image | None:
         repository, pin = self._layout.package(name), self.settings.vouched.pins.get((name, version))
@@ -180,7 +194,10 @@ class OciClient(IndexClient):
         for data in layout.attached(
             self._layout.package(artifact.name), artifact.image.digest, layout.NOTICE
         ):
-            bundle = Bundle.parse(data, f"A notice about {artifact.manifest.key}")
+            try:
+                bundle = Bundle.parse(data, f"A notice about {artifact.manifest.key}")
+            except WitboxError:
+                continue
             # A former member's notices stand, as they do in any index. A stranger's mean nothing.
             if signer := owners.principal(bundle.signer_id):
                 bundle.verify(signer)
@@ -200,6 +217,8 @@ class OciClient(IndexClient):
     def _vouched_for(self, release: Release) -> Artifact:
         """A pin settles it, or else the keys that the user named, or else the namespace's owners."""
         artifact, name, key = self._listed(release), release.name, release.manifest.key
+        if artifact.problem:
+            raise artifact.problem
         refuse_if_revoked(artifact)
         add = f"witbox index add {self.settings.name} {self.settings.location} --namespace {name.namespace}"
         if (name, release.version) in self.settings.vouched.pins:

@@ -8,8 +8,10 @@ from typing import Any
 from witbox_registry.backends.oci.api import Descriptor, Image, OciRepository
 from witbox_registry.backends.oci.session import MAX_REPLY, Session
 from witbox_registry.document import parse_json
+from witbox_registry.errors import Tampered, Unavailable, WitboxError
 from witbox_registry.indexes import records
 from witbox_registry.indexes.settings import IndexSettings
+from witbox_registry.indexes.storage import AccessDenied
 from witbox_registry.manifest import Manifest
 from witbox_registry.names import Digest, Name
 from witbox_registry.signing.bundles import MAX_BUNDLE_SIZE, MEDIA_TYPE
@@ -127,15 +129,23 @@ def attach(
 
 
 def attached(repository: OciRepository, subject: Digest, artifact_type: str) -> list[bytes]:
-    """The bundles of one type that are attached to a manifest. Nothing in them is verified."""
+    """The bundles of one type that are attached to a manifest. Nothing in them is verified.
+
+    Anyone who can push may attach anything, so what is malformed is passed over.
+    """
     # cosign lists its signatures under the type of their config.
     types = (artifact_type, _EMPTY) if artifact_type == MEDIA_TYPE else (artifact_type,)
     bundles = []
     for entry in repository.referrers(subject):
-        if entry.open_fields().get("artifactType", _EMPTY).value in types:
-            image = repository.image(Descriptor.read(entry).digest)
-            layers = image.layers(artifact_type) if image else []
-            bundles += [repository.blob(layer, MAX_BUNDLE_SIZE) for layer in layers[:1]]
+        try:
+            if entry.open_fields().get("artifactType", _EMPTY).value in types:
+                image = repository.image(Descriptor.read(entry).digest)
+                layers = image.layers(artifact_type) if image else []
+                bundles += [repository.blob(layer, MAX_BUNDLE_SIZE) for layer in layers[:1]]
+        except (Unavailable, AccessDenied, Tampered):  # It may be a real revocation that we were not shown.
+            raise
+        except WitboxError:
+            continue
     return bundles
 
 

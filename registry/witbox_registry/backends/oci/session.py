@@ -2,9 +2,11 @@
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from urllib.parse import urlencode, urljoin, urlsplit
 
+from witbox_registry.backends.oci.docker_login import docker_login
 from witbox_registry.backends.transfer import Reply, Transfer
 from witbox_registry.backends.web import token_advice
 from witbox_registry.document import parse_json
@@ -15,6 +17,7 @@ from witbox_registry.indexes.storage import AccessDenied
 MAX_REPLY = 4 << 20
 """Of anything but a blob. It is also the most that registries take for a manifest."""
 
+_DENIED = (401, 403)
 _NO_USER = "witbox"
 """For a token that comes without a user name. Registries that hand out such tokens ignore the name."""
 
@@ -50,12 +53,17 @@ class Session:
         if not url.startswith(f"{self._origin}/"):  # Such as a bucket that takes the uploads.
             return send(None)
         reply = send(self._passes.get(repository) or self._own_bearer())
-        if reply.status == 401 and (earned := self._answer_challenge(reply, repository)):
-            self._passes[repository] = earned
-            reply = send(earned)
-        if reply.status in (401, 403):
-            raise self._denied(repository)
-        return reply
+        if reply.status not in _DENIED:
+            return reply
+        # Some registries answer 403 to an unknown token, and say how to log in only if given none.
+        challenge = reply if reply.status == 401 else send(None)
+        for login in self._logins():
+            if earned := self._answer_challenge(challenge, repository, login):
+                reply = send(earned)
+                if reply.status not in _DENIED:
+                    self._passes[repository] = earned
+                    return reply
+        raise self._denied(repository)
 
     def check_registry(self) -> None:
         reply = self._transfer.request("GET", f"{self._origin}/v2/", MAX_REPLY)
@@ -73,25 +81,32 @@ class Session:
         token = self._settings.token
         return f"Bearer {token}" if token and ":" not in token else None
 
-    def _own_basic(self) -> str | None:
-        if (token := self._settings.token) is None:
-            return None
-        pair = token if ":" in token else f"{_NO_USER}:{token}"
-        return f"Basic {base64.b64encode(pair.encode()).decode()}"
+    def _logins(self) -> Iterator[str | None]:
+        """The index's token. Without one, try with no login, and only then with the user's Docker login."""
+        if token := self._settings.token:
+            yield token if ":" in token else f"{_NO_USER}:{token}"
+            return
+        yield None
+        if self._docker_login:
+            yield self._docker_login
 
-    def _answer_challenge(self, reply: Reply, repository: str) -> str | None:
+    @cached_property
+    def _docker_login(self) -> str | None:
+        return docker_login(urlsplit(self._origin).netloc)
+
+    def _answer_challenge(self, reply: Reply, repository: str, login: str | None) -> str | None:
         scheme, _, rest = reply.headers.get("WWW-Authenticate", "").partition(" ")
         asked = {key.lower(): value for key, value in re.findall(r'\b(\w{1,20})="([^"]*)"', rest)}
+        basic = login and f"Basic {base64.b64encode(login.encode()).decode()}"
         if scheme.lower() == "basic":
-            return self._own_basic()
+            return basic
         if scheme.lower() != "bearer" or "realm" not in asked:
             return None
         query = {"service": asked.get("service", ""), "scope": f"repository:{repository}:{self._actions}"}
         realm = self._checked(asked["realm"])
-        return self._earn_bearer(f"{realm}{'&' if '?' in realm else '?'}{urlencode(query)}")
+        return self._earn_bearer(f"{realm}{'&' if '?' in realm else '?'}{urlencode(query)}", basic)
 
-    def _earn_bearer(self, url: str) -> str | None:
-        basic = self._own_basic()
+    def _earn_bearer(self, url: str, basic: str | None) -> str | None:
         reply = self._transfer.request("GET", url, MAX_REPLY, {"Authorization": basic} if basic else {})
         if reply.status != 200:
             return None
@@ -116,5 +131,6 @@ class Session:
     def _denied(self, repository: str) -> AccessDenied:
         return AccessDenied(
             f"The registry {self._settings} does not let you {self._actions.replace(',', ' and ')} "
-            f"{repository}. {token_advice(self._settings)} A token may be written as USER:PASSWORD."
+            f"{repository}. {token_advice(self._settings)} A token may be written as USER:PASSWORD. "
+            "Without one, witbox uses your `docker login`."
         )
