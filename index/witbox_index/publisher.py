@@ -35,6 +35,8 @@ class Published:
     bundle: bytes
     claimed: bool
     """Whether the namespace had no owners before."""
+    repeated: bool = False
+    """Whether the index had these very bytes already, so that nothing was changed."""
 
 
 def open_destination(index: IndexSettings, signer: Signer) -> Destination:
@@ -73,13 +75,18 @@ def publish(
         with open_index(settings) as client:
             if owners := client.owners(manifest.name.namespace):
                 _authorise(owners, signer, PUBLISHER)
-            check_unpublished(manifest, client.releases(manifest.name))
+            earlier, digest = client.releases(manifest.name), Digest.of(component)
+            for release in earlier:
+                if release.digest == digest and release.signer_id:  # A CI job that is run again succeeds.
+                    client.verify(release)
+                    return Published(manifest, digest, settings, client.bundle(release), False, repeated=True)
+            check_unpublished(manifest, earlier)
             unmet = _unmet_dependencies(manifest, client)
         submission = sign_release(component, signer, owners)
         open_destination(settings, signer).submit(submission)
     for dependency in unmet:
         progress.notice(f"{manifest.key} can't be installed until {dependency} is published.")
-    return Published(manifest, Digest.of(component), settings, submission.bundle, claimed=owners is None)
+    return Published(manifest, digest, settings, submission.bundle, claimed=owners is None)
 
 
 def give_notice(

@@ -6,6 +6,8 @@ from collections.abc import Callable, Container
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from tuf.api.metadata import Root
+
 from witbox_index import roots
 from witbox_index.admission import Admission, Application
 from witbox_index.draft import Draft
@@ -14,13 +16,14 @@ from witbox_index.packing import Packer
 from witbox_index.submission import Refused, Submission
 from witbox_registry.atomic import locked
 from witbox_registry.backends.folder import FolderStorage
-from witbox_registry.errors import WitboxError
+from witbox_registry.errors import Expired, WitboxError
 from witbox_registry.indexes.records import FIRST_ROOT, MAX_FILE_SIZE, TIMESTAMP
 from witbox_registry.indexes.storage import Storage
 from witbox_registry.names import RESERVED_NAMESPACES, Digest
 from witbox_registry.opening import open_storage
 
 DEFAULT_LIFETIME = timedelta(days=7)
+ROTATION_NOTICE = timedelta(days=90)
 BIN_BITS = 8
 MAX_ATTEMPTS = 100
 
@@ -74,11 +77,16 @@ class Repository:
 
     @property
     def lifetime(self) -> timedelta | None:
-        return roots.timestamp_lifetime(roots.newest_root(self.storage, self.location, self._first_root))
+        return roots.timestamp_lifetime(self._newest_root())
+
+    @property
+    def root_expires(self) -> datetime:
+        """When readers will refuse the index unless it has been rotated. A refresh doesn't put that off."""
+        return self._newest_root().expires
 
     def check_keys(self) -> None:
         """Refuse unless this machine can sign for the index."""
-        roots.online_key(roots.newest_root(self.storage, self.location, self._first_root), self.keyring)
+        roots.online_key(self._newest_root(), self.keyring)
 
     def submit(
         self,
@@ -103,12 +111,23 @@ class Repository:
 
     def refresh(self) -> datetime | None:
         """Say again that the index is current. Gives the time until which readers will believe that."""
-        expires = self.change(lambda draft: None).expires
+        if self.root_expires <= roots.now():
+            raise Expired(
+                f"The root of the index {self.location} has expired, so readers refuse it. "
+                "Run `witbox index rotate` on it."
+            )
+        expires = min(self.change(lambda draft: None).expires, self.root_expires)
         return None if expires == roots.NEVER else expires
+
+    def rotation_warning(self) -> str | None:
+        """What to tell the operator, if the root expires soon."""
+        if (expires := self.root_expires) - roots.now() > ROTATION_NOTICE:
+            return None
+        return f"The index's root expires on {expires:%Y-%m-%d}. Run `witbox index rotate` before then."
 
     def rotate(self) -> None:
         """Replace all of the index's keys. Readers follow by themselves, and it can be read throughout."""
-        root = roots.newest_root(self.storage, self.location, self._first_root)
+        root = self._newest_root()
         root = roots.admit_new_keys(self.storage, root, self.keyring)
         # This is also how an index that was restored from a backup gets past the versions that it lost.
         self.change(lambda draft: draft.skip_past(self.keyring.last_snapshot))
@@ -120,7 +139,7 @@ class Repository:
             # Read in this order, the timestamp is never older than the first, nor newer than the root.
             last_snapshot = self.keyring.last_snapshot
             timestamp = self.storage.read(TIMESTAMP, MAX_FILE_SIZE)
-            root = roots.newest_root(self.storage, self.location, self._first_root)
+            root = self._newest_root()
             draft = Draft(self.storage, self.location, root, roots.online_key(root, self.keyring), timestamp)
             draft.load()
             edit(draft)
@@ -134,6 +153,9 @@ class Repository:
                 return draft
             time.sleep(random.uniform(0, min(0.05 * 2**attempt, 1)))
         raise WitboxError(f"The index {self.location} is too busy with other writers. Try again.")
+
+    def _newest_root(self) -> Root:
+        return roots.newest_root(self.storage, self.location, self._first_root)
 
 
 def _check_vacant(location: str, storage: Storage) -> None:

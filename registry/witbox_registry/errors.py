@@ -34,9 +34,14 @@ class CannotWrite(WitboxError, OSError):
         return f"Cannot write {self.filename}: {self.strerror}"
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message, offering the names near `word`. Empty if there is none."""
+def close_matches(word: str, known: Iterable[str]) -> list[str]:
+    """Up to three of the known names that `word` may be a mistake for."""
     from difflib import get_close_matches
 
-    near = get_close_matches(word, sorted(known), n=3, cutoff=0.7)
+    return get_close_matches(word, sorted(known), n=3, cutoff=0.7)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, offering the names near `word`. Empty if there is none."""
+    near = close_matches(word, known)
     return f" Did you mean {' or '.join(near)}?" if near else ""

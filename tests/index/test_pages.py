@@ -155,3 +155,100 @@ def test_a_private_index_takes_a_token_as_the_password(browser, site):
         page = context.new_page()
         page.goto(f"{url}/packages/acme:finder")
         assert "--token-env" in page.text_content("#install details")
+
+
+SHOP = """package acme:shop@VERSION;
+interface till {
+    record line {
+        /// How many.
+        count: u32,
+    }
+    resource basket {
+        constructor(first: line);
+        /// Puts more in.
+        add: func(more: line) -> u32;
+    }
+    only-in-MAJOR: func();
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def shop(browser, tmp_path_factory):
+    """A page on an index with two namespaces, and two majors of an interface."""
+    folder = tmp_path_factory.mktemp("shop")
+    (folder / "shop/wit").mkdir(parents=True)
+    with other_home(folder / "home"):
+        repository = make_index(folder / "corp", namespaces=("acme", "demo"))
+        for major in (1, 2):
+            version = f"{major}.0.0"
+            (folder / "shop/wit/x.wit").write_text(
+                SHOP.replace("VERSION", version).replace("MAJOR", f"v{major}")
+            )
+            (folder / "shop/witbox.toml").write_text(
+                f'[package]\nname = "acme:shop"\nversion = "{version}"\nkind = "interface"\n'
+            )
+            publish(build(folder / "shop").read_bytes())
+            publish(make_component(f"acme:till{major}", exports=[f"acme:shop/till@{version}"]))
+            publish(make_component("demo:files", version, needs={"http": [f"v{major}.example.com"]}))
+        publish(make_component("acme:middle", dependencies={"demo:files": "^1"}))
+        publish(make_component("acme:top", dependencies={"acme:middle": "^1"}, readme="Trust me."))
+        publish(make_component("acme:gone"))
+        publish(make_component("acme:stale", dependencies={"acme:gone": "^1", "far:away": "^1"}))
+        give_notice(*parse_release("acme:gone@1.0.0"), "revoke", "It leaks", signing_key())
+        tables = {"packages": {"demo:files": "^1"}, "grants": {"std:curl": {"http": ["*"]}}}
+        publish(make_component("acme:box", kind="sandbox", sandbox=tables, dependencies=tables["packages"]))
+        with index_server(repository) as url, browser.new_context(base_url=url) as context:
+            yield context.new_page()
+
+
+def test_needs_are_all_that_an_install_would_ask_for(shop):
+    shop.goto("/packages/acme:top")
+    needs = shop.inner_text("#needs")
+    assert "v1.example.com" in needs
+    assert "v2.example.com" not in needs and "Nothing" not in needs
+    shop.goto("/packages/acme:stale")
+    assert "Whatever far:away needs" in shop.inner_text("#needs")
+    shop.goto("/packages/acme:box")
+    assert '[grants."std:curl"]\nhttp = ["*"]' in shop.inner_text("#sandbox")
+
+
+def test_links_keep_to_their_major(shop):
+    shop.goto("/packages/acme:middle")
+    shop.locator("#dependencies a").click()
+    assert shop.inner_text(".title .version") == "1.0.0"
+    for path in ("/interfaces/acme:shop/till@1", "/packages/acme:shop@1.0.0"):
+        shop.goto(path)
+        assert shop.locator("#implementers h3").all_inner_texts() == ["acme:till1"]
+        assert shop.locator(".signature").all_inner_texts() == ["only-in-v1()"]
+
+
+def test_resources_and_fields_are_shown_as_in_wit(shop):
+    shop.goto("/packages/acme:shop")
+    written = [line.strip() for line in SHOP.splitlines()[2:11]]
+    assert [line.strip() for line in shop.inner_text(".types").splitlines()] == written
+
+
+def test_the_lines_work_across_namespaces(shop, project, cli, impatient):
+    shop.goto("/packages/acme:top")
+    install, setup = shop.locator("#install code").all_inner_texts()
+    (project / "sandbox.toml").write_text("[sandbox]\nstandard = false\n")
+    assert cli(*shlex.split(setup)[1:])[0] == 0
+    assert cli(*shlex.split(install)[1:], "--yes")[0] == 0
+
+
+def test_what_is_revoked_is_marked_and_can_be_found(shop):
+    shop.goto("/packages/acme:stale")
+    assert shop.locator("#dependencies .tag").all_inner_texts() == ["revoked"]
+    shop.goto("/?q=acme:gone")
+    assert shop.inner_text(".packages .danger") == "yanked or revoked"
+    shop.goto("/packages/acme:gon")
+    shop.get_by_role("link", name="acme:gone").click()
+    assert shop.inner_text(".notice b") == "Revoked."
+
+
+def test_on_a_phone_needs_and_signer_come_before_the_readme(shop):
+    shop.set_viewport_size({"width": 360, "height": 640})
+    shop.goto("/packages/acme:top")
+    tops = [shop.locator(part).bounding_box()["y"] for part in ("#needs", "#signer", "#readme")]
+    assert tops == sorted(tops)

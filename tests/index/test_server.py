@@ -13,8 +13,9 @@ from support.components import make_component, publish
 from support.index_server import index_server, serving
 from support.indexes import fetch, files_in, make_index, other_home, releases, runtime_component
 from support.static_server import static_server
-from witbox_index import upload
+from witbox_index import roots, upload
 from witbox_index.publisher import add_member, give_notice
+from witbox_index.server import connections
 from witbox_index.server.app import create_app
 from witbox_index.submission import Refused, Submission, sign_release
 from witbox_index.tokens import Tokens
@@ -254,3 +255,35 @@ def test_it_does_not_start_without_its_port_or_its_keys(repository, cli, tmp_pat
     with other_home(tmp_path / "laptop"):
         status, output, errors = cli("index", "serve", repository.location, "--port", 0)
     assert (status, output, "key is not on this machine" in errors) == (1, "", True)
+
+
+def test_a_root_that_is_about_to_expire_or_has_expired_is_reported(project, tmp_path, monkeypatch, cli):
+    monkeypatch.setattr(roots, "ROOT_LIFETIME", timedelta(days=30))
+    repository = make_index(tmp_path / "served")
+    assert "Run `witbox index rotate` before then" in cli("index", "refresh", repository.location)[2]
+    with index_server(repository) as url:
+        assert httpx.get(f"{url}/health").json() == {"status": "expiring"}
+        monkeypatch.setattr(roots, "ROOT_LIFETIME", timedelta(days=-1))
+        repository.rotate()
+        assert httpx.get(f"{url}/health").status_code == 503
+    assert "has expired" in cli("index", "refresh", repository.location)[2]
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET / HTTP/1.1\r\nHo", b"GET /health HTTP/1.1\r\nHost: x\r\n\r\nGE"])
+def test_a_connection_that_asks_for_nothing_is_dropped(web, monkeypatch, sent):
+    monkeypatch.setattr(connections, "SECONDS_TO_ASK", 0.2)
+    with socket.create_connection(("127.0.0.1", web.base_url.port), timeout=20) as connection:
+        connection.sendall(sent)
+        received = b"".join(iter(lambda: connection.recv(4096), b""))
+    assert received.count(b"HTTP/1.1 200") <= sent.count(b"\r\n\r\n")
+
+
+def test_a_redirect_stays_under_the_public_path(repository):
+    with index_server(repository, url="https://example.com/tools") as url:
+        assert httpx.get(f"{url}/packages/a:b/?x=1").headers["Location"] == "/tools/packages/a:b?x=1"
+
+
+def test_a_key_that_a_ci_job_made_does_not_claim_a_namespace_silently(web, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    (tmp_path / "x.wasm").write_bytes(make_component())
+    assert "the namespace's only owner" in cli("publish", tmp_path / "x.wasm")[2]

@@ -8,13 +8,14 @@ from contextlib import contextmanager
 import uvicorn
 
 from witbox_index.server.app import create_app
+from witbox_index.server.connections import DeadlineProtocol
 
 
 @contextmanager
 def serving(app):
     with socket.socket(proto=socket.IPPROTO_TCP) as listener:
         listener.bind(("127.0.0.1", 0))
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, http=DeadlineProtocol, ws="none"))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         while thread.is_alive() and not server.started:

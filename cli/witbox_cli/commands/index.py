@@ -103,7 +103,10 @@ def _init(args: argparse.Namespace) -> None:
 
 
 def _refresh(args: argparse.Namespace) -> None:
-    expires = Repository(args.location).refresh()
+    repository = Repository(args.location)
+    expires = repository.refresh()
+    if warning := repository.rotation_warning():
+        complain(warning)
     say(
         f"The index is current until {expires:%Y-%m-%d %H:%M} UTC." if expires else "The index never expires."
     )

@@ -21,12 +21,14 @@ def serve(
     import uvicorn
 
     from witbox_index.server.app import create_app
+    from witbox_index.server.connections import DeadlineProtocol
 
     with listen(host, port) as listener:
         config = uvicorn.Config(
             create_app(repository, private=private, url=url),
             log_config=_LOGGING,
             server_header=False,
+            http=DeadlineProtocol,
             ws="none",
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )

@@ -48,6 +48,7 @@ def create_app(repository: Repository, *, private: bool = False, url: str | None
         **{f"/{folder}/{{rest:path}}": files.document for folder in JSON_FOLDERS},
     }
     routes = [
+        *(Route(path, pages.without_slash) for path in ("/packages/{wanted}/", "/health/")),
         *(Route(path, gate.for_readers(answer), middleware=gzip) for path, answer in readable.items()),
         Route("/pieces/{name}", gate.for_readers(files.piece)),
         Route(upload.ROUTE, Uploads(repository, gate, view).receive, methods=["POST"]),
@@ -65,9 +66,9 @@ def create_app(repository: Repository, *, private: bool = False, url: str | None
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
 
     handlers = dict.fromkeys((HTTPException, WitboxError, OSError), explain)
-    return _with_default_headers(
-        Starlette(routes=routes, exception_handlers=handlers, lifespan=freshness.kept)
-    )
+    app = Starlette(routes=routes, exception_handlers=handlers, lifespan=freshness.kept)
+    app.router.redirect_slashes = False  # Its redirects would leave the path that a proxy serves us under.
+    return _with_default_headers(app)
 
 
 def _with_default_headers(app: ASGIApp) -> ASGIApp:

@@ -25,7 +25,7 @@ class Freshness:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._failing = False
-        repository.refresh()
+        self._refresh()
         self._lifetime = repository.lifetime
 
     @asynccontextmanager
@@ -40,19 +40,26 @@ class Freshness:
         """A failed refresh shows at once, but is a 503 only when readers have begun to refuse the index."""
         try:
             timestamp = json.loads(self._repository.storage.read(TIMESTAMP, MAX_FILE_SIZE) or b"")
-            expired = datetime.fromisoformat(timestamp["signed"]["expires"]) <= now()
+            expires = datetime.fromisoformat(timestamp["signed"]["expires"])
+            expired = min(expires, self._repository.root_expires) <= now()
+            expiring = self._failing or self._repository.rotation_warning()
         except (WitboxError, ValueError, LookupError, TypeError):
             return JSONResponse({"status": "unreadable"}, 503)
         if expired:
             return JSONResponse({"status": "expired"}, 503)
-        return JSONResponse({"status": "expiring" if self._failing else "ok"})
+        return JSONResponse({"status": "expiring" if expiring else "ok"})
+
+    def _refresh(self) -> None:
+        self._repository.refresh()
+        if warning := self._repository.rotation_warning():
+            _log.warning("%s", warning)
 
     async def _keep_refreshing(self) -> None:
         while self._lifetime:
             wait = min(self._lifetime / 4, _WAIT_AFTER_FAILURE if self._failing else _LONGEST_WAIT)
             await asyncio.sleep(wait.total_seconds())
             try:
-                await asyncio.to_thread(self._repository.refresh)
+                await asyncio.to_thread(self._refresh)
                 self._failing = False
             except Exception as error:  # Whatever it was, giving up would let the index expire.
                 _log.error("The index could not be refreshed: %s", error)

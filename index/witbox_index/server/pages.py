@@ -4,23 +4,25 @@ import math
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
 import jinja2
+import tomlkit
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from witbox_index.server.dependencies import MAX_DEPENDENCIES, all_dependencies, direct_dependencies
 from witbox_index.server.markup import render_markdown
+from witbox_index.server.sections import sections_of
 from witbox_index.server.view import CurrentView, View
-from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.errors import WitboxError, close_matches, did_you_mean
 from witbox_registry.indexes import catalog
 from witbox_registry.indexes.browse import choose_release, parse_wanted
-from witbox_registry.names import Digest, quoted
+from witbox_registry.names import Digest, Name, quoted
 from witbox_registry.releases import Release, best_release
 from witbox_registry.wit import render
-from witbox_registry.wit.types import Function, Interface, World, unversioned
+from witbox_registry.wit.types import unversioned
 
 PAGE_SIZE = 50
 MAX_QUERY = 200
@@ -29,19 +31,12 @@ _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u
 """Controls, marks that reverse the text after them, and what has no UTF-8."""
 
 
-@dataclass(frozen=True)
-class _Section:
-    """An exported interface, or with no name, the functions that are exported directly."""
-
-    name: str
-    docs: str
-    functions: list[Function]
-    types: list[str]
-
-    @classmethod
-    def of(cls, interface: Interface) -> "_Section":
-        functions = list(interface.functions.values())
-        return cls(interface.name, interface.docs, functions, render.declarations(interface))
+class _NoSuchPackage(HTTPException):
+    def __init__(self, name: Name, known: Iterable[Name]) -> None:
+        names = [str(each) for each in known]
+        self.problem = f"There is no package {name} in this index."
+        self.suggestions = close_matches(str(name), names)
+        super().__init__(404, self.problem + did_you_mean(str(name), names))
 
 
 class Pages:
@@ -50,6 +45,7 @@ class Pages:
         self._root = root
         self._private = private
         self._url = url
+        self._base = urlsplit(url or "").path
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__),
             autoescape=True,
@@ -60,7 +56,7 @@ class Pages:
         self._templates.filters |= {
             "markdown": render_markdown,
             "type_name": render.type_name,
-            "unversioned": unversioned,
+            "toml": tomlkit.dumps,
             "in_path": lambda name: quote(str(name), safe=":@/"),
         }
 
@@ -71,12 +67,15 @@ class Pages:
         with self._view.held() as view:
             listings = view.listings.values()
         found = [listing for _, listing in catalog.matches(listings, [query])]
+        found += [each for each in listings if each.withdrawn and str(each.name) == query.lower()]
         last = max(math.ceil(len(found) / PAGE_SIZE), 1)
         if not re.fullmatch(r"[1-9][0-9]{0,8}", page) or (number := int(page)) > last:
             raise HTTPException(404, f"These results have the pages 1 to {last}.")
         shown = found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
         values = {"query": query, "listings": shown, "total": len(found), "page": number, "last": last}
-        return self._page(request, "search.html", {**values, "setup": self._setup(request, "NAMESPACE")})
+        return self._page(
+            request, "search.html", {**values, "setup": self._setup(request, ["NAMESPACE"], to_publish=True)}
+        )
 
     def package(self, request: Request) -> Response:
         with self._view.held() as view:
@@ -84,19 +83,25 @@ class Pages:
             if not release.revoked:
                 view.verify(release)
             releases, details = view.releases(release.name), view.details(release)
-            hosted = {name for name in release.manifest.dependencies if view.releases(name)}
+            direct, everything = direct_dependencies(view, release), all_dependencies(view, release)
+            imports = {name: _home_of(view, name) for name in details.world.imports if _is_shared(name)}
+            implementers = _implementers(view, f"{release.name}@{release.version}")
         current = best_release(releases)
         by_name_alone = release == current and not release.version.prerelease
+        names = [release.name, *(each.name for each in everything if each.release)]
         values = {
             "release": release,
             "manifest": release.manifest,
             "current": current,
             "releases": releases,
             "readme": details.readme,
-            "sections": _sections(details.world),
-            "imports": [name for name in details.world.imports if _is_shared(name)],
-            "hosted": hosted,
-            "setup": self._setup(request, release.name.namespace),
+            "sections": sections_of(details.world),
+            "imports": imports,
+            "dependencies": direct,
+            "everything": everything,
+            "incomplete": len(everything) > MAX_DEPENDENCIES,
+            "implementers": implementers,
+            "setup": self._setup(request, list(dict.fromkeys(name.namespace for name in names))),
             "requirement": release.name if by_name_alone else f"{release.name}@={release.version}",
         }
         return self._page(request, "package.html", values)
@@ -104,15 +109,19 @@ class Pages:
     def interface(self, request: Request) -> Response:
         name = request.path_params["name"]
         with self._view.held() as view:
-            listings = view.listings.values()
-            implementers = [listing for _, listing in catalog.matches(listings, [], name)]
-            # Anyone may declare any name. Only the package that has that name speaks for the interface.
-            home = next((each for each in listings if str(each.name) == re.split("[/@]", name)[0]), None)
-            sections = _declared(view, home, name) if home else []
+            implementers, home = _implementers(view, name), _home_of(view, name)
+            declared = sections_of(view.details(home).world) if home else []
+        prefix = f"{unversioned(name)}/"  # It may name one interface, or a whole package of them.
+        sections = [each for each in declared if f"{unversioned(each.name)}/".startswith(prefix)]
         if not implementers and not sections:
             raise HTTPException(404, f"No package here declares or implements {quoted(name)}.")
         values = {"name": name, "home": home, "sections": sections, "listings": implementers}
         return self._page(request, "interface.html", values)
+
+    def without_slash(self, request: Request) -> Response:
+        path = quote(request.url.path.strip("/"), safe=":@/")
+        query = f"?{request.url.query}" if request.url.query else ""
+        return RedirectResponse(f"{self._base}/{path}{query}")
 
     def error(self, request: Request, error: HTTPException) -> Response:
         response = self._page(request, "error.html", {"error": error}, error.status_code)
@@ -120,16 +129,16 @@ class Pages:
         return response
 
     def _page(self, request: Request, name: str, values: Mapping[str, object], status: int = 200) -> Response:
-        shared = {"base": urlsplit(self._url or "").path, "query": ""}
+        shared = {"base": self._base, "query": ""}
         html = self._templates.get_template(name).render({**shared, **values})
         return HTMLResponse(_UNSHOWABLE.sub("\ufffd", html), status)
 
-    def _setup(self, request: Request, namespace: str) -> str:
-        """The command that binds a namespace to this index."""
+    def _setup(self, request: Request, namespaces: list[str], *, to_publish: bool = False) -> str:
+        """The command that binds these namespaces to this index."""
         url = self._url or str(request.base_url).rstrip("/")
-        token = ["--token-env", "WITBOX_TOKEN"] if self._private else []
-        options = ["--root", str(self._root), "--namespace", namespace, *token]
-        return shlex.join(["witbox", "index", "add", _index_name(namespace), url, *options])
+        options = ["--root", str(self._root), *(word for one in namespaces for word in ("--namespace", one))]
+        token = ["--token-env", "WITBOX_TOKEN"] if self._private or to_publish else []
+        return shlex.join(["witbox", "index", "add", _index_name(namespaces[0]), url, *options, *token])
 
 
 def _index_name(namespace: str) -> str:
@@ -143,31 +152,29 @@ def _release_named(view: View, wanted: str) -> Release:
     except WitboxError as error:
         raise HTTPException(404, str(error)) from None
     if not view.releases(name):
-        hint = did_you_mean(str(name), map(str, view.listings))
-        raise HTTPException(404, f"There is no package {name} in this index.{hint}")
+        raise _NoSuchPackage(name, view.listings)
     try:
         return choose_release(view, name, allowed)
     except WitboxError as error:
         raise HTTPException(404, str(error)) from None
 
 
-def _sections(world: World) -> list[_Section]:
-    functions = [export for export in world.exports.values() if isinstance(export, Function)]
-    direct = [_Section("", "", functions, render.definitions(functions))] if functions else []
-    interfaces = (each for each in _interfaces(world) if unversioned(each.name) != "wasi:cli/run")
-    return [*direct, *map(_Section.of, interfaces)]
+def _home_of(view: View, interface: str) -> Release | None:
+    """The release that declares it. Anyone may declare any name, so only the package of that name counts."""
+    package, series = re.split("[/@]", interface)[0], _series(interface)
+    releases = (each for name in view.listings if str(name) == package for each in view.releases(name))
+    return best_release(each for each in releases if f"{each.version}.".startswith(series))
 
 
-def _declared(view: View, home: catalog.Listing, wanted: str) -> list[_Section]:
-    world = view.details(choose_release(view, home.name)).world
-    prefix = f"{unversioned(wanted)}/"  # It may name one interface, or a whole package of them.
-    return [
-        _Section.of(each) for each in _interfaces(world) if f"{unversioned(each.name)}/".startswith(prefix)
-    ]
+def _implementers(view: View, interface: str) -> list[catalog.Listing]:
+    wanted = f"{unversioned(interface)}@{_series(interface)}".rstrip("@.")
+    return [listing for _, listing in catalog.matches(view.listings.values(), [], wanted)]
 
 
-def _interfaces(world: World) -> Iterable[Interface]:
-    return (export for export in world.exports.values() if isinstance(export, Interface))
+def _series(interface: str) -> str:
+    """What compatible versions start with: `1.` for `a:b/c@1.2.0`, `0.3.` for `@0.3.1`, and else nothing."""
+    series = re.match(r"(0\.)*[^.]+", interface.partition("@")[2])
+    return f"{series[0]}." if series else ""
 
 
 def _is_shared(imported: str) -> bool:
