@@ -1,9 +1,10 @@
 import argparse
+import os
 import shlex
 from pathlib import Path
 
 from witbox_cli.signers import add_signing_options, chosen_signer
-from witbox_cli.terminal import TerminalProgress, say
+from witbox_cli.terminal import TerminalProgress, complain, say
 from witbox_index.prebuilt import Labels, labelled_component
 from witbox_index.publisher import Published, chosen_index, publish
 from witbox_registry.atomic import write_atomically
@@ -55,7 +56,7 @@ def main(args: argparse.Namespace) -> int:
     published = publish(component, signer, args.index, progress)
     if args.package.is_dir():
         write_atomically(file.with_name(file.name + BUNDLE_SUFFIX), published.bundle)
-    _say_published(published, signer)
+    _say_published(published, signer, args)
     _say_how_to_install(published)
     return 0
 
@@ -81,16 +82,26 @@ def _publish_port(name: Name, args: argparse.Namespace, progress: Progress) -> i
         published = publish(
             with_python_packages(built[each.manifest.name].read(), progress), signer, args.index, progress
         )
-        _say_published(published, signer)
+        _say_published(published, signer, args)
     _say_how_to_install(published)
     return 0
 
 
-def _say_published(published: Published, signer: Signer) -> None:
+def _say_published(published: Published, signer: Signer, args: argparse.Namespace) -> None:
+    if published.repeated:
+        say(f"{published.manifest.key} is already in the index {published.index}, with these very bytes.")
+        return
     say(f"Published {published.manifest.key} to the index {published.index}.")
     say(f"Its digest is {published.digest}, signed by {signer.principal}.")
     if published.claimed:
         say(f"That signer now owns the namespace {published.manifest.name.namespace} there.")
+    by_default_key = args.signing_key is None and not args.keyless
+    if published.claimed and by_default_key and published.index.name != LOCAL and os.environ.get("CI"):
+        complain(
+            "That key is in this CI machine's WITBOX_HOME, and is the namespace's only owner. If the machine "
+            "is thrown away, nobody can publish there again. Before this job ends, add a key that you keep: "
+            f"`witbox owner add {published.manifest.name.namespace} --role owner --key YOURS.pub`."
+        )
 
 
 def _say_how_to_install(published: Published) -> None:
