@@ -65,12 +65,12 @@ def configure(meson: Meson, work: Path, compiler: Compiler, title: str) -> None:
 
 
 def installed_files(work: Path) -> Iterator[tuple[str, Path]]:
-    """What meson would install, less the tests: each file's place in the wheel, and where it is built."""
+    """What meson would install: each file's place in the wheel, and where it is built."""
     plan = json.loads((work / "build" / "meson-info" / "intro-install_plan.json").read_bytes())
     for kind, entries in plan.items():
         for source, entry in entries.items():
             root, _, place = entry["destination"].partition("/")
-            if root not in ("{py_platlib}", "{py_purelib}") or entry["tag"] == "tests":
+            if root not in ("{py_platlib}", "{py_purelib}"):
                 continue
             if kind != "install_subdirs":
                 yield str(PurePosixPath(place)), Path(source)
