@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from witbox_cli.sandbox_file import is_found, sandbox_path
 from witbox_cli.terminal import TerminalProgress, confirm, say
-from witbox_registry.install.installer import Installer, Outcome
+from witbox_registry.install.installer import Installer
+from witbox_registry.install.outcome import Outcome
 
 
 def add_yes_option(parser: argparse.ArgumentParser) -> None:

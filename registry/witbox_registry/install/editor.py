@@ -19,7 +19,7 @@ _NEW_FILE = "[packages]\n"
 
 
 class Editor:
-    """Makes each change to the text and to plain data alike, so that it can tell if the text went wrong."""
+    """Applies each change to the text and to the parsed tables, and refuses it if the two then differ."""
 
     def __init__(self, files: SandboxFiles) -> None:
         self._path = files.path

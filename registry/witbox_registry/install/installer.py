@@ -2,53 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from witbox_registry.errors import WitboxError, did_you_mean
+from witbox_registry.errors import WitboxError
 from witbox_registry.install import consent, tidy, unpublished
 from witbox_registry.install.browse import resolve_name
 from witbox_registry.install.editor import Editor
 from witbox_registry.install.locking import build_sandbox, extended_sandboxes, resolve_sandbox
+from witbox_registry.install.lookup import find_package, find_removable
+from witbox_registry.install.outcome import Outcome
 from witbox_registry.install.ports import install_pinned_ports
 from witbox_registry.install.python import install_python
 from witbox_registry.manifest import read_package_file
-from witbox_registry.names import Name, parse_command, quoted
+from witbox_registry.names import Name, parse_command
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range
 from witbox_registry.sandbox import trust
-from witbox_registry.sandbox.catalogue import port_for_command
 from witbox_registry.sandbox.commands import assign_commands, hidden_by_the_shell
 from witbox_registry.sandbox.contents import Contents, OutOfDate, load_contents
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.files import SandboxFiles, changing, lock_path
-from witbox_registry.sandbox.grants import strangers
+from witbox_registry.sandbox.grants import unknown_packages
 from witbox_registry.sandbox.linker import Linker
-from witbox_registry.sandbox.lock import Lock, Locked
+from witbox_registry.sandbox.lock import Lock
 from witbox_registry.sandbox.python_ranges import parse_package
 from witbox_registry.sandbox.resolver import unmet_witbox
 from witbox_registry.sandbox.sources import Sources
-
-
-@dataclass(frozen=True)
-class Outcome:
-    before: Lock
-    after: Lock
-
-    def changes(self) -> list[tuple[Locked | None, Locked | None]]:
-        """Each package that came, went or moved, before and after. The standard set's coming isn't news."""
-        old, new = self.before.packages, self.after.packages
-        left = [locked for key, locked in old.items() if not _is_same(locked, new.get(key))]
-        pairs: list[tuple[Locked | None, Locked | None]] = []
-        for key, locked in new.items():
-            if not _is_same(locked, old.get(key)):
-                earlier = next((other for other in left if other.name == locked.name), None)
-                left = [other for other in left if other is not earlier]
-                if earlier or not (locked.bundled and self.after.standard):
-                    pairs.append((earlier, locked))
-        return pairs + [(locked, None) for locked in left]
 
 
 @dataclass
@@ -68,9 +50,11 @@ class _Change:
 
 @dataclass(frozen=True)
 class Installer:
+    """Runs the commands that change the sandbox at `path`. Each raises `WitboxError` if it refuses."""
+
     path: Path
     found: bool = False
-    """The file was merely in the folder, and so needs trust."""
+    """The user didn't name the file: it was found in the working folder, and so needs trust."""
     yes: bool = False
     """Grant what the packages ask for, and trust the file."""
     offline: bool = False
@@ -122,22 +106,23 @@ class Installer:
         with self._changing() as change:
             pinned = {locked.name for locked in change.lock.packages.values()}
             known = pinned | set(change.editor.description().packages)
-            change.unlocked = {_find(name, known) for name in names} or known
+            change.unlocked = {find_package(name, known) for name in names} or known
             with self._sources(change) as sources:
                 return self._relock(change, sources, refresh=not names)
 
     def remove(self, names: Sequence[str]) -> Outcome:
+        """Take out packages, with the grants, links, commands and rules that name them."""
         with self._changing() as change:
             description = change.editor.description()
             removable = {*description.packages, *(description.extends or ())[:1]}
-            for name in [_find_removable(text, removable, change.lock) for text in names]:
+            for name in [find_removable(text, removable, change.lock) for text in names]:
                 path = ("packages", str(name)) if name in description.packages else ("sandbox", "extends")
                 change.editor.delete(*path)
             with self._sources(change, prefer_store=True) as sources:
                 return self._relock(change, sources)
 
     def rebuild(self) -> Outcome:
-        """Take in the edits to packages that come from folders, asking no index if it can be helped."""
+        """Rebuild and pin the edited packages that come from folders, without an index if possible."""
         with self._changing() as change:
             pinned = {locked.path for locked in change.lock.packages.values()}
             for name, (_, path) in unpublished.find_sources(change.editor.description()).items():
@@ -231,6 +216,7 @@ class Installer:
     def _relock(
         self, change: _Change, sources: Sources, unranged: Collection[Name] = (), *, refresh: bool = False
     ) -> Outcome:
+        """Resolve, ask for consent, build, link, and only then write both files."""
         editor, before = change.editor, change.lock
         contents = resolve_sandbox(editor.description(), sources)
         _write_ranges(editor, contents.lock, unranged)
@@ -282,8 +268,8 @@ class Installer:
                 change.editor.set("grants", str(request.name), key, value=value)
 
     def _report(self, contents: Contents, link_problems: list[str]) -> None:
-        """A sandbox is put together a package at a time, so what is still missing doesn't stop an install."""
-        for problem in [*link_problems, *strangers(contents.description, contents.lock)]:
+        """Warn of what is still missing. It is no error, as a sandbox is put together a package at a time."""
+        for problem in [*link_problems, *unknown_packages(contents.description, contents.lock)]:
             self.progress.notice(f"The sandbox won't load yet. {problem}")
         for name, lacking in consent.shortfalls(contents.description, contents.lock).items():
             self.progress.notice(f"{name} needs, and is not granted, to {'; '.join(lacking.describe())}.")
@@ -294,7 +280,7 @@ class Installer:
             )
 
     def _settle_trust(self, change: _Change) -> None:
-        """The user has agreed to what this very operation added. The rest keeps the trust that it had."""
+        """Trust what this operation added, since the user agreed to it. The rest is trusted as before."""
         asked, allowed = trust.asks(change.editor.description()), trust.trusted(change.files.path)
         pending = [] if self.yes else sorted(set(asked).intersection(change.asked_before) - allowed)
         trust.set_trusted(change.files.path, {*asked, *change.builds}.difference(pending))
@@ -346,42 +332,3 @@ def _require_match(contents: Contents, lock: Lock) -> None:
         raise OutOfDate(f"it and the sandbox disagree about {min(differing)}")
     if (contents.lock.links, contents.lock.commands) != (lock.links, lock.commands):
         raise OutOfDate("[links] or [commands] has changed")
-
-
-def _is_same(locked: Locked, other: Locked | None) -> bool:
-    if other is None:
-        return False
-    if locked.built and locked.source_digest != other.source_digest:
-        return False
-    return (locked.digest, locked.path, locked.listed) == (other.digest, other.path, other.listed)
-
-
-def _find(text: str, known: Collection[Name]) -> Name:
-    """A package of the sandbox, by its full name or its short one."""
-    port = port_for_command(text.removeprefix("ports:"))
-    namesakes = [name for name in known if name.short == text]
-    if port and port in known and not namesakes and text not in map(str, known):
-        return port
-    if len(namesakes) > 1:
-        raise WitboxError(f"{text} could be {' or '.join(sorted(map(str, namesakes)))}. Give its full name.")
-    name = Name.parse(text) if ":" in text else next(iter(namesakes), None)
-    if name is None or name not in known:
-        spellings = map(str, known) if name else (other.short for other in known)
-        hint = did_you_mean(text, spellings) or " See what it has with `witbox list`."
-        raise WitboxError(f"The sandbox has no package {name or quoted(text)}.{hint}")
-    return name
-
-
-def _find_removable(text: str, removable: Collection[Name], lock: Lock) -> Name:
-    pinned: Mapping[Name, Locked] = {locked.name: locked for locked in lock.packages.values()}
-    if any(name.short == text for name in removable):
-        return _find(text, removable)
-    name = _find(text, {*removable, *pinned})
-    if name in removable:
-        return name
-    if pinned[name].bundled and lock.standard:
-        raise WitboxError(
-            f"{name} comes with the standard set. To leave it out, write standard = false under [sandbox], "
-            "and list the packages that you want."
-        )
-    raise WitboxError(f"sandbox.toml does not list {name}. `witbox tree` shows what brings it in.")

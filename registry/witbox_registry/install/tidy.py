@@ -1,4 +1,4 @@
-"""The entries of sandbox.toml that follow from a change to its packages."""
+"""Keeping the other tables of sandbox.toml in step when packages are added or removed."""
 
 from witbox_registry.indexes.settings import LOCAL, with_credentials
 from witbox_registry.install.editor import Editor
@@ -38,7 +38,7 @@ def _declare_vouched(editor: Editor) -> None:
 
 
 def forget(editor: Editor, before: Lock, after: Lock) -> list[str]:
-    """Drop the entries about packages that have left, so that their grants don't await a namesake.
+    """Drop the entries of removed packages, so that a later package of that name inherits no grants.
 
     Returns the rules that went with them.
     """

@@ -58,7 +58,7 @@ def find_sources(description: Description) -> dict[Name, tuple[PackageFile, str]
 
 
 def build_asks(description: Description, sources: Iterable[tuple[PackageFile, str]]) -> list[str]:
-    """A build takes trust to run a command on the machine, or to put files from elsewhere in a package."""
+    """Describe what these builds need trust for: running a command, or reading files from elsewhere."""
     asks = []
     for source, _ in sources:
         purpose = f"to build {source.manifest.name}"

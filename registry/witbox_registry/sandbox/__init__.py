@@ -1,1 +1,1 @@
-"""Sandboxes as files: sandbox.toml says what is wanted, sandbox.lock pins it, and a plan is both, checked."""
+"""Reading a sandbox: sandbox.toml says what is wanted, the lock pins it, and a plan is made from both."""

@@ -31,13 +31,15 @@ class OutOfDate(WitboxError):
 
 @frozen
 class Contents:
+    """A sandbox whose packages are loaded, and not yet linked."""
+
     description: Description
-    """With those that it extends merged in."""
+    """With the entries of the sandboxes that it extends merged in."""
     lock: Lock
     packages: Mapping[str, Package]
     """For each key in the lock."""
     linked: bool
-    """Whether the lock's links hold for these packages and this description."""
+    """Whether the links in the lock are still right, so that they need not be worked out again."""
     bases: tuple[Description, ...] = ()
     """The sandboxes that it extends, nearest first."""
     stand_ins: tuple[str, ...] = ()
@@ -139,7 +141,7 @@ def _remembered_bundle(state: tuple[object, ...]) -> dict[Name, Package]:
 
 
 def bundle_state() -> tuple[object, ...]:
-    """It changes whenever the standard set, or the store's copy of it, may have."""
+    """A cache key, which changes whenever the standard set or the store's copy of it may have changed."""
     store = Store().folder
     state: list[object] = [store]
     for path in (standard_folder() / POINTER, store / "packages", store / "pieces"):
@@ -218,7 +220,7 @@ class _Loader:
         return self._bundle
 
     def _unpinned(self, package: Package) -> Locked:
-        """The standard set needs no lock, since it comes with witbox."""
+        """Pin a standard package that the lock lacks. It comes with witbox, so that takes no install."""
         needed = (self._standard()[name].manifest.key for name in package.manifest.dependencies)
         return Locked.of(package.manifest, None, listed=True, dependencies=tuple(needed))
 

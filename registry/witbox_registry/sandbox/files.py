@@ -1,4 +1,4 @@
-"""Reading and writing sandbox.toml and its lock as a pair, whatever is killed or races.
+"""Reading and writing sandbox.toml and its lock together, safely against kills and races.
 
 A change to both first puts the new lock in a pending file that names the digest of the new sandbox.toml.
 Replacing sandbox.toml is then the one step that commits, since a reader prefers a pending lock that matches.

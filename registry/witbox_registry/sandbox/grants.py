@@ -38,7 +38,7 @@ def capped(needs: Needs, name: Name, ceilings: Iterable[Mapping[Name, Entry]]) -
     return needs
 
 
-def strangers(description: Description, lock: Lock) -> Iterator[str]:
+def unknown_packages(description: Description, lock: Lock) -> Iterator[str]:
     """Report each grant or `keep` for a package that isn't there, which is most likely a typing mistake."""
     present = {locked.name for locked in lock.packages.values()}
     for what, names in (("grants", description.grants), ("keep", description.keep)):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Linker:
-    """Works out `links` and `problems`. With a lock to go by, it reads only linked packages' types."""
+    """Call `link`, and then read `links` and `problems`."""
 
     def __init__(
         self,
@@ -34,7 +34,7 @@ class Linker:
         self.problems: list[str] = []
 
     def link(self, *, reuse: bool) -> None:
-        """`reuse` says that the lock's links were made for these very packages and choices."""
+        """With `reuse`, only check the lock's links, which is quicker than searching for providers."""
         for key, locked in self._locked.items():
             recorded = locked.links if reuse else dict.fromkeys(self._open_imports(key))
             self.links[key] = {name: self._link(locked, name, link) for name, link in recorded.items()}
@@ -75,7 +75,7 @@ class Linker:
 
     def _find(self, importer: Locked, name: str, chosen: Name | None) -> Link:
         unfit: list[Link] = []
-        for candidates in self._circles(importer, chosen):
+        for candidates in self._search_order(importer, chosen):
             offers = [
                 offer for key in candidates if key != importer.key and (offer := self._offer(key, name))
             ]
@@ -98,19 +98,19 @@ class Linker:
             f"Install a provider: `witbox search --exports {split_version(name)[0]}` lists them."
         )
 
-    def _circles(self, importer: Locked, chosen: Name | None) -> Iterator[list[str]]:
-        """Where to look, nearest first: its dependencies, then theirs, then what the sandbox lists."""
-        circles, seen = [], {importer.key}
-        circle = list(importer.dependencies)
-        while circle:
-            circles.append(circle)
-            seen.update(circle)
-            circle = sorted({key for near in circle for key in self._locked[near].dependencies} - seen)
-        circles.append([key for key, locked in self._locked.items() if locked.listed])
+    def _search_order(self, importer: Locked, chosen: Name | None) -> Iterator[list[str]]:
+        """The groups of packages to search, in order: its dependencies, theirs, and then the listed ones."""
+        groups, seen = [], {importer.key}
+        group = list(importer.dependencies)
+        while group:
+            groups.append(group)
+            seen.update(group)
+            group = sorted({key for near in group for key in self._locked[near].dependencies} - seen)
+        groups.append([key for key, locked in self._locked.items() if locked.listed])
         if chosen:
-            circles.append(list(self._locked))
-        for circle in circles:
-            yield [key for key in circle if chosen in (None, self._locked[key].name)]
+            groups.append(list(self._locked))
+        for group in groups:
+            yield [key for key in group if chosen in (None, self._locked[key].name)]
 
     def _offer(self, key: str, name: str) -> Link | None:
         """The export of that package which comes nearest to the import."""

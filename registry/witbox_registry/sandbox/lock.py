@@ -25,6 +25,8 @@ _HEADER = "# Written by witbox. Commit it, and change it with `witbox install` a
 
 @frozen
 class Locked:
+    """One package's entry in the lock."""
+
     name: Name
     version: Version
     kind: Kind

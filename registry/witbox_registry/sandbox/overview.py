@@ -1,4 +1,4 @@
-"""A sandbox's packages, for showing. Unlike a plan, it takes a sandbox whose links are still wrong."""
+"""What `witbox list` and `witbox tree` show. Unlike a plan, it accepts a sandbox whose links are wrong."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path

@@ -17,7 +17,7 @@ from witbox_registry.needs import Needs
 from witbox_registry.sandbox.commands import assign_commands, yields
 from witbox_registry.sandbox.contents import Contents
 from witbox_registry.sandbox.description import Description
-from witbox_registry.sandbox.grants import granted, offline_part, strangers
+from witbox_registry.sandbox.grants import granted, offline_part, unknown_packages
 from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.links import Link
 from witbox_registry.sandbox.lock import Lock
@@ -34,6 +34,8 @@ Table = Mapping[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Planned:
+    """A package as it is to run: with its grants, and a provider for each import."""
+
     key: str
     """`namespace:name@version`."""
     name: Name
@@ -123,7 +125,7 @@ def make_plan(contents: Contents, provided: Collection[str] = (), site: Site | N
     description, lock = contents.description, contents.lock
     linker = Linker(lock.packages, contents.packages, description.links, provided)
     linker.link(reuse=contents.linked)
-    if problems := [*linker.problems, *strangers(description, lock)]:
+    if problems := [*linker.problems, *unknown_packages(description, lock)]:
         raise WitboxError("\n".join(problems))
     planned = {
         key: Planned(

@@ -28,7 +28,7 @@ from witbox_registry.store import Package, Store
 
 @dataclass
 class Sources:
-    """Answers with releases, and holds every answer to what the lock pins. Use it in a `with`."""
+    """Lists and fetches releases, and refuses any that contradicts the lock. Use it in a `with`."""
 
     lock: Lock = field(default_factory=Lock)
     declared: Mapping[str, IndexSettings] = field(default_factory=dict)
@@ -39,9 +39,9 @@ class Sources:
     """No index is opened, so there is only what the lock pins and the store holds."""
     progress: Progress = QUIET
     folders: dict[Name, tuple[Package, str]] = field(default_factory=dict)
-    """Unpublished packages and their paths. Each stands in for every release of its name."""
+    """Unpublished packages and their paths. No index is asked about these names."""
     held: dict[Name, Package] = field(default_factory=dict)
-    """Packages pinned by their source that are already chosen. Each stands in for every release too."""
+    """Packages pinned by their source that an open sandbox already has, and that can't change."""
     unbuilt: dict[Name, PackageFile] = field(default_factory=dict)
     """The PyPI packages that are chosen, and have yet to be built."""
 
@@ -57,12 +57,9 @@ class Sources:
                 self._pinned.setdefault(locked.name, []).append(locked)
 
     def releases(self, name: Name) -> list[Release]:
-        if package := self._at_hand(name):
-            return [Release(package.digest, package.manifest)]
-        if self.pins_by_source(name):
-            port = self.unbuilt.get(name) or ports().get(name)
-            # It has no digest until it is built, and the resolver only needs to tell releases apart.
-            return [Release(Digest.of(port.manifest.key.encode()), port.manifest)] if port else []
+        """Every version that there is to choose from, newest first."""
+        if name in self.folders or self.pins_by_source(name):
+            return self._local_releases(name)
         pinned = self._pinned.get(name, [])
         if self.offline:
             newest_first = sorted(pinned, key=lambda locked: locked.version, reverse=True)
@@ -140,7 +137,7 @@ class Sources:
         by_client: dict[IndexClient, list[Release]] = {}
         for release in releases:
             key = release.manifest.key
-            if package := self._at_hand(release.name):
+            if (package := self._at_hand(release.name)) and package.manifest.key == key:
                 packages[key] = package
             elif self.pins_by_source(release.name):
                 continue
@@ -182,7 +179,21 @@ class Sources:
         pins = {namespace: (owners.pin.version, owners.pin.digest)} if owners else {}
         return named.name, LockedIndex(named.location, client.root, client.snapshot, (namespace,), pins)
 
+    def _local_releases(self, name: Name) -> list[Release]:
+        """What is already on this machine, and what could be built, if that is another version."""
+        releases = {}
+        source = (ports() if name.namespace == PORTS else self.unbuilt).get(name)
+        if source and name not in self.folders and name not in self.held:
+            # It has no digest until it is built, and the resolver only needs to tell releases apart.
+            releases[source.manifest.version] = Release(
+                Digest.of(source.manifest.key.encode()), source.manifest
+            )
+        if package := self._at_hand(name):
+            releases[package.manifest.version] = Release(package.digest, package.manifest)
+        return [releases[version] for version in sorted(releases, reverse=True)]
+
     def _at_hand(self, name: Name) -> Package | None:
+        """The package, if it is already chosen and in the store."""
         if name in self.folders:
             return self.folders[name][0]
         if name in self.held:

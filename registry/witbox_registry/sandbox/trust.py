@@ -20,7 +20,7 @@ FORMAT = 1
 
 
 def asks(description: Description) -> list[str]:
-    """What it wants of the machine beyond its own folder, a line each."""
+    """Describe, a line each, what the file asks for that takes the user's trust."""
     lines = []
     for name, table in description.grants.items():
         grants = Needs.read(table)

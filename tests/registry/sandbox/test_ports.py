@@ -118,6 +118,8 @@ def test_a_pinned_port_outlasts_an_upgrade_until_it_is_updated(bench, catalogue,
     bench.ok("install")
     assert (bench.pinned(), bench.files()) == (["ports:vcs@1.0.0"], files)
     assert "from 1.0.0 to 1.1.0" in bench.ok("update")
+    catalogue.add("vcs", "1.2.0", status=1)
+    assert "from 1.1.0 to 1.2.0" in bench.ok("install", "ports:vcs@^1.2")
 
     for name, content in files.items():
         Path(name).write_bytes(content)
