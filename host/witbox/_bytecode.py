@@ -39,7 +39,7 @@ def compile_site(setup: Setup, open_sandbox: Callable[..., Any]) -> None:
     if site is None or site.has_bytecode() or not os.access(site.folder, os.W_OK):
         return
     cache = cache_folder() / "wheels" / "bytecode-314"
-    with locked(site.folder.with_suffix(".lock")):
+    with locked(site.lock_file):
         if site.has_bytecode():
             return
         names = {_key(site, name): name for name in _sources(site)}

@@ -37,6 +37,10 @@ _T = TypeVar("_T")
 logging.getLogger("unearth").addHandler(logging.NullHandler())  # It warns of every index that lacks a name.
 
 
+class TooLarge(WitboxError):
+    """A file is past the size that its download allows."""
+
+
 class Index:
     """All of pip's indexes and folders of links, as one. Nothing is read until it is needed."""
 
@@ -56,22 +60,27 @@ class Index:
             self._links[name] = _retrying(f"the index for {name}", partial(self._list, name))
         return self._links[name]
 
-    def download(self, link: Link, destination: Path, sha256: str | None = None) -> str:
+    def download(
+        self, link: Link, destination: Path, sha256: str | None = None, limit: int = MAX_DOWNLOAD
+    ) -> str:
         """Save the file and return its SHA-256. That must be `sha256`, or else what its index lists."""
-        return _retrying(link.filename, partial(self._save, link, destination, sha256 or listed_sha256(link)))
+        return _retrying(
+            link.filename, partial(self._save, link, destination, sha256 or listed_sha256(link), limit)
+        )
 
     def _list(self, name: str) -> list[Link]:
         return [package.link for package in self._finder.find_all_packages(name, allow_yanked=True)]
 
-    def _save(self, link: Link, destination: Path, expected: str | None) -> str:
+    def _save(self, link: Link, destination: Path, expected: str | None, limit: int) -> str:
         digest, size = hashlib.sha256(), 0
         with replacing(destination) as draft:
             with self._client.get_stream(link.normalized) as response, draft.open("wb") as file:
                 if not response.is_success:
                     raise Unavailable(f"Cannot download {link.redacted}: status {response.status_code}.")
+                declared = int(response.headers.get("Content-Length", 0))
                 for chunk in response.iter_bytes():
-                    if (size := size + len(chunk)) > MAX_DOWNLOAD:
-                        raise WitboxError(f"{link.filename} is larger than {MAX_DOWNLOAD >> 20} MiB.")
+                    if max(declared, size := size + len(chunk)) > limit:
+                        raise TooLarge(f"{link.filename} is larger than {limit >> 20} MiB.")
                     digest.update(chunk)
                     file.write(chunk)
             if expected and digest.hexdigest() != expected:

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from witbox_registry.atomic import locked, write_atomically
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Digest
 from witbox_registry.progress import QUIET, Progress
@@ -76,15 +77,17 @@ def install_python(
         return fetch(lock.wheels, lock.python_requires, progress, offline=offline)
 
     site = Site.of(lock.wheels)
-    if not (site.is_intact() if verify else site.folder.is_dir()):
-        _unpack(site, wheels(), progress)
+    is_installed = site.is_intact if verify else site.folder.is_dir
+    if not is_installed():
+        with locked(site.lock_file):
+            if not is_installed():
+                _unpack(site, wheels(), progress)
     standard = next((each for each in packages.values() if each.manifest.name == PYTHON), None)
     if standard is None or not any(pin.is_native for pin in lock.wheels):
         return site
     receipt = _receipt(site, _sandboxes(packages))
     python = _built_already(receipt, standard)
     if python is None:
-        from witbox_registry.atomic import write_atomically
         from witbox_registry.build.native_python import native_python
         from witbox_registry.install.carried import carried_python
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from witbox_registry.errors import Tampered
+from witbox_registry.errors import Tampered, WitboxError
 from witbox_registry.frozen import frozen
 from witbox_registry.home import home_folder
-from witbox_registry.names import Digest, Name
+from witbox_registry.names import Digest, Name, quoted
 from witbox_registry.store import Package
 from witbox_registry.wheels.pins import Pin
 from witbox_registry.wheels.scripts import read_scripts
@@ -33,6 +33,11 @@ class Site:
     def of(cls, pins: Iterable[Pin]) -> Site:
         digests = " ".join(sorted(pin.digest.hex for pin in pins))
         return cls(sites_folder() / Digest.of(digests.encode()).hex)
+
+    @property
+    def lock_file(self) -> Path:
+        """Hold it in order to unpack or to add bytecode."""
+        return self.folder.with_suffix(".lock")
 
     @cached_property
     def scripts(self) -> dict[str, str]:
@@ -59,17 +64,16 @@ class Site:
             draft = Path(temporary, "new")
             draft.mkdir()
             for name, content in files.items():
-                (draft / name).parent.mkdir(parents=True, exist_ok=True)
-                (draft / name).write_bytes(content)
+                try:
+                    (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                    (draft / name).write_bytes(content)
+                except (FileExistsError, IsADirectoryError, NotADirectoryError):
+                    raise WitboxError(
+                        f"Cannot install {quoted(name)}: a file and a folder share a name."
+                    ) from None
             with suppress(FileNotFoundError):
                 self.folder.rename(Path(temporary, "damaged"))
-            try:
-                draft.rename(self.folder)
-            except OSError:
-                if (
-                    not self.folder.is_dir()
-                ):  # Otherwise another install got there first, with the same files.
-                    raise
+            draft.rename(self.folder)
 
     def is_intact(self) -> bool:
         """Whether the files, and their bytecode if there is any, are as they were written."""

@@ -12,10 +12,12 @@ from packaging.version import Version
 from witbox_registry import native
 from witbox_registry.binary.reader import MalformedError
 from witbox_registry.errors import WitboxError
+from witbox_registry.names import quoted
+from witbox_registry.pypi import TooLarge
 from witbox_registry.wheels import libc, linux, pyodide
 from witbox_registry.wheels.pins import Pin
 from witbox_registry.wheels.releases import Release, Releases
-from witbox_registry.wheels.requirements import Want, read_requirements
+from witbox_registry.wheels.requirements import BadRequirement, Want, read_dependencies, read_requirements
 from witbox_registry.wheels.target import MARKERS, runs_on_guest
 
 HAS_C_CODE = "has C code and no recipe"
@@ -98,6 +100,7 @@ class Candidates:
             wheel = self.releases.wheel(release)
             if not runs_on_guest(wheel.metadata["Requires-Python"]):
                 return _OTHER_PYTHON
+            read_dependencies(wheel.dependencies, "", (release.name,))
             if release.source == "pyodide":
                 return self._examine_imports(
                     release, wheel.published_files(lambda name: name.endswith(".so"))
@@ -105,8 +108,15 @@ class Candidates:
             if release.source == "linux" and not linux.works_without_extensions(wheel.published_files()):
                 self._needs_its_extensions.add(release.name)
                 return HAS_C_CODE
+        except TooLarge:
+            if release.source != "linux":
+                raise
+            self._needs_its_extensions.add(release.name)
+            return HAS_C_CODE
         except MalformedError as error:
             return f"has a Pyodide wheel that can't be read: {error.problem}"
+        except BadRequirement as error:
+            return f"has a dependency that can't be read, {quoted(error.text)}"
         return None
 
     def _examine_imports(self, release: Release, libraries: Mapping[str, bytes]) -> str | None:

@@ -15,6 +15,7 @@ from witbox_registry.names import Digest
 from witbox_registry.progress import Progress
 from witbox_registry.wheels.pins import Pin, pins_table, read_pins
 
+FORMAT = 1
 _PIP_VARIABLES = ("CONFIG_FILE", "CONSTRAINT", "EXTRA_INDEX_URL", "FIND_LINKS", "INDEX_URL", "NO_INDEX")
 
 
@@ -28,21 +29,22 @@ def choose(
 ) -> tuple[Pin, ...]:
     """Pins for the requirements and their own. Those in `preferred` stay if they fit. Nothing is built."""
     path = _record(requirements, preferred)
-    if offline or not refresh:
-        with suppress(OSError, WitboxError):
-            if are_current(pins := read_pins(parse_json(path.read_bytes(), path.name))):
-                return pins
+    choice = _remembered(path) if offline or not refresh else None
+    if choice is None:
+        from witbox_registry.wheels.releases import Releases
+        from witbox_registry.wheels.requirements import read_requirements
+        from witbox_registry.wheels.resolver import choose_releases
 
-    from witbox_registry.wheels.releases import Releases
-    from witbox_registry.wheels.requirements import read_requirements
-    from witbox_registry.wheels.resolver import choose_releases
-
-    wants = read_requirements(requirements)
-    with progress.step("Choosing Python packages"), Releases(progress, offline=offline) as releases:
-        pins = choose_releases(wants, preferred, releases, progress)
-    # The best in the cache need not be the best there is, and the file at an address may change.
-    if not offline and not any(want.url and want.url.startswith("file:") for want in wants):
-        write_atomically(path, json.dumps(pins_table(pins)).encode())
+        wants = read_requirements(requirements)
+        with progress.step("Choosing Python packages"), Releases(progress, offline=offline) as releases:
+            choice = choose_releases(wants, preferred, releases)
+        # The best in the cache need not be the best there is, and the file at an address may change.
+        if not offline and not any(want.url and want.url.startswith("file:") for want in wants):
+            record = {"format": FORMAT, "wheels": pins_table(choice[0]), "notices": choice[1]}
+            write_atomically(path, json.dumps(record).encode())
+    pins, notices = choice
+    for notice in notices:
+        progress.notice(notice)
     return pins
 
 
@@ -71,3 +73,13 @@ def _record(requirements: Sequence[str], preferred: Sequence[Pin]) -> Path:
         [os.environ.get(f"PIP_{name}") for name in _PIP_VARIABLES],
     ]
     return cache_folder() / "wheels" / "choices" / f"{Digest.of(json.dumps(question).encode()).hex}.json"
+
+
+def _remembered(path: Path) -> tuple[tuple[Pin, ...], tuple[str, ...]] | None:
+    with suppress(OSError, WitboxError):
+        record = parse_json(path.read_bytes(), path.name)
+        record.check_format(FORMAT)
+        fields = record.fields("format", "wheels", "notices")
+        if are_current(pins := read_pins(fields["wheels"])):
+            return pins, fields["notices"].each(str)
+    return None

@@ -31,6 +31,10 @@ if TYPE_CHECKING:
 
     from witbox_registry.pypi import Index
 
+MAX_WHEEL = 256 << 20
+MAX_LINUX_WHEEL = 16 << 20
+"""A larger one is mostly compiled code, and not worth downloading to make sure."""
+
 
 @dataclass(frozen=True)
 class Release:
@@ -124,28 +128,32 @@ class Releases:
                 recipe = native.recipes()[release.name]
                 path, digest = native.build_wheel(recipe, self._progress, offline=self.offline), recipe.digest
             else:
-                path = self._download(release.link)
+                path = self._download(
+                    release.link, MAX_LINUX_WHEEL if release.source == "linux" else MAX_WHEEL
+                )
                 digest = Digest(path.parent.name)
             self._wheels[release] = Wheel(
                 path, Pin(release.name, str(release.version), digest, release.source)
             )
         return self._wheels[release]
 
-    def _download(self, link: Link) -> Path:
-        from witbox_registry.pypi import listed_sha256
+    def _download(self, link: Link, limit: int) -> Path:
+        from witbox_registry.pypi import TooLarge, listed_sha256
 
         listed = listed_sha256(link)
         if listed and (path := cached_file(Digest.parse(f"sha256:{listed}"))):
             return path
         if link.is_file and not listed:
             try:
+                if link.file_path.stat().st_size > limit:
+                    raise TooLarge(f"{link.filename} is larger than {limit >> 20} MiB.")
                 return keep(link.filename, link.file_path.read_bytes())
             except OSError as error:
                 raise WitboxError(f"Cannot read {link.file_path}: {error.strerror}.") from None
         if self.offline and not link.is_file:
             raise not_cached(link.filename)
         with self._progress.step(f"Fetching {link.filename}"), TemporaryDirectory() as temporary:
-            self.index.download(link, draft := Path(temporary, "wheel"))
+            self.index.download(link, draft := Path(temporary, "wheel"), limit=limit)
             return keep(link.filename, draft.read_bytes())
 
 

@@ -18,6 +18,12 @@ _HASH = r"\s+--hash=sha256:([0-9a-f]{64})\b"
 _LIKE_A_PATH = r"[/\\]|\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)(\[.*\])?$"
 
 
+class BadRequirement(WitboxError):
+    def __init__(self, text: str) -> None:
+        super().__init__(f'{quoted(text)} is not a requirement. Write one such as "markdown>=3".')
+        self.text = text
+
+
 @dataclass(frozen=True)
 class Want:
     """A requirement that applies to the guest, with at most one extra."""
@@ -69,7 +75,7 @@ def _wants(text: str, extra: str) -> Iterator[Want]:
         requirement = Requirement(text)
         applies = requirement.marker is None or requirement.marker.evaluate({**MARKERS, "extra": extra})
     except (ValueError, KeyError, RecursionError):
-        raise WitboxError(f'{quoted(text)} is not a requirement. Write one such as "markdown>=3".') from None
+        raise BadRequirement(text) from None
     if applies:
         for name in ["", *sorted(requirement.extras)]:
             yield Want(

@@ -13,7 +13,6 @@ from resolvelib import AbstractProvider, BaseReporter, ResolutionImpossible, Res
 from resolvelib.resolvers import Criterion
 
 from witbox_registry.errors import PackageNotFound, WitboxError
-from witbox_registry.progress import Progress
 from witbox_registry.wheels.candidates import HAS_C_CODE, Candidates, major
 from witbox_registry.wheels.pins import Pin
 from witbox_registry.wheels.releases import Release, Releases, not_cached
@@ -33,9 +32,9 @@ class _Choice(NamedTuple):
 
 
 def choose_releases(
-    wants: Sequence[Want], preferred: Sequence[Pin], releases: Releases, progress: Progress
-) -> tuple[Pin, ...]:
-    """`preferred` are the pins to keep where they still fit."""
+    wants: Sequence[Want], preferred: Sequence[Pin], releases: Releases
+) -> tuple[tuple[Pin, ...], tuple[str, ...]]:
+    """The pins, and what the user should be told about them. Those in `preferred` stay if they fit."""
     candidates = Candidates(releases, preferred)
     first = attempt = _Attempt(candidates, wants, older_majors=False)
     if first.causes:
@@ -44,13 +43,13 @@ def choose_releases(
         if refusal or attempt.causes:
             refusal = refusal or _refusal(attempt.causes, candidates) or _conflict(attempt.causes)
             raise type(refusal)(f"{refusal}{_older_majors_hint(attempt, candidates)}")
-    pins = []
+    pins, notices = [], []
     for release, asked in attempt.chosen.items():
         assert release.source
         pins.append(Pin(release.name, str(release.version), releases.digest(release), release.source))
         if pins[-1] not in preferred and (notice := _notice(release, asked, attempt, candidates)):
-            progress.notice(notice)
-    return tuple(sorted(pins, key=lambda pin: pin.name))
+            notices.append(notice)
+    return tuple(sorted(pins, key=lambda pin: pin.name)), tuple(notices)
 
 
 class _Attempt(AbstractProvider[Want, _Choice, _Key], BaseReporter[Want, _Choice, _Key]):

@@ -130,8 +130,15 @@ def test_an_older_major_version_is_not_taken_for_want_of_c_code(wheels):
 def test_an_older_minor_version_is_taken_with_a_notice(wheels):
     write_wheel(wheels, "model", {}, "2.0")
     write_wheel(wheels, "model", {}, "2.1", requires=["fast"])
-    assert chosen("model", progress=(notices := Notices())) == {"model": "2.0"}
-    assert notices == ["model 2.0 is used, and not 2.1. That needs fast, which has C code and no recipe."]
+    for _ in range(2):  # The second answer comes from the cache.
+        assert chosen("model", progress=(notices := Notices())) == {"model": "2.0"}
+        assert notices == ["model 2.0 is used, and not 2.1. That needs fast, which has C code and no recipe."]
+
+
+def test_a_version_with_unreadable_dependencies_is_passed_over(wheels):
+    write_wheel(wheels, "pure", {}, "1.1", requires=["pytz>dev"])
+    assert chosen("pure", progress=(notices := Notices())) == {"pure": "1.0"}
+    assert "can't be read" in notices[0]
 
 
 def test_a_conflict_is_settled_aloud_or_explained(wheels):
@@ -169,6 +176,7 @@ def test_a_hash_chooses_the_wheel_and_a_pin_refuses_other_bytes(wheels, tmp_path
         {"lib/html/__init__.py": "from .. import _fast"},
         {"lib/__init__.py": "from lib.core import (a,\n b)", "lib/core.py": "import os, lib._fast as fast"},
         {"lib/bin/program": b"\x7fELF"},
+        {"lib/huge.so": bytes(17 << 20)},
     ],
 )
 def test_a_linux_wheel_that_needs_its_compiled_code_is_refused(wheels, more):
