@@ -8,8 +8,9 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from witbox_guest._archive import APP, Archive, Resource
+from witbox_guest._archive import APP, STANDARD_LIBRARY, Archive, Resource
 
+_ROOTS = (APP, f"{STANDARD_LIBRARY}/")
 _INTERPRETER = ("posix", "_io", "importlib._bootstrap_external", "_frozen_importlib_external")
 
 
@@ -38,11 +39,15 @@ class _Overlaid:
     def __init__(self, archive: Archive, real: Callable[..., Any], archived: Callable[..., Any]) -> None:
         self.__name__ = self.__qualname__ = real.__name__
         self._archive, self.__wrapped__, self._archived = archive, real, archived
+        self.__module__ = "io" if real is io.open else "os"
+
+    def __reduce__(self) -> str:
+        return self.__name__
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         path = arguments[0] if arguments else None
         text = os.fspath(path) if hasattr(path, "__fspath__") else path  # type: ignore[arg-type]
-        if isinstance(text, str) and text.startswith(APP):
+        if isinstance(text, str) and text.startswith(_ROOTS):
             resource = Resource(self._archive, os.path.normpath(text))
             if resource.exists():
                 return self._archived(resource, *arguments[1:], **keywords)

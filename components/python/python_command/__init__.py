@@ -4,14 +4,17 @@ import sys
 
 import sqlite_vfs
 
-from python_command import preload, site_packages
+from python_command import layout, preload, site_packages
 from python_command.flags import UsageError, parse_flags
 from python_command.interpreter import interpret
 from witbox_guest import command, tools  # noqa: F401 (scripts import `tools`, so the build must see it)
 from witbox_guest._stdlib import children, network  # noqa: F401
+from witbox_guest._stdlib.hooks import adapt
 
 preload.import_usual_modules()
 sqlite_vfs.install()
+adapt("sysconfig", layout.adapt_sysconfig)
+adapt("site", layout.adapt_site)
 site_packages.link_native_packages()
 
 

@@ -20,11 +20,12 @@ Run a Python program, from standard input if none is named.
   -S       keep site-packages off sys.path
   -B, -q, -s
            always so: no .pyc files, no banner, no user's site folder
+  -b       has no effect: there are no warnings about bytes
   -V       print the version (also --version)
   -h       print this (also --help)
 """
 
-_SWITCHES = "iuOxEPISBqsVh?"
+_SWITCHES = "iuOxEPISBqsVh?b"
 _LONG_SWITCHES = {"--help": "h", "--version": "V"}
 
 

@@ -121,12 +121,19 @@ def pipe() -> tuple[int, int]:
 
 def dup(fd: int, /) -> int:
     copy: int = call(streams.duplicate, _checked(fd), None)
-    return copy
+    return _copied(fd, copy)
 
 
 def dup2(fd: int, fd2: int, inheritable: bool = True) -> int:
-    state.opened.pop(fd2, None)
     copy: int = call(streams.duplicate, _checked(fd), _checked(fd2))
+    return _copied(fd, copy)
+
+
+def _copied(fd: int, copy: int) -> int:
+    if fd in state.opened:
+        state.opened[copy] = state.opened[fd]
+    else:
+        state.opened.pop(copy, None)
     return copy
 
 

@@ -21,6 +21,8 @@ real_sleep = time.sleep
 """It stops every thread."""
 
 _FIRST_NAP, _LONGEST_NAP = 0.0002, 0.05
+_FRAMES_PER_WAIT = 40
+"""Threads that can't pause pile up on one stack, and shouldn't use up each other's recursion limit."""
 _DEADLOCK = "deadlock: every thread is waiting, and nothing is left to wake one"
 _HELD_UP = (
     ". This thread waits inside a generator, a constructor or a callback from C, "
@@ -51,6 +53,7 @@ MAIN_IDENT: int = sys.modules["_thread"].get_ident()
 current = _main = Task(MAIN_IDENT, iter(()))
 paused: deque[Task] = deque()
 """All threads that aren't on the stack, in the order of their next turns."""
+_next_deadline = inf
 
 
 def is_alone() -> bool:
@@ -61,7 +64,7 @@ def wait(ready: Callable[[], object], timeout: float | None = None, nap: Nap | N
     """Run other threads until `ready()` is true or `timeout` seconds have passed, and say which."""
     own, pause = Wait(ready, timeout, nap), _FIRST_NAP
     while not ready():
-        if take_turns(until=ready):
+        if take_turns(own):
             pause = _FIRST_NAP
         else:
             _idle(own, pause)
@@ -81,8 +84,19 @@ def wait_by_yielding(
     return bool(ready())
 
 
-def take_turns(until: Callable[[], object] = bool) -> bool:
+def give_way() -> None:
+    """Called before a thread tells others of its work, so that a time-out that has passed comes first."""
+
+
+def give_way_by_yielding() -> Generator[None]:
+    if _next_deadline != inf and monotonic() >= _next_deadline:
+        yield
+
+
+def take_turns(until: Wait | None = None) -> bool:
     """Give a turn to each thread that can use one, and say whether any could."""
+    global _next_deadline
+    _next_deadline = min((each.deadline for each in _waits(until)), default=inf)
     has_run = False
     for _ in range(len(paused)):
         if not paused:
@@ -93,7 +107,7 @@ def take_turns(until: Callable[[], object] = bool) -> bool:
             continue
         _step(task)
         has_run = True
-        if until():
+        if until and until.ready():
             break
     return has_run
 
@@ -109,6 +123,8 @@ def _step(task: Task) -> None:
     global current
     outer, current = current, task
     outer_loop = _swap_event_loop(task.event_loop)
+    room = 0 if outer is _main else _FRAMES_PER_WAIT
+    sys.setrecursionlimit(sys.getrecursionlimit() + room)
     try:
         task.wait = task.context.run(next, task.steps)
         paused.append(task)
@@ -116,6 +132,7 @@ def _step(task: Task) -> None:
         pass
     finally:
         task.event_loop = _swap_event_loop(outer_loop)
+        sys.setrecursionlimit(sys.getrecursionlimit() - room)
         current = outer
 
 
@@ -131,8 +148,12 @@ def _swap_event_loop(state: Any) -> Any:
     return previous
 
 
+def _waits(own: Wait | None) -> list[Wait]:
+    return [each for each in (own, *(task.wait for task in paused)) if each]
+
+
 def _idle(own: Wait, pause: float) -> None:
-    waits = [own, *(task.wait for task in paused if task.wait)]
+    waits = _waits(own)
     deadline = min(each.deadline for each in waits)
     nap = next((each.nap for each in waits if each.nap), None)
     if deadline == inf and not nap:

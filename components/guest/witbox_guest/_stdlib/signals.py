@@ -1,6 +1,6 @@
 """Signals that a process sends to itself. libc would trap on one that has no handler."""
 
-import _signal
+import _signal  # type: ignore[import-not-found]
 from _signal import raise_signal as _raise_signal
 
 from witbox_guest import _runtime

@@ -26,6 +26,7 @@ class Lock:
     def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
         if timeout != -1 and not (blocking and timeout >= 0):
             raise ValueError("a timeout must be a non-negative number, and only for a blocking call")
+        scheduler.give_way()
         if self._held and not (blocking and scheduler.wait(self._is_free, None if timeout < 0 else timeout)):
             return False
         self._held = True
@@ -114,7 +115,8 @@ def start_joinable_thread(
     handle = handle or Handle()
     handle.ident = next(_idents)
     _running[handle] = daemon
-    scheduler.paused.append(scheduler.Task(handle.ident, _live(load("pausable").call(function), handle)))
+    # `Thread.start` waits for its first step. With that taken first, no other thread can hold it up.
+    scheduler.paused.appendleft(scheduler.Task(handle.ident, _live(load("pausable").call(function), handle)))
     return handle
 
 

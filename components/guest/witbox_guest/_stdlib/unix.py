@@ -1,10 +1,13 @@
 """More of `os` and `select`, for a component that has `witbox:process`."""
 
+import _io
 import errno
 import io
 import os
+import posix
 import select
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -74,10 +77,8 @@ def _at_offset(function: Callable[[int, Any], Any], fd: int, argument: Any, offs
 
 def closerange(fd_low: int, fd_high: int, /) -> None:
     for fd in range(fd_low, min(fd_high, descriptors.MAX_DESCRIPTORS)):
-        try:  # noqa: SIM105
+        with suppress(OSError):
             os.close(fd)
-        except OSError:
-            pass
 
 
 def statvfs(path: Any) -> os.statvfs_result:
@@ -91,6 +92,23 @@ def statvfs(path: Any) -> os.statvfs_result:
     return os.statvfs_result((_BLOCK, _BLOCK, blocks, free, free, 0, 0, 0, flags, _LONGEST_NAME))
 
 
+def _through_links(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The import system goes straight to WASI, which follows no link that is absolute or leaves its mount."""
+
+    def call(path: Any, /, *arguments: Any, **options: Any) -> Any:
+        try:
+            return function(path, *arguments, **options)
+        except PermissionError:
+            if not state.connected:
+                raise
+        return function(os.path.realpath(path), *arguments, **options)
+
+    return call
+
+
+supply(posix, listdir=_through_links(posix.listdir), stat=_through_links(posix.stat))
+supply(_io, open_code=_through_links(_io.open_code))
+vars(io).update(open_code=_io.open_code)
 supply(
     os,
     closerange=closerange,

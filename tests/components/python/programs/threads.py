@@ -114,6 +114,25 @@ def futures_time_out():
     return outcomes, jobs[0].result()
 
 
+def a_wait_that_cannot_pause_still_times_out():
+    def pauses():
+        yield time.sleep(0.3)
+
+    with futures.ThreadPoolExecutor() as pool:
+        return len(futures.wait([pool.submit(list, pauses())], timeout=0.01).not_done)
+
+
+def many_threads_wait_where_they_cannot_pause():
+    barrier = threading.Barrier(150)
+
+    class Meeting:
+        def __init__(self):
+            self.place = barrier.wait()
+
+    with futures.ThreadPoolExecutor(150) as pool:
+        return sum(meeting.place for meeting in pool.map(lambda _: Meeting(), range(150)))
+
+
 def results_come_as_they_finish():
     first = threading.Event()
     with futures.ThreadPoolExecutor(2) as pool:
@@ -208,6 +227,7 @@ def event_loops_and_threads_meet():
 
 
 for case in [
+    *(a_wait_that_cannot_pause_still_times_out, many_threads_wait_where_they_cannot_pause),
     *(workers_on_a_bounded_queue, threads_that_alternate, a_barrier_and_a_semaphore),
     *(background_loops_are_stopped, futures_time_out, results_come_as_they_finish),
     *(a_timer_fires_unless_cancelled, each_thread_has_its_own_state, exceptions_keep_their_frames),

@@ -69,4 +69,5 @@ def adapt_signal(signal: ModuleType) -> None:
     alarm = _Alarm(signal)
     supply(signal, alarm=alarm.alarm, getitimer=alarm.getitimer, setitimer=alarm.setitimer)
     supply(signal, valid_signals=lambda: set(signal.Signals))
+    supply(signal, pthread_kill=lambda thread, number, /: signal.raise_signal(number))
     vars(signal).update(ITIMER_REAL=_ITIMER_REAL, ItimerError=OSError)

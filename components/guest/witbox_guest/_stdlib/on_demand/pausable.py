@@ -27,9 +27,14 @@ _LIBRARY_THAT_WAITS = tuple(
 )
 _NEVER_WAITS = (f"{STANDARD_LIBRARY}/", f"{APP}/witbox_guest/", f"{APP}/wit_world/", "<frozen ")
 
+_WRITTEN_TWINS = (
+    (scheduler.wait, scheduler.wait_by_yielding),
+    (scheduler.give_way, scheduler.give_way_by_yielding),
+)
+
 _is_turn_over = cycle([False] * _TURN + [True]).__next__
 _codes: dict[int, tuple[CodeType, CodeType | None]] = {
-    id(scheduler.wait.__code__): (scheduler.wait.__code__, scheduler.wait_by_yielding.__code__)
+    id(plain.__code__): (plain.__code__, twin.__code__) for plain, twin in _WRITTEN_TWINS
 }
 """By the original's address, since hashing code is slow. Each entry keeps its original alive."""
 

@@ -22,7 +22,7 @@ class _ThreadAsProcess:
             target=self._run, args=[copy.copy(process)], name=process.name, daemon=process.daemon
         )
         self._thread.start()
-        self.pid = self.sentinel = self._thread.ident
+        self.pid = self.sentinel = self._thread.ident or 0
 
     def _run(self, process: Any) -> None:
         status = 1
