@@ -17,7 +17,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 ROOT = Path(__file__).resolve().parent
 BUNDLED = ROOT / "registry" / "witbox_registry" / "_bundled"
 IMPORT_PATH = ("registry", "index", "components/guest")
-NOT_BUNDLED = ("js",)  # It takes Node to build.
+NOT_BUNDLED = ("js",)  # It is a port under another name.
 NOT_SOURCE = {"__pycache__", "dist", "node_modules"}
 
 

@@ -14,7 +14,7 @@ QUICK = [page for page in PAGES if any(pages.examples(page)) and not pages.build
 def test_examples_work_as_written(page, project, program, monkeypatch):
     monkeypatch.setenv("WITBOX_CHECKOUT", str(ROOT))
     for needed in ("jco", "cosign", "oras"):
-        if any(re.search(rf"\b{needed}\b|components/js", body) for *_, body in pages.examples(page)):
+        if any(re.search(rf"\b{needed}\b", body) for *_, body in pages.examples(page)):
             program(needed)
     pages.follow(page)
 
