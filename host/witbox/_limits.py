@@ -16,9 +16,9 @@ class Limits:
     """
 
     timeout: float = 30
-    """Seconds for one run or call. Compiling, and waiting for an approval, don't count."""
+    """Seconds for one run or call. Merely waiting for an approval or the compiler doesn't count."""
     memory: int = 512 << 20
-    """Bytes for all of the sandbox's processes and pipes together."""
+    """Bytes for all of the sandbox's processes together, with what the host keeps for them."""
     output: int = 16 << 20
     """Bytes of one run's stdout and stderr together."""
     disk: int = 1 << 30
@@ -26,7 +26,7 @@ class Limits:
     transfer: int = 256 << 20
     """Bytes that one run uploads and downloads over HTTP."""
     processes: int = 64
-    """Processes at once, the shell among them."""
+    """Processes at once, with the shell and any of your functions that nobody waits for any more."""
     files: int = 256
     """Files and pipes open at once."""
     depth: int = 32

@@ -1,4 +1,4 @@
-"""A journal on disk: a snapshot of where the run started, with one more table and two more keys."""
+"""A journal on disk: a snapshot of where the run started, with one more table and a few more keys."""
 
 import os
 import sqlite3
