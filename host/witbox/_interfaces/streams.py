@@ -50,9 +50,9 @@ def readable(process: Process, fd: int, seconds: float) -> bool:
 
 @STREAMS.fallible(DESCRIPTOR, BYTES, mode=Mode.OWN_STEPS)
 def write(process: Process, fd: int, data: bytes) -> None:
-    stream = process.stream(fd)
-    process.tracer.write(stream, data)
-    process.tracer.changed_file(stream.status)
+    stream, tracer = process.stream(fd), process.tracer
+    tracer.write(stream, data)
+    tracer.changed_file(stream.status)
 
 
 @STREAMS.fallible(DESCRIPTOR, wit.S64, wit.Enum(tuple(_ORIGINS)), ok=wit.U64)

@@ -3,11 +3,10 @@
 from functools import partial
 from typing import Any
 
-from witbox._errors import Denied, ToolError, UnknownTarget
+from witbox._errors import UnknownTarget
 from witbox._interfaces.types import record
 from witbox._kernel.process import Process
 from witbox._runtime.program import Imports
-from witbox._setup import Target
 from witbox_registry.wit import types as wit
 
 CALLS = Imports("witbox:tools/calls@0.1.0")
@@ -19,29 +18,14 @@ _FAILURE = wit.Variant(tuple((case, wit.STRING) for case in ("unknown", "invalid
 
 @CALLS.define("call", wit.STRING, _FUNCTION, wit.STRING, result=wit.Result(_REPLY, _FAILURE))
 def call(process: Process, name: str, function: str | None, arguments: str) -> dict[str, Any]:
+    from witbox._kernel.calls import call_with_json  # It needs all of `_values`, which most scripts don't.
+
     try:
         target = process.resources.setup.catalog.find(name, function)
     except UnknownTarget as error:
         return {"err": {"unknown": str(error)}}
-    work = partial(_call, process, target, arguments)
+    work = partial(call_with_json, process, target, arguments)
     return work() if target.package else process.tracer.effect(f"call {target.name} with", arguments, work)
-
-
-def _call(process: Process, target: Target, arguments: str) -> dict[str, Any]:
-    from witbox._kernel import calls
-    from witbox._values import ArgumentError, binary_pointers, to_json
-
-    try:
-        value = calls.parse_and_call(
-            process, target, [arguments], partial(target.signature.parse_json, arguments)
-        )
-    except ArgumentError as error:
-        return {"err": {"invalid": str(error)}}
-    except Denied as error:
-        return {"err": {"denied": str(error)}}
-    except ToolError as error:
-        return {"err": {"failed": str(error)}}
-    return {"ok": {"json": to_json(value), "binary": binary_pointers(value)}}
 
 
 @CALLS.define("available", result=wit.List(wit.Tuple((wit.STRING, _FUNCTION))))

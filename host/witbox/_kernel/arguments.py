@@ -1,10 +1,10 @@
 """Counting the memory that a guest's arguments take in the host, which can be fifty times their text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-_SMALL = 16 << 10
+SMALL_TEXT = 16 << 10
 """Less text than this is covered by what each instance is charged anyway."""
 _ITEM_COST, _CONTAINER_COST = 100, 150
 """Roughly what parsing, checking and passing on one item takes, and what a list or an object adds to that."""
@@ -13,10 +13,6 @@ _BYTE_COST = 32
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _STARTS_JSON = re.compile(r"(--[^=]*+=)?\s*+[\[{]")
-
-
-def is_large(texts: Sequence[str]) -> bool:
-    return sum(map(len, texts)) >= _SMALL
 
 
 def parsed_size(text: str) -> int:

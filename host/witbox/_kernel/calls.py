@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from witbox._errors import Denied, Suspend, ToolError
-from witbox._kernel.arguments import is_large, lowered_size, parsed_size
+from witbox._kernel.arguments import SMALL_TEXT, lowered_size, parsed_size
 from witbox._kernel.process import Process
 from witbox._limits import Exceeded
 from witbox._setup import Target
 from witbox._streams.base import Stopped
-from witbox._values import to_json, to_plain
+from witbox._values import ArgumentError, binary_pointers, to_json, to_plain
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Planned
 
@@ -48,7 +49,7 @@ def parse_and_call(
     caller: Process, target: Target, texts: Sequence[str], parse: Callable[[], Mapping[str, Any]]
 ) -> Any:
     """Make a call whose arguments a guest gave as `texts`. Parsed, they count against the memory limit."""
-    if not is_large(texts):
+    if sum(map(len, texts)) < SMALL_TEXT:
         return call(caller, target, parse())
     before = caller.memory.size
     try:
@@ -59,6 +60,19 @@ def parse_and_call(
         return call(caller, target, arguments)
     finally:
         caller.memory.resize(before)
+
+
+def call_with_json(caller: Process, target: Target, arguments: str) -> dict[str, Any]:
+    """Make a call for `witbox:tools`, and give its reply or its failure as that interface shapes them."""
+    try:
+        value = parse_and_call(caller, target, [arguments], partial(target.signature.parse_json, arguments))
+    except ArgumentError as error:
+        return {"err": {"invalid": str(error)}}
+    except Denied as error:
+        return {"err": {"denied": str(error)}}
+    except ToolError as error:
+        return {"err": {"failed": str(error)}}
+    return {"ok": {"json": to_json(value), "binary": binary_pointers(value)}}
 
 
 def admit(
@@ -98,7 +112,7 @@ def admit(
 def call_embedder(caller: Process, name: str, work: Callable[[], Any], decode: Callable[[Any], Any]) -> Any:
     """Call one of the embedder's functions. The guest hears of an exception, but never sees a traceback."""
     started = time.monotonic()
-    caller.run.deadline.count_call_out(1)
+    caller.run.deadline.calling_out.add(caller)
     try:
         return decode(_run_to_completion(caller, work))
     except (Stopped, Exceeded):
@@ -110,7 +124,7 @@ def call_embedder(caller: Process, name: str, work: Callable[[], Any], decode: C
     except BaseException as error:
         raise ToolError(f"{name}: {type(error).__name__}: {error}".removesuffix(": ")) from error
     finally:
-        caller.run.deadline.count_call_out(-1)
+        caller.run.deadline.calling_out.discard(caller)
         caller.run.account(name, time.monotonic() - started)
 
 

@@ -14,7 +14,9 @@ class Deadline:
 
     def __init__(self, seconds: float) -> None:
         self._lock = threading.Lock()
-        self._pauses = self._calls_out = 0
+        self.calling_out: set[object] = set()
+        """The processes that are waiting for one of the embedder's functions, which is work too."""
+        self._pauses = 0
         self._busy_until = 0.0
         self.restart(seconds)
 
@@ -30,12 +32,6 @@ class Deadline:
     def note_work(self) -> None:
         """Note that a guest has checked in."""
         self._busy_until = time.monotonic() + _SECONDS_BETWEEN_CHECK_INS
-
-    def count_call_out(self, change: int) -> None:
-        """Note that one of the embedder's functions has begun, with 1, or is no longer awaited, with -1."""
-        with self._lock:
-            self._settle()
-            self._calls_out += change
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -55,7 +51,7 @@ class Deadline:
     def _settle(self) -> float:
         """Move the end back by the idle part of the time since the last call, and give the time now."""
         now = time.monotonic()
-        if self._pauses and not self._calls_out:
+        if self._pauses and not self.calling_out:
             self._end += max(0, now - max(self._settled, self._busy_until))
         self._settled = now
         return now

@@ -1,13 +1,10 @@
 """A package's instance in a store of its own, with its memory and fuel counted."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from witbox._kernel.guest_io import GuestIo
-from witbox._kernel.named_pipes import open_other_ends
 from witbox._kernel.pool import POOL
 from witbox._kernel.process import Process
 from witbox._kernel.resources import LoadedPackage
@@ -26,7 +23,7 @@ _CHILD_COST = 2 << 10
 """What the host keeps of a child until it is waited for."""
 _STUCK_TICKS = 25
 
-_OUT_OF_MEMORY = re.compile(r"exceeds memory limits|!\S*(handle_alloc_error|rust_oom|cabi_realloc)")
+_OUT_OF_MEMORY = r"exceeds memory limits|!\S*(handle_alloc_error|rust_oom|cabi_realloc)"
 """A refusal to instantiate, or a backtrace through a function that gives up when it can't allocate."""
 
 
@@ -66,23 +63,29 @@ class Guest:
             raise Crashed(f"{process.name} could not start: {error.strerror}") from None
         store.limit_memory(limit + _IMAGE)
         self.refuel()
-        with self._traps():
+        try:
             self._instance = store.instance(self._loaded.program)
+        except WasmError as trap:
+            self._raise_cause(trap)
         self._image = min(store.memory, _IMAGE)
         store.limit_memory(limit + self._image)
-        self._charge_memory()
+        self._memory.resize(self._memory_due())
 
     def call(self, export: Export, *arguments: Any) -> Any:
         self._process.check()
-        with self._traps():
+        try:
             result = self._instance.call(export, *arguments)
-        self._charge_memory()
+        except WasmError as trap:
+            self._raise_cause(trap)
+        self._memory.resize(self._memory_due())
         return result
 
     def drop(self, handle: ResourceHandle) -> None:
         """Run the destructor of one of its resources."""
-        with self._traps():
+        try:
             self.store.drop(handle)
+        except WasmError as trap:
+            self._raise_cause(trap)
 
     def refuel(self) -> None:
         if self.store.engine.metered:
@@ -91,7 +94,7 @@ class Guest:
     def take_readings(self) -> tuple[int, int | None]:
         """Give its memory, and the fuel that it has burnt since `refuel`, once a call has ended."""
         self._io.after_call()
-        return self._memory_due, self._fuel - self.store.fuel if self.store.engine.metered else None
+        return self._memory_due(), self._fuel - self.store.fuel if self.store.engine.metered else None
 
     @property
     def growth(self) -> int:
@@ -100,19 +103,20 @@ class Guest:
 
     def meter(self) -> None:
         """Count what it uses now against the sandbox's limits."""
-        self._charge_memory()
+        self._memory.resize(self._memory_due())
         self._io.meter()
 
     def poll(self) -> None:
         self._io.poll()
         self._stuck_ticks = self._stuck_ticks + 1 if self._is_stuck() else 0
         if self._stuck_ticks >= _STUCK_TICKS and (self._freeing is None or self._freeing.done):
+            from witbox._kernel.named_pipes import open_other_ends
+
             self._stuck_ticks, files = 0, self._process.resources.files
             self._freeing = threads.submit(partial(open_other_ends, files, self._is_stuck))
 
     def before_exit(self) -> None:
-        self._charge_memory()
-        self._io.before_exit(self.store)
+        self._io.before_exit(self.store, self.meter)
 
     def close(self) -> None:
         resources = self._process.resources
@@ -135,34 +139,23 @@ class Guest:
             and self.store.memory <= _IMAGE
         )
 
-    @property
     def _memory_due(self) -> int:
-        children = _CHILD_COST * len(self._process.children)
-        return self.growth + _STORE_COST + self.store.proxy_memory + children
-
-    def _charge_memory(self) -> None:
-        self._memory.resize(self._memory_due)
+        store, children = self.store, _CHILD_COST * len(self._process.children)
+        return store.memory - self._image + _STORE_COST + store.proxy_memory + children
 
     def _is_stuck(self) -> bool:
         """Whether it has been stopped, and yet has not come back from a call of wasmtime's own WASI."""
         return self._process.stopped and bool(self.store.context) and not self.store.in_host_call
 
-    @contextmanager
-    def _traps(self) -> Iterator[None]:
+    def _raise_cause(self, trap: WasmError) -> NoReturn:
         """Turn a trap into its cause: a stop, a limit or a crash."""
-        process = self._process
-        try:
-            yield
-        except WasmError as trap:
-            report = str(trap)
-            if process.stopped:
-                raise Stopped from None
-            if "all fuel consumed" in report:
-                raise Exceeded("fuel") from None
-            if _OUT_OF_MEMORY.search(report):
-                raise Exceeded("memory") from None
-            self.meter()  # A refused `memory.grow` is silent, so witbox's guests fill their memory to say so.
-            cause = report.rstrip().rpartition("\n")[2].strip().split(": ", 1)
-            raise Crashed(
-                f"{process.name} crashed: {cause[-1] if cause[0].isdigit() else ': '.join(cause)}"
-            ) from None
+        report = str(trap)
+        if self._process.stopped:
+            raise Stopped from None
+        if "all fuel consumed" in report:
+            raise Exceeded("fuel") from None
+        if re.search(_OUT_OF_MEMORY, report):
+            raise Exceeded("memory") from None
+        self.meter()  # A refused `memory.grow` is silent, so witbox's guests fill their memory to say so.
+        number, _, rest = (last_line := report.rstrip().rpartition("\n")[2].strip()).partition(": ")
+        raise Crashed(f"{self._process.name} crashed: {rest if number.isdigit() else last_line}") from None

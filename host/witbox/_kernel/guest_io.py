@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 
 from witbox._kernel.process import Process
 from witbox._kernel.resources import LoadedPackage
@@ -35,7 +34,7 @@ class GuestIo:
     def after_call(self) -> None:
         """Called when a command or a call has ended, however it did."""
 
-    def before_exit(self, store: Store) -> None:
+    def before_exit(self, store: Store, meter: Callable[[], None]) -> None:
         """Called as a command ends, at the last moment at which its store can be used."""
 
     def close(self) -> None:
@@ -56,10 +55,10 @@ class HostIo(GuestIo):
         self._wants_preopens = preopens
 
     def attach(self, store: Store) -> None:
-        with ExitStack() as opened:
-            if self._wants_preopens:
-                self._preopens = opened.enter_context(self._process.files.preopens())
-            store.configure(Wasi(preopens=self._preopens))
+        if not self._wants_preopens:
+            return store.configure(Wasi())
+        with self._process.files.preopens() as self._preopens:
+            return store.configure(Wasi(preopens=self._preopens))
 
 
 class WasiIo(GuestIo):
@@ -94,8 +93,8 @@ class WasiIo(GuestIo):
         if any(preopen.writable for preopen in self._preopens):
             self._process.resources.files.disk.mark_stale()
 
-    def before_exit(self, store: Store) -> None:
-        self.meter()
+    def before_exit(self, store: Store, meter: Callable[[], None]) -> None:
+        meter()  # A short command may end before its first check-in.
         self._stdio.before_exit(store)
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ import errno
 import itertools
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -262,12 +262,17 @@ class Process(Waiter):
         self.descriptors[fd] = stream
         return fd
 
-    def replace_descriptors(self, shared: Mapping[int, Stream], closed: Sequence[int] = ()) -> None:
-        incoming = {fd: stream.share() for fd, stream in shared.items()}
-        outgoing = [self.descriptors.pop(fd) for fd in {*closed, *incoming} if fd in self.descriptors]
-        self.descriptors.update(incoming)
-        for stream in outgoing:
-            stream.release()
+    def replace_descriptors(self, shared: Mapping[int, Stream]) -> None:
+        """Take a reference to each of these streams, in place of any that has its number."""
+        for fd, stream in shared.items():
+            old, self.descriptors[fd] = self.descriptors.get(fd), stream.share()
+            if old:
+                old.release()
+
+    def close_descriptors(self, fds: Iterable[int]) -> None:
+        for fd in tuple(fds):
+            if stream := self.descriptors.pop(fd, None):
+                stream.release()
 
     def complain(self, text: str | bytes) -> None:
         """Write to its standard error, if that is still there."""
@@ -287,14 +292,15 @@ class Process(Waiter):
         self.resources.processes.give_back()
         parent, self.status, self.parent = self.parent, status, None
         if status is not None:
-            self._forget_ended_children()
+            if self.children:
+                self._forget_ended_children()
             if parent and parent.status is not None:
                 parent._forget_ended_children()
         self.run.leave(self)
 
     def _let_go(self) -> None:
         """Its parent may keep it for its status, so it must hold nothing else."""
-        self.replace_descriptors({}, list(self.descriptors))
+        self.close_descriptors(self.descriptors)
         self.invocation = _ENDED
         self.memory.resize(0)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -83,7 +82,9 @@ class Resources:
         self._abandoned = Quota("processes", max(1, setup.limits.processes - 1))
         """The embedder's functions that nobody waits for any more. They leave room for the shell."""
         self.pids = itertools.count(1)
-        self.changed = threading.Condition()
+        self.lock = threading.RLock()
+        """Guards the runs and their usage. It is that of `changed`, and is quicker to take by itself."""
+        self.changed = threading.Condition(self.lock)
         """Notified when a process ends, or anything else that one of them awaits."""
         self.loaded: dict[tuple[Planned, tuple[Imports, ...]], LoadedPackage] = {}
         self.may_rewind = rewind.is_enabled()
@@ -105,10 +106,12 @@ class Resources:
 
     def start_function(self, work: Callable[[], T]) -> threads.Task[T]:
         """Start the embedder's code on a thread. Unless it is abandoned, it counts as its caller."""
-        if self._abandoned.used < self._abandoned.limit:
-            with suppress(RuntimeError):  # The host is out of threads.
-                return threads.submit(work)
-        raise Exceeded("processes")
+        if self._abandoned.used >= self._abandoned.limit:
+            raise Exceeded("processes")
+        try:
+            return threads.submit(work)
+        except RuntimeError:  # The host is out of threads.
+            raise Exceeded("processes") from None
 
     def abandon_function(self, task: threads.Task[T], memory: int) -> None:
         """A thread can't be killed, so count it as a process, with its arguments' `memory`, until it ends."""

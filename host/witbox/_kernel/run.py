@@ -32,6 +32,8 @@ CALLED_FROM: contextvars.ContextVar[tuple[Run, ...]] = contextvars.ContextVar("r
 MAX_DENIALS = 1000
 """How many a result lists. The audit log has them all."""
 
+_UNTRACED = Tracer(Waiter())
+
 
 class Member(Protocol):
     """What a run needs of each of its processes."""
@@ -70,17 +72,17 @@ class Run:
         """Why the host, and not the script, failed."""
         self.suspended: Call | None = None
         self.stopped = False
-        self.tracer = Tracer(Waiter())
+        self.tracer = _UNTRACED
         self.transfer = Quota("transfer", limits.transfer)
         self.denials: list[Denial] = []
         self.usage = Usage(fuel=None if limits.fuel is None else 0)
         self.processes: set[Member] = set()
-        self.changed = resources.changed
+        self.changed, self._lock = resources.changed, resources.lock
         self.started = time.monotonic()
         self.deadline = Deadline(limits.timeout)
 
     def join(self, process: Member) -> None:
-        with self.changed:
+        with self._lock:
             if not self.processes:
                 self.active.add(self)
                 watchdog.watch(self)
@@ -89,7 +91,7 @@ class Run:
                 process.stopped = True
 
     def leave(self, process: Member) -> None:
-        with self.changed:
+        with self._lock:
             self.processes.discard(process)
             if not self.processes:
                 self.active.discard(self)
@@ -110,7 +112,7 @@ class Run:
         return self.context.copy().run(function, *arguments)
 
     def notify(self) -> None:
-        with self.changed:
+        with self._lock:
             self.changed.notify_all()
 
     def stop(
@@ -119,7 +121,7 @@ class Run:
         """End every process. Only the first cause is kept."""
         if limit and self.tracer.postpones(limit):
             return
-        with self.changed:
+        with self._lock:
             if not self.stopped:
                 self.stopped, self.limit, self.error, self.suspended = True, limit, error, suspended
             processes = tuple(self.processes)
@@ -151,7 +153,7 @@ class Run:
 
     def account(self, name: str, seconds: float, memory: int = 0, fuel: int | None = None) -> None:
         """Add one finished command or call to the run's usage."""
-        with self.changed:
+        with self._lock:
             usage = self.usage.commands.get(name) or self.usage.commands.setdefault(name, CommandUsage())
             usage.calls += 1
             usage.seconds += seconds

@@ -1,7 +1,6 @@
 """The sandbox's shell: one long-lived instance, and the state that can bring it back."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from witbox._kernel.authority import Authority
@@ -71,8 +70,10 @@ class Shell(Service):
 
     def _occupy(self, caller: Process) -> None:
         """A script's time starts with its turn. Those before it have time-outs of their own."""
-        with caller.run.deadline.paused() if self._busy else nullcontext():
-            super()._occupy(caller)
+        if not self._busy:
+            return super()._occupy(caller)
+        with caller.run.deadline.paused():
+            return super()._occupy(caller)
 
     def _call(self, process: Process, caller: Process, work: Callable[[Guest], T]) -> T:
         process.replace_descriptors(caller.descriptors)
@@ -82,7 +83,7 @@ class Shell(Service):
             caller.killed_with = process.killed_with
             raise
         finally:
-            process.replace_descriptors({}, list(caller.descriptors))
+            process.close_descriptors(caller.descriptors)
 
     def _start_guest(self, process: Process) -> Guest:
         guest = process.guest = Guest(
@@ -102,6 +103,8 @@ def _await_writers(shell: Process, root: Process) -> None:
         jobs = run.processes - {root, shell}
         return not any(stream in outputs for job in jobs for stream in tuple(job.descriptors.values()))
 
+    if len(run.processes) <= 2:  # Only the root and the shell, so there is no job.
+        return
     with run.changed:
         while not shell.wait(run.changed, finished, 0.02):
             pass  # Closing a descriptor tells nobody, so look again.

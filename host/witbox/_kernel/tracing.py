@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from witbox._runtime.program import Imports
-from witbox._streams.base import Status, Stream, Waiter
+from witbox._streams.base import Status, Stopped, Stream, Waiter
 from witbox_registry.wit import types as wit
 
 if TYPE_CHECKING:
@@ -87,7 +87,8 @@ class Tracer:
         """Note that the process has changed a file, so that a seeded clock can give it a time."""
 
     def read(self, stream: Stream, limit: int, delimiter: int | None = None) -> bytes:
-        self.waiter.check()
+        if self.waiter.stopped:
+            raise Stopped
         if delimiter is None:
             return stream.read(limit, self.waiter)
         return stream.read_until(delimiter, limit, self.waiter)

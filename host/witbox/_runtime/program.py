@@ -126,7 +126,10 @@ def _on_call(
         lifts, lower = function.lifts, function.lower
         if count != len(lifts) or result_count != (lower is not None):
             raise capi.WasmError("it declares a function with another signature than its interface has")
-        values = [lift(arguments + index * SIZE, scope) for index, lift in enumerate(lifts)]
+        values = []
+        for lift in lifts:
+            values.append(lift(arguments, scope))
+            arguments += SIZE
         result = function.handler(store.owner, *values)
         if lower is not None:
             capi.value_clone(lower(result, scope), results)

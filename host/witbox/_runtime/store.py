@@ -126,7 +126,10 @@ class Store(Context):
     @property
     def memory(self) -> int:
         """The size of the guest's linear memories."""
-        return sum([capi.memory_size(self.context, memory) for memory in self._memories])
+        size = 0
+        for memory in self._memories:
+            size += capi.memory_size(self.context, memory)
+        return size
 
     @property
     def fuel(self) -> int:

@@ -127,21 +127,29 @@ def _scalar(name: str) -> Codec:
 
 def _text(tag: int) -> Codec:
     def lift(at: int, transfer: Transfer) -> str:
-        size, start = _read_vector(at, tag)
-        transfer.count(2 * size)  # wasmtime's copy, and ours.
+        found, size, start = _VECTOR.unpack_from(MEMORY, at)
+        if found != tag:
+            raise _mismatch()
+        if size > _VALUE_COST:
+            transfer.count(2 * size)  # wasmtime's copy, and ours.
         return str(MEMORY[start : start + size], "utf-8")
 
     def lower(value: str, transfer: Transfer) -> bytes:
-        data = value.encode(errors="replace")
-        return _VECTOR.pack(tag, len(data), address(data, transfer))
+        transfer.keep.append(data := value.encode(errors="replace"))
+        return _VECTOR.pack(tag, len(data), id(data) + BYTES_HEADER)
 
     return Codec(lift, lower)
 
 
 def _octets() -> Codec:
+    """Most calls into the host move these, so like `_text`, it does without `_read_vector` and `address`."""
+
     def lift(at: int, transfer: Transfer) -> bytes:
-        size, start = _read_vector(at, _STRING)
-        transfer.count(2 * size)
+        found, size, start = _VECTOR.unpack_from(MEMORY, at)
+        if found != _STRING:
+            raise _mismatch()
+        if size > _VALUE_COST:
+            transfer.count(2 * size)
         data = MEMORY[start : start + size].tobytes()
         try:
             return data if data.isascii() else data.decode().encode("latin-1")
@@ -149,8 +157,8 @@ def _octets() -> Codec:
             raise WasmError("it passed a character above U+00FF as a byte") from None
 
     def lower(value: bytes, transfer: Transfer) -> bytes:
-        data = value if value.isascii() else value.decode("latin-1").encode()
-        return _VECTOR.pack(_STRING, len(data), address(data, transfer))
+        transfer.keep.append(data := value if value.isascii() else value.decode("latin-1").encode())
+        return _VECTOR.pack(_STRING, len(data), id(data) + BYTES_HEADER)
 
     return Codec(lift, lower)
 
@@ -259,7 +267,11 @@ def _payload(kind: wit.Type | None) -> _Payload:
             raise _mismatch()
         return lift_value(pointer, transfer)
 
-    return _Payload(lift, lambda value, transfer: address(lower_value(value, transfer), transfer))
+    def lower(value: Any, transfer: Transfer) -> int:
+        transfer.keep.append(data := lower_value(value, transfer))
+        return id(data) + BYTES_HEADER
+
+    return _Payload(lift, lower)
 
 
 def _variant(cases: dict[str, _Payload]) -> Codec:

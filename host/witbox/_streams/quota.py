@@ -19,10 +19,12 @@ class Quota:
             if amount > 0 and self.used + amount > self.limit and not force:
                 raise Exceeded(self.name)
             self.used += amount
-            self.peak = max(self.peak, self.used)
+            if self.used > self.peak:
+                self.peak = self.used
 
     def give_back(self, amount: int = 1) -> None:
-        self.take(-amount)
+        with self._lock:
+            self.used -= amount
 
 
 class Reservation:
@@ -33,9 +35,10 @@ class Reservation:
         self.size = 0
 
     def add(self, amount: int) -> None:
-        if amount:
-            self._quota.take(amount)
-            self.size += amount
+        self._quota.take(amount)
+        self.size += amount
 
     def resize(self, size: int) -> None:
-        self.add(size - self.size)
+        if size != self.size:
+            self._quota.take(size - self.size)
+            self.size = size
