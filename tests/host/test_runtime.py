@@ -106,3 +106,8 @@ print(box.run("echo piped | plain copy; echo stored > /tmp/f; plain load --path 
     hide = f"--bind /dev/null {tmp_path}/dev/null && mount --rbind {tmp_path}/dev /dev"
     done = mounted(hide, sys.executable, "-c", program)
     assert done.stdout == "piped\nstored\n", done.stderr
+
+
+def test_the_build_finds_the_reference_counts_that_it_makes_immortal(box):
+    program = "import os, sys; print(sys._is_immortal(os.walk), sys._is_immortal(lambda: 0))"
+    assert box.run(f"python -c '{program}'").stdout == "True False\n"

@@ -63,6 +63,8 @@ class Opening(NamedTuple):
 
 
 class Journal(NamedTuple):
+    """A recorded run, as read from its file."""
+
     opening: Opening
     steps: list[Step]
     ending: Ending

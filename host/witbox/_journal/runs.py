@@ -76,8 +76,8 @@ def replay(path: Path, listeners: Listeners) -> Result:
         opening, ending = journal.opening, journal.ending
         options: Options = {
             "grants": opening.grants,
-            "functions": dict.fromkeys(opening.names["functions"], _never),
-            "links": dict.fromkeys(opening.names["objects"], _Absent()),
+            "functions": dict.fromkeys(opening.names["functions"], _absent_function),
+            "links": dict.fromkeys(opening.names["objects"], _AbsentObject()),
             "secrets": dict.fromkeys(opening.names["secrets"], ""),
             "keep": opening.names["keep"],
             "limits": opening.limits,
@@ -185,7 +185,9 @@ def _start(saved: Saved, journal: Journal) -> State:
 
 
 def _run(kernel: Kernel, opening: Opening, replayer: Replayer, listeners: Listeners) -> Result:
-    stdin = _Unplugged() if opening.stdin is None else BytesInput(opening.stdin) if opening.stdin else Null()
+    stdin = (
+        _RecordedInput() if opening.stdin is None else BytesInput(opening.stdin) if opening.stdin else Null()
+    )
     return perform(
         kernel, script_work(kernel, opening.script, stdin, *listeners), None, partial(attach, replayer)
     )
@@ -235,21 +237,21 @@ def _write_back(kernel: Kernel, copies: dict[bytes, Copy], path: Path) -> None:
         )
 
 
-def _never() -> NoReturn:
+def _absent_function() -> NoReturn:
     raise Diverged("The replay differs from the recording: it tried to call a function.")
 
 
-class _Absent:
+class _AbsentObject:
     """Stands for an object of the embedder's, with any member at all."""
 
-    def __getattr__(self, name: str) -> "_Absent":
+    def __getattr__(self, name: str) -> "_AbsentObject":
         return self
 
     def __call__(self, *arguments: object) -> NoReturn:
-        _never()
+        _absent_function()
 
 
-class _Unplugged(Stream):
+class _RecordedInput(Stream):
     """An input that is known only from the steps. Once the run is live, it has ended."""
 
     is_outside = True

@@ -50,7 +50,7 @@ class Invocation(NamedTuple):
 _ENDED = Invocation((), (), b"/")
 
 
-class Occupant(Protocol):
+class RunningGuest(Protocol):
     """What a process needs of the guest that runs in it."""
 
     store: Store
@@ -103,7 +103,7 @@ class Process(Waiter):
         self.descriptors: dict[int, Stream] = {}
         self.parent: Process | None = None
         self.children: dict[int, Process] = {}
-        self.guest: Occupant | None = None
+        self.guest: RunningGuest | None = None
         self.providers: Providers | None = None
         """The instances behind its linked imports. It shares them with those instances."""
         self.tracer = Tracer(self)

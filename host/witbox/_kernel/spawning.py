@@ -115,27 +115,27 @@ def _choose(parent: Process, command: str | None, invocation: Invocation) -> tup
         return parent.new_child(parent.name, parent.package, parent.authority, invocation), _run_guest
 
     # A tool or a function is called on the parent's behalf, by a process that has no guest of its own.
-    stand_in = partial(parent.new_child, command, None, parent.authority, invocation)
+    without_guest = partial(parent.new_child, command, None, parent.authority, invocation)
     if command in catalog.functions:
         from witbox._kernel.tool_command import run_function
 
-        return stand_in(), partial(run_function, target=catalog.functions[command])
+        return without_guest(), partial(run_function, target=catalog.functions[command])
     if catalog.is_installer(command):
         from witbox._kernel.installer_command import run_installer
 
-        return stand_in(), run_installer
+        return without_guest(), run_installer
     package = catalog.package(command)
     if package is None or package.package.manifest.kind == "interface":
         raise failure(errno.ENOENT)
     if _means_function(parent, package, invocation):
         from witbox._kernel.tool_command import run_tool
 
-        return stand_in(), partial(run_tool, package=package)
+        return without_guest(), partial(run_tool, package=package)
 
     if refuser := parent.authority.refuser("spawn", (command, str(package.name))):
         reason = f"{refuser.name} may not start {command}: that is not in its `spawn` grant."
         parent.run.deny(parent, command, reason)
-        return stand_in(), partial(_refuse, reason=reason)
+        return without_guest(), partial(_refuse, reason=reason)
     names, first = package.package.manifest.commands, invocation.arguments[0]
     if len(names) > 1 and command in names and os.path.basename(first) != command.encode():
         # It tells its commands apart by this word, so a grant of one must not reach another.

@@ -12,6 +12,8 @@ _LINGER_TICKS = 25
 
 
 class Watched(Protocol):
+    """Something that needs attention as time passes, such as a run."""
+
     def poll(self) -> None:
         """Called at each tick. It must not block."""
 

@@ -37,6 +37,8 @@ _RECEIVE = Export(None, "receive", _FUTURE, result=wit.Option(wit.Result(INCOMIN
 
 
 class HttpHelper:
+    """Makes and uses wasmtime's HTTP resources in one store."""
+
     def __init__(self, store: Store) -> None:
         self._call = store.instance(_program(store.engine)).call
 

@@ -31,7 +31,7 @@ _SCALARS |= {"s64": "q", "u64": "Q", "f32": "f", "f64": "d", "char": "I"}
 _STRING, _LIST, _RECORD, _TUPLE, _CASE, _ENUM, _OPTION, _OUTCOME, _FLAGS, _RESOURCE = range(12, 22)
 
 
-class Transfer(Protocol):
+class Scope(Protocol):
     """What converters need of the call whose values they move into or out of a store."""
 
     keep: list[Any]
@@ -45,15 +45,17 @@ class Transfer(Protocol):
 
 
 class Codec(NamedTuple):
-    lift: Callable[[int, Transfer], Any]
+    """One type's converters, from a C value and to one."""
+
+    lift: Callable[[int, Scope], Any]
     """Read the C value at an address."""
-    lower: Callable[[Any, Transfer], bytes]
+    lower: Callable[[Any, Scope], bytes]
     """Spell a C value."""
 
 
-def address(data: bytes, transfer: Transfer) -> int:
+def address(data: bytes, scope: Scope) -> int:
     """Give the address of these bytes, and keep them alive until the call is over."""
-    transfer.keep.append(data)
+    scope.keep.append(data)
     return id(data) + BYTES_HEADER
 
 
@@ -67,7 +69,7 @@ def codec(kind: wit.Type) -> Codec:
             return _octets()
         case wit.Primitive("char"):
             lift, lower = _scalar("char")
-            return Codec(lambda at, transfer: chr(lift(at, transfer)), lambda c, to: lower(ord(c), to))
+            return Codec(lambda at, scope: chr(lift(at, scope)), lambda c, to: lower(ord(c), to))
         case wit.Primitive(name):
             return _scalar(name)
         case wit.List(item):
@@ -107,35 +109,35 @@ def _read_name(at: int) -> str:
     return str(MEMORY[start : start + size], "utf-8")
 
 
-def _spell_name(name: str, transfer: Transfer) -> bytes:
+def _spell_name(name: str, scope: Scope) -> bytes:
     encoded = name.encode()
-    return _NAME.pack(len(encoded), address(encoded, transfer))
+    return _NAME.pack(len(encoded), address(encoded, scope))
 
 
 def _scalar(name: str) -> Codec:
     tag, code = list(_SCALARS).index(name), _SCALARS[name]
     layout = struct.Struct(f"=B7x{code}{SIZE - 8 - struct.calcsize('=' + code)}x")
 
-    def lift(at: int, transfer: Transfer) -> Any:
+    def lift(at: int, scope: Scope) -> Any:
         found, value = layout.unpack_from(MEMORY, at)
         if found != tag:
             raise _mismatch()
         return value
 
-    return Codec(lift, lambda value, transfer: layout.pack(tag, value))
+    return Codec(lift, lambda value, scope: layout.pack(tag, value))
 
 
 def _text(tag: int) -> Codec:
-    def lift(at: int, transfer: Transfer) -> str:
+    def lift(at: int, scope: Scope) -> str:
         found, size, start = _VECTOR.unpack_from(MEMORY, at)
         if found != tag:
             raise _mismatch()
         if size > _VALUE_COST:
-            transfer.count(2 * size)  # wasmtime's copy, and ours.
+            scope.count(2 * size)  # wasmtime's copy, and ours.
         return str(MEMORY[start : start + size], "utf-8")
 
-    def lower(value: str, transfer: Transfer) -> bytes:
-        transfer.keep.append(data := value.encode(errors="replace"))
+    def lower(value: str, scope: Scope) -> bytes:
+        scope.keep.append(data := value.encode(errors="replace"))
         return _VECTOR.pack(tag, len(data), id(data) + BYTES_HEADER)
 
     return Codec(lift, lower)
@@ -144,20 +146,20 @@ def _text(tag: int) -> Codec:
 def _octets() -> Codec:
     """Most calls into the host move these, so like `_text`, it does without `_read_vector` and `address`."""
 
-    def lift(at: int, transfer: Transfer) -> bytes:
+    def lift(at: int, scope: Scope) -> bytes:
         found, size, start = _VECTOR.unpack_from(MEMORY, at)
         if found != _STRING:
             raise _mismatch()
         if size > _VALUE_COST:
-            transfer.count(2 * size)
+            scope.count(2 * size)
         data = MEMORY[start : start + size].tobytes()
         try:
             return data if data.isascii() else data.decode().encode("latin-1")
         except UnicodeEncodeError:
             raise WasmError("it passed a character above U+00FF as a byte") from None
 
-    def lower(value: bytes, transfer: Transfer) -> bytes:
-        transfer.keep.append(data := value if value.isascii() else value.decode("latin-1").encode())
+    def lower(value: bytes, scope: Scope) -> bytes:
+        scope.keep.append(data := value if value.isascii() else value.decode("latin-1").encode())
         return _VECTOR.pack(_STRING, len(data), id(data) + BYTES_HEADER)
 
     return Codec(lift, lower)
@@ -167,17 +169,17 @@ def _byte_list() -> Codec:
     """Copies with a stride, since each byte is a whole C value."""
     blank = _scalar("u8").lower(0, None)  # type: ignore[arg-type]
 
-    def lift(at: int, transfer: Transfer) -> bytes:
+    def lift(at: int, scope: Scope) -> bytes:
         size, start = _read_vector(at, _LIST)
         if size and MEMORY[start] != blank[0]:
             raise _mismatch()
-        transfer.count(size * SIZE)
+        scope.count(size * SIZE)
         return MEMORY[start + 8 : start + size * SIZE : SIZE].tobytes()
 
-    def lower(value: bytes, transfer: Transfer) -> bytes:
+    def lower(value: bytes, scope: Scope) -> bytes:
         items = bytearray(blank) * len(value)
         items[8::SIZE] = value
-        return _VECTOR.pack(_LIST, len(value), address(bytes(items), transfer))
+        return _VECTOR.pack(_LIST, len(value), address(bytes(items), scope))
 
     return Codec(lift, lower)
 
@@ -203,28 +205,28 @@ def _lifted_size(kind: wit.Type | None) -> int:
 def _list(item: Codec, item_size: int) -> Codec:
     lift_item, lower_item = item
 
-    def lift(at: int, transfer: Transfer) -> list[Any]:
+    def lift(at: int, scope: Scope) -> list[Any]:
         size, start = _read_vector(at, _LIST)
-        transfer.count(size * item_size)
-        return [lift_item(place, transfer) for place in range(start, start + size * SIZE, SIZE)]
+        scope.count(size * item_size)
+        return [lift_item(place, scope) for place in range(start, start + size * SIZE, SIZE)]
 
-    def lower(value: Sequence[Any], transfer: Transfer) -> bytes:
-        items = b"".join([lower_item(item, transfer) for item in value])
-        return _VECTOR.pack(_LIST, len(value), address(items, transfer))
+    def lower(value: Sequence[Any], scope: Scope) -> bytes:
+        items = b"".join([lower_item(item, scope) for item in value])
+        return _VECTOR.pack(_LIST, len(value), address(items, scope))
 
     return Codec(lift, lower)
 
 
 def _tuple(items: list[Codec]) -> Codec:
-    def lift(at: int, transfer: Transfer) -> list[Any]:
+    def lift(at: int, scope: Scope) -> list[Any]:
         size, start = _read_vector(at, _TUPLE)
         if size != len(items):
             raise _mismatch()
-        return [item.lift(start + index * SIZE, transfer) for index, item in enumerate(items)]
+        return [item.lift(start + index * SIZE, scope) for index, item in enumerate(items)]
 
-    def lower(value: Sequence[Any], transfer: Transfer) -> bytes:
-        spelled = b"".join([item.lower(part, transfer) for item, part in zip(items, value, strict=True)])
-        return _VECTOR.pack(_TUPLE, len(items), address(spelled, transfer))
+    def lower(value: Sequence[Any], scope: Scope) -> bytes:
+        spelled = b"".join([item.lower(part, scope) for item, part in zip(items, value, strict=True)])
+        return _VECTOR.pack(_TUPLE, len(items), address(spelled, scope))
 
     return Codec(lift, lower)
 
@@ -234,18 +236,16 @@ def _record(declared: Sequence[wit.Field]) -> Codec:
     fields = [(field.name, codec(field.type)) for field in declared]
     labels = {name: _NAME.pack(len(data), id(data) + BYTES_HEADER) for name, data in names.items()}
 
-    def lift(at: int, transfer: Transfer) -> dict[str, Any]:
+    def lift(at: int, scope: Scope) -> dict[str, Any]:
         size, start = _read_vector(at, _RECORD)
         if size != len(names):
             raise _mismatch()
         places = range(start + _NAME.size, start + size * _FIELD_SIZE, _FIELD_SIZE)
-        return {
-            name: field.lift(place, transfer) for (name, field), place in zip(fields, places, strict=True)
-        }
+        return {name: field.lift(place, scope) for (name, field), place in zip(fields, places, strict=True)}
 
-    def lower(value: dict[str, Any], transfer: Transfer) -> bytes:
-        spelled = b"".join([labels[name] + field.lower(value[name], transfer) for name, field in fields])
-        return _VECTOR.pack(_RECORD, len(names), address(spelled, transfer))
+    def lower(value: dict[str, Any], scope: Scope) -> bytes:
+        spelled = b"".join([labels[name] + field.lower(value[name], scope) for name, field in fields])
+        return _VECTOR.pack(_RECORD, len(names), address(spelled, scope))
 
     return Codec(lift, lower)
 
@@ -253,39 +253,39 @@ def _record(declared: Sequence[wit.Field]) -> Codec:
 class _Payload(NamedTuple):
     """Like a codec, for a value behind a pointer that is null if the case has no payload."""
 
-    lift: Callable[[int, Transfer], Any]
-    lower: Callable[[Any, Transfer], int]
+    lift: Callable[[int, Scope], Any]
+    lower: Callable[[Any, Scope], int]
 
 
 def _payload(kind: wit.Type | None) -> _Payload:
     if kind is None:
-        return _Payload(lambda pointer, transfer: None, lambda value, transfer: 0)
+        return _Payload(lambda pointer, scope: None, lambda value, scope: 0)
     lift_value, lower_value = codec(kind)
 
-    def lift(pointer: int, transfer: Transfer) -> Any:
+    def lift(pointer: int, scope: Scope) -> Any:
         if not pointer:
             raise _mismatch()
-        return lift_value(pointer, transfer)
+        return lift_value(pointer, scope)
 
-    def lower(value: Any, transfer: Transfer) -> int:
-        transfer.keep.append(data := lower_value(value, transfer))
+    def lower(value: Any, scope: Scope) -> int:
+        scope.keep.append(data := lower_value(value, scope))
         return id(data) + BYTES_HEADER
 
     return _Payload(lift, lower)
 
 
 def _variant(cases: dict[str, _Payload]) -> Codec:
-    def lift(at: int, transfer: Transfer) -> Any:
+    def lift(at: int, scope: Scope) -> Any:
         tag, _, _, pointer = _VARIANT.unpack_from(MEMORY, at)
         if tag != _CASE or (name := _read_name(at + 8)) not in cases:
             raise _mismatch()
-        payload = cases[name].lift(pointer, transfer)
+        payload = cases[name].lift(pointer, scope)
         return {name: payload} if pointer else name
 
-    def lower(value: Any, transfer: Transfer) -> bytes:
+    def lower(value: Any, scope: Scope) -> bytes:
         ((name, payload),) = [(value, None)] if isinstance(value, str) else value.items()
         data = name.encode()
-        return _VARIANT.pack(_CASE, len(data), address(data, transfer), cases[name].lower(payload, transfer))
+        return _VARIANT.pack(_CASE, len(data), address(data, scope), cases[name].lower(payload, scope))
 
     return Codec(lift, lower)
 
@@ -293,53 +293,53 @@ def _variant(cases: dict[str, _Payload]) -> Codec:
 def _option(item: wit.Type) -> Codec:
     some, nested = _payload(item), isinstance(item, wit.Option)
 
-    def lift(at: int, transfer: Transfer) -> Any:
+    def lift(at: int, scope: Scope) -> Any:
         tag, pointer = _POINTER.unpack_from(MEMORY, at)
         if tag != _OPTION:
             raise _mismatch()
         if not pointer:
             return None
-        return {"some": some.lift(pointer, transfer)} if nested else some.lift(pointer, transfer)
+        return {"some": some.lift(pointer, scope)} if nested else some.lift(pointer, scope)
 
-    def lower(value: Any, transfer: Transfer) -> bytes:
-        pointer = 0 if value is None else some.lower(value["some"] if nested else value, transfer)
+    def lower(value: Any, scope: Scope) -> bytes:
+        pointer = 0 if value is None else some.lower(value["some"] if nested else value, scope)
         return _POINTER.pack(_OPTION, pointer)
 
     return Codec(lift, lower)
 
 
 def _result(ok: _Payload, err: _Payload) -> Codec:
-    def lift(at: int, transfer: Transfer) -> dict[str, Any]:
+    def lift(at: int, scope: Scope) -> dict[str, Any]:
         tag, succeeded, pointer = _RESULT.unpack_from(MEMORY, at)
         if tag != _OUTCOME:
             raise _mismatch()
-        return {"ok": ok.lift(pointer, transfer)} if succeeded else {"err": err.lift(pointer, transfer)}
+        return {"ok": ok.lift(pointer, scope)} if succeeded else {"err": err.lift(pointer, scope)}
 
-    def lower(value: dict[str, Any], transfer: Transfer) -> bytes:
+    def lower(value: dict[str, Any], scope: Scope) -> bytes:
         if "ok" in value:
-            return _RESULT.pack(_OUTCOME, True, ok.lower(value["ok"], transfer))
-        return _RESULT.pack(_OUTCOME, False, err.lower(value["err"], transfer))
+            return _RESULT.pack(_OUTCOME, True, ok.lower(value["ok"], scope))
+        return _RESULT.pack(_OUTCOME, False, err.lower(value["err"], scope))
 
     return Codec(lift, lower)
 
 
 def _flags() -> Codec:
-    def lift(at: int, transfer: Transfer) -> list[str]:
+    def lift(at: int, scope: Scope) -> list[str]:
         size, start = _read_vector(at, _FLAGS)
         return [_read_name(start + index * _NAME.size) for index in range(size)]
 
-    def lower(value: Sequence[str], transfer: Transfer) -> bytes:
-        names = b"".join([_spell_name(name, transfer) for name in value])
-        return _VECTOR.pack(_FLAGS, len(value), address(names, transfer))
+    def lower(value: Sequence[str], scope: Scope) -> bytes:
+        names = b"".join([_spell_name(name, scope) for name in value])
+        return _VECTOR.pack(_FLAGS, len(value), address(names, scope))
 
     return Codec(lift, lower)
 
 
 def _handle(handle: wit.Handle) -> Codec:
-    def lift(at: int, transfer: Transfer) -> Any:
+    def lift(at: int, scope: Scope) -> Any:
         tag, pointer = _POINTER.unpack_from(MEMORY, at)
         if tag != _RESOURCE:
             raise _mismatch()
-        return transfer.lift_handle(pointer, handle)
+        return scope.lift_handle(pointer, handle)
 
-    return Codec(lift, lambda held, transfer: _POINTER.pack(_RESOURCE, transfer.lower_handle(held, handle)))
+    return Codec(lift, lambda held, scope: _POINTER.pack(_RESOURCE, scope.lower_handle(held, handle)))

@@ -18,6 +18,8 @@ def failure(code: int) -> OSError:
 
 
 class Status(NamedTuple):
+    """What `stat` tells a guest. Times are nanoseconds since 1970."""
+
     mode: int
     device: int = 0
     inode: int = 0

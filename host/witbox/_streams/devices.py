@@ -8,6 +8,8 @@ from witbox._streams.base import Stream, Waiter, failure
 
 
 class Null(Stream):
+    """/dev/null."""
+
     mode = stat.S_IFCHR | 0o666
 
     def read(self, limit: int, waiter: Waiter) -> bytes:
@@ -21,16 +23,22 @@ class Null(Stream):
 
 
 class Zero(Null):
+    """/dev/zero."""
+
     def read(self, limit: int, waiter: Waiter) -> bytes:
         return bytes(limit)
 
 
 class Full(Zero):
+    """/dev/full."""
+
     def write(self, data: bytes, waiter: Waiter) -> None:
         raise failure(errno.ENOSPC)
 
 
 class Random(Null):
+    """/dev/random and /dev/urandom."""
+
     MAX_READ = 1 << 16
 
     def read(self, limit: int, waiter: Waiter) -> bytes:

@@ -14,6 +14,8 @@ from witbox._streams.quota import Quota
 
 
 class BytesInput(Stream):
+    """Input that is already whole in memory."""
+
     def __init__(self, data: bytes) -> None:
         self.data, self._position = data, 0
         self._lock = threading.Lock()

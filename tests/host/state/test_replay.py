@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -221,3 +222,17 @@ def test_a_seed_fixes_the_clock_and_randomness(file):
     assert first[0].startswith("2025-01-01\n1735689600.2") and first[1] != first[2]
     assert output(1) == output(1, record=file) == first != output(2)
     assert Sandbox.replay(file).stdout == first[0]
+
+
+@pytest.mark.parametrize("builds_are_stored", [True, False])
+def test_a_divergence_blames_an_upgrade_only_if_the_recorded_builds_are_gone(builds_are_stored, box, file):
+    box.run("echo recorded", record=file)
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE kv_store SET value = replace(value, 'echo recorded', 'echo changed')")
+        if not builds_are_stored:
+            (state,) = database.execute("SELECT value FROM kv_store WHERE key = 'witbox:state'").fetchone()
+            other = re.sub(r"sha256:[0-9a-f]{8}", "sha256:00000000", state)
+            database.execute("UPDATE kv_store SET value = ? WHERE key = 'witbox:state'", (other,))
+    with pytest.raises(Diverged, match="differs from the recording at step") as raised:
+        Sandbox.replay(file)
+    assert ("witbox was upgraded" in str(raised.value)) != builds_are_stored
