@@ -1,12 +1,15 @@
-"""What a run leaves behind."""
-
-from __future__ import annotations
+"""What a run tells the embedder: its result, its denials and usage, and a call that awaits approval."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from witbox._rules import Call
+
+@dataclass(frozen=True)
+class Call:
+    """A call that awaits approval. `arguments` is a copy: changing it doesn't change the call."""
+
+    target: str
+    arguments: dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,15 @@ import errno
 import math
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from witbox._journal.clocks import Clock
 from witbox._journal.scheduler import Scheduler, Track
 from witbox._journal.steps import MAX_SIZE, Step, brief, encode
 from witbox._kernel.tracing import Ready
+from witbox._result import Call
 from witbox._streams.base import Stopped, Waiter
 from witbox_registry.errors import WitboxError
-
-if TYPE_CHECKING:
-    from witbox._rules import Call
 
 T = TypeVar("T")
 

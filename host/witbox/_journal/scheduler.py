@@ -5,15 +5,13 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from witbox._journal.clocks import Clock
 from witbox._kernel.run import Run
 from witbox._kernel.tracing import Ready
+from witbox._result import Call
 from witbox._streams.base import Waiter
-
-if TYPE_CHECKING:
-    from witbox._rules import Call
 
 T = TypeVar("T")
 

@@ -9,19 +9,17 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from witbox._journal.clocks import FixedClock
 from witbox._journal.scheduler import Scheduler, Track
 from witbox._journal.steps import brief
 from witbox._kernel.tracing import Ready, RequestTracer, Tracer
+from witbox._result import Call
 from witbox._runtime.program import Imports
 from witbox._streams.base import CHUNK, Status, Stream, Waiter
 from witbox._streams.devices import Random
 from witbox_registry.wit import types as wit
-
-if TYPE_CHECKING:
-    from witbox._rules import Call
 
 T = TypeVar("T")
 

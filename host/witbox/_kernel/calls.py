@@ -6,20 +6,18 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import CoroutineType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from witbox._errors import Denied, Suspend, ToolError
 from witbox._kernel.arguments import SMALL_TEXT, lowered_size, parsed_size
 from witbox._kernel.process import Process
 from witbox._limits import Exceeded
+from witbox._result import Call
 from witbox._setup import Target
 from witbox._streams.base import Stopped
 from witbox._values import ArgumentError, binary_pointers, to_json, to_plain
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Planned
-
-if TYPE_CHECKING:
-    from witbox._rules import Call
 
 
 def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 from witbox._errors import Denied
 from witbox._kernel import calls
 from witbox._kernel.process import Process
+from witbox._result import Call
 from witbox._setup import Setup, script_installs
 from witbox_registry.errors import WitboxError
 from witbox_registry.install.planning import extend_plan
@@ -108,7 +109,6 @@ def _with_script_grants(process: Process, before: Plan, after: Plan, notes: list
 
 
 def _is_approved(process: Process, arguments: dict[str, Any]) -> bool:
-    from witbox._rules import Call
 
     if (ask := calls.approver(process)) is None:
         return False

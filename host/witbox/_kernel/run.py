@@ -13,7 +13,7 @@ from witbox._kernel.deadline import Deadline
 from witbox._kernel.resources import LoadedPackage, Resources
 from witbox._kernel.tracing import Tracer
 from witbox._limits import Exceeded, Limits, explain
-from witbox._result import CommandUsage, Denial, Usage
+from witbox._result import Call, CommandUsage, Denial, Usage
 from witbox._runtime import engine, threads
 from witbox._streams.base import Stream, Waiter
 from witbox._streams.quota import Quota
@@ -22,7 +22,6 @@ from witbox_registry.sandbox.plan import Planned
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
-    from witbox._rules import Call
 
 T = TypeVar("T")
 

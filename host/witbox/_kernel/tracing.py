@@ -8,14 +8,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
+from witbox._result import Call
 from witbox._runtime.program import Imports
 from witbox._streams.base import Status, Stopped, Stream, Waiter
 from witbox_registry.wit import types as wit
-
-if TYPE_CHECKING:
-    from witbox._rules import Call
 
 T = TypeVar("T")
 

@@ -1,21 +1,11 @@
-"""A rule, and the call that an approver is asked about."""
+"""A rule: what the calls of one function must keep to."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
 
 from witbox._rules.conditions import Combination, Condition, RuleError, require_condition
 from witbox._rules.paths import parse_path
 from witbox._values.shape import describe
-
-
-@dataclass(frozen=True)
-class Call:
-    """A call that awaits approval. `arguments` is a copy: changing it doesn't change the call."""
-
-    target: str
-    arguments: dict[str, Any]
 
 
 class Rule:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from witbox._result import Call
 from witbox._rules.budgets import CALLS, Budgets, Cap, Charge, Overdraft, exact
 from witbox._rules.checks import Arguments, Check, Verdict, compile_condition, state
 from witbox._rules.conditions import RuleError
 from witbox._rules.paths import locate, values_at
-from witbox._rules.rule import Call, Rule, call_limit, total_limit
+from witbox._rules.rule import Rule, call_limit, total_limit
 from witbox._values import Signature
 from witbox._values.defaults import with_defaults
 from witbox._values.scalars import list_choices
