@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Coroutine, Generator, Sequence
+from collections.abc import Callable, Coroutine, Generator, Mapping, Sequence
 from functools import partial, wraps
-from typing import IO, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+from typing import IO, TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from witbox._awaiting import ended, on_thread, start, streaming
 from witbox._kernel.operations import Listener
@@ -14,6 +14,9 @@ from witbox._runtime.threads import Task
 from witbox._sandbox import File, Sandbox
 from witbox._setup import Options
 from witbox_registry.errors import WitboxError
+
+if TYPE_CHECKING:
+    from witbox._agents.tool import ToolResult
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -96,6 +99,20 @@ class AsyncSandbox:
         run = partial((await self._sandbox()).run, script, stdin=stdin, timeout=timeout, record=record)
         return await streaming(run, on_stdout, on_stderr)
 
+    async def call_tool(
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | str,
+        *,
+        expose: str = "both",
+        timeout: float | None = None,
+        on_stdout: Listener | None = None,
+        on_stderr: Listener | None = None,
+    ) -> ToolResult:
+        """As `Sandbox.call_tool`. The listeners may be async."""
+        call = partial((await self._sandbox()).call_tool, name, arguments, expose=expose, timeout=timeout)
+        return await streaming(call, on_stdout, on_stderr)
+
     call = _awaited(Sandbox.call)
     call_json = _awaited(Sandbox.call_json)
     is_incomplete = _awaited(Sandbox.is_incomplete)
@@ -108,7 +125,6 @@ class AsyncSandbox:
     apply = _awaited(Sandbox.apply)
     instructions = _awaited(Sandbox.instructions)
     tool_schemas = _awaited(Sandbox.tool_schemas)
-    call_tool = _awaited(Sandbox.call_tool)
 
     async def close(self) -> None:
         """Stop whatever is running, and delete the private files. Cancelling this doesn't prevent it."""

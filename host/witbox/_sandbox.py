@@ -372,24 +372,37 @@ class Sandbox:
         """Give the definitions of the tools that a model may call.
 
         Args:
-            shape: The API that they are for: `openai`, `openai-responses` or `anthropic`.
+            shape: The API that they are for: `openai`, `openai-responses`, `anthropic` or `gemini`.
             expose: As for `instructions`.
         """
         from witbox._agents.schemas import tool_schemas
 
         return tool_schemas(self._kernel.setup, shape, expose)
 
-    def call_tool(self, name: str, arguments: Mapping[str, Any] | str, *, expose: str = "both") -> ToolResult:
+    def call_tool(
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | str,
+        *,
+        expose: str = "both",
+        timeout: float | None = None,
+        on_stdout: Listener | None = None,
+        on_stderr: Listener | None = None,
+    ) -> ToolResult:
         """Carry out a model's call of one of `tool_schemas`. A failure is a result, for the model to read.
 
         Args:
             name: The tool that the model named.
             arguments: Its arguments, as a dict or as JSON text.
             expose: What was given to `tool_schemas`.
+            timeout: Seconds for this call, in place of the sandbox's limit. The model may ask for fewer.
+            on_stdout, on_stderr: As for `run`. What a tool prints goes to `on_stderr`.
         """
+        from witbox._agents.context import Context
         from witbox._agents.toolkit import Toolkit
 
-        return Toolkit(self._kernel.setup, expose).call(self, name, arguments)
+        context = Context(self, timeout, on_stdout, on_stderr)
+        return Toolkit(self._kernel.setup, expose).call(context, name, arguments)
 
     def close(self) -> None:
         """Stop whatever is running, and delete the private files."""

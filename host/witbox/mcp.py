@@ -1,15 +1,19 @@
-"""An MCP server's tools as a sandbox's functions, so that one script can make many calls."""
+"""MCP in both directions: serving sandboxes, and a server's tools as a sandbox's functions."""
 
 import asyncio
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
 from witbox._agents.extras import needs_extra
 from witbox._errors import ToolError
+from witbox._mcp.approval import approve
+from witbox._mcp.sandboxes import Sandboxes
+from witbox._prepared import Prepared
+from witbox._setup import Setup
 from witbox._values.from_schema import SchemaFunction
 from witbox_registry.errors import WitboxError
 
@@ -17,13 +21,67 @@ with needs_extra("mcp"):
     from anyio.from_thread import start_blocking_portal
     from mcp import Client, types
 
-__all__ = ["connect", "functions"]
+__all__ = ["connect", "functions", "serve", "serve_http"]
 
 _MAX_PAGES = 1000
 
 
+def serve(prepared: Prepared, *, expose: str = "both") -> None:
+    """Offer a sandbox to one client, on standard input and output, until it leaves or a signal comes.
+
+    Args:
+        prepared: What the sandbox has. Unless it has an approver, the client's user is asked.
+        expose: As for `Sandbox.instructions`.
+    """
+    from witbox._mcp.server import Handlers, serve_stdio
+
+    serve_stdio(Handlers(_sandboxes(prepared), expose).server)
+
+
+def serve_http(
+    prepared: Prepared,
+    token: str,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    expose: str = "both",
+    on_ready: Callable[[str], None] = lambda url: None,
+) -> None:
+    """Offer each HTTP client a sandbox of its own, until a signal comes.
+
+    Args:
+        prepared, expose: As for `serve`.
+        token: What every request must have as its bearer token.
+        host, port: Where to listen. Port 0 is any free one.
+        on_ready: It gets the server's URL.
+
+    Raises:
+        WitboxError: The token is empty, or the address can't be listened on.
+    """
+    from witbox._mcp import http
+    from witbox._mcp.server import Handlers
+
+    if not token.strip():
+        raise WitboxError("An MCP server on HTTP needs a token. Give it a long random string.")
+    sandboxes = _sandboxes(prepared)
+    http.serve_http(Handlers(sandboxes, expose).server, sandboxes, host, port, token, on_ready)
+
+
+def _sandboxes(prepared: Prepared) -> Sandboxes:
+    setup = prepared._setup
+    return Sandboxes(setup if setup.approve else Setup(setup.plan, {**setup.options, "approve": approve}))
+
+
 async def functions(client: Client, *, prefix: str = "") -> dict[str, SchemaFunction]:
-    """The tools of a connected client, to pass as `functions`. Each name gets `prefix` before it."""
+    """The tools of a connected client, to pass as `functions`.
+
+    Args:
+        client: It must stay connected while they are used.
+        prefix: What to put before each name.
+
+    Raises:
+        WitboxError: Two tools would get the same name.
+    """
     found: dict[str, SchemaFunction] = {}
     for tool in await _list_tools(client):
         name = re.sub(r"[^\w.-]|^(?![A-Za-z_])", "_", prefix + tool.name, flags=re.ASCII)

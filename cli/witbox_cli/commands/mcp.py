@@ -27,15 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.port is None and (args.host or args.token_env):
         args.misused("--host and --token-env are for HTTP, so add --port")
-    from witbox._agents.mcp_server import create_server, elicit_approval, serve_stdio
+    import witbox.mcp
 
-    server = create_server(prepare(args, approve=elicit_approval)._setup, args.expose)
+    prepared = prepare(args)
     if args.port is None:
-        serve_stdio(server)
+        witbox.mcp.serve(prepared, expose=args.expose)
         return 0
-
-    from witbox._agents.mcp_http import serve_http
-
     token = _token_in(args.token_env) if args.token_env else secrets.token_urlsafe()
 
     def announce(url: str) -> None:
@@ -43,7 +40,8 @@ def main(args: argparse.Namespace) -> int:
             f"Serving MCP at {url}\nToken: {f'in ${args.token_env}' if args.token_env else token}", flush=True
         )
 
-    serve_http(server, args.host or "127.0.0.1", args.port, token, announce)
+    host = args.host or "127.0.0.1"
+    witbox.mcp.serve_http(prepared, token, host=host, port=args.port, expose=args.expose, on_ready=announce)
     return 0
 
 

@@ -1,1 +1,1 @@
-"""A sandbox as a model sees it: a prompt, a set of tools, and the MCP server that offers them."""
+"""A sandbox as a model sees it: a prompt, and a set of tools."""

@@ -17,13 +17,14 @@ def instructions(setup: Setup, expose: str = "both") -> str:
     has_shell = offers_shell(setup, expose)
     sections = [
         _shell(setup) if has_shell else ["Your tools run in a sandbox, which has its own files."],
-        _commands(setup) if has_shell else [],
-        _functions(setup) if has_shell else [],
-        _installs(setup) if has_shell else [],
+        # Some clients keep only the first 2,048 characters, and a model can list the commands itself.
+        _limits(setup),
         _files(setup),
         _network(setup),
         _rules(setup),
-        _limits(setup),
+        _commands(setup) if has_shell else [],
+        _functions(setup) if has_shell else [],
+        _installs(setup) if has_shell else [],
     ]
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
@@ -58,10 +59,14 @@ def _commands(setup: Setup) -> Iterator[str]:
         yield _item(" ".join(commands), package.package.manifest.description)
     if installers := sorted(filter(setup.catalog.is_installer, setup.catalog.names)):
         yield _item(" ".join(installers), "Install what is allowed" if setup.installs else "Denied here")
-    if (python := setup.plan.commands.get("python")) and str(python.name) == "std:python":
+    if _has_python(setup):
         yield "`python` is 32-bit, so give numpy dtype='int64' for large integers. Its threads take turns."
     if wheels := setup.plan.lock.python_requires:
         yield f"`python` can also import: {', '.join(wheels)}."
+
+
+def _has_python(setup: Setup) -> bool:
+    return (python := setup.plan.commands.get("python")) is not None and str(python.name) == "std:python"
 
 
 def _functions(setup: Setup) -> Iterator[str]:
@@ -76,8 +81,11 @@ def _functions(setup: Setup) -> Iterator[str]:
         yield _item(_usage(owner, target), target.signature.docs)
     if others := dict.fromkeys(owner for owner, _ in targets[_MAX_LISTED:]):
         yield f"- More are in: {' '.join(others)}"
-    if (python := setup.plan.commands.get("python")) and str(python.name) == "std:python":
-        yield "In `python`: `from witbox_guest import tools`, then tools.TOOL.FUNCTION() or tools.FUNCTION()."
+    if _has_python(setup):
+        yield (
+            "In `python`: `from witbox_guest import tools`, then tools.TOOL.FUNCTION() or tools.FUNCTION(). "
+            "These calls return their result: do not await them."
+        )
 
 
 def _usage(owner: str, target: Target) -> str:
@@ -115,7 +123,7 @@ def _network(setup: Setup) -> Iterator[str]:
         for secret, scopes in package.grants.secrets.items():
             if secret in setup.secrets.placeholders:
                 to = ", ".join(map(str, scopes))
-                yield f"  ${secret} is a placeholder, which becomes the secret in its requests to {to}."
+                yield f"  ${secret} is a placeholder. It becomes the secret only in headers sent to {to}."
 
 
 def _rules(setup: Setup) -> Iterator[str]:

@@ -44,7 +44,7 @@ def langchain_agent(box):
     class Scripted(GenericFakeChatModel):
         def bind_tools(self, tools, **_):
             assert [convert_to_openai_tool(tool)["function"]["name"] for tool in tools][-2:] == [
-                "write_file",
+                "edit_file",
                 "deploy",
             ]
             return self
@@ -98,3 +98,18 @@ def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['mcp'] = None; from witbox_cli import main; sys.exit(main(['mcp']))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 1 and done.stderr.endswith("pip install '.[mcp]'\n")
+
+
+async def test_a_picture_reaches_the_model_through_each_adapter(box):
+    box.write("dot.gif", gif := b"GIF89a\0;")
+    call = {"type": "tool_call", "id": "1", "name": "read_file", "args": {"path": "dot.gif"}}
+    block = witbox.langchain.tools(box)[1].invoke(call).content[1]
+    assert block == {"type": "image", "base64": "R0lGODlhADs=", "mime_type": "image/gif"}
+
+    def model(messages, info):
+        if len(messages) == 1:
+            return ModelResponse([ToolCallPart("read_file", call["args"])])
+        return ModelResponse([TextPart(messages[-1].parts[0].files[0].data.hex())])
+
+    result = await Agent(FunctionModel(model), toolsets=[witbox.pydantic_ai.toolset(box)]).run("Look.")
+    assert result.output == gif.hex()

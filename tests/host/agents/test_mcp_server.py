@@ -134,8 +134,9 @@ async def test_errs_and_denials_are_errors(url, name, arguments, message):
     assert result.is_error and message in result.content[0].text
 
 
-async def test_the_client_is_asked_in_the_middle_of_a_script(url):
-    async with over_http(url, elicitation_callback=answer_by_size) as client:
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_the_client_is_asked_in_the_middle_of_a_script(url, mode):
+    async with over_http(url, mode=mode, elicitation_callback=answer_by_size) as client:
         assert (
             await run(client, "for by in 50 25 10; do plain divide --by $by || echo $?; done")
             == "2\n126\n10\n"
@@ -143,7 +144,7 @@ async def test_the_client_is_asked_in_the_middle_of_a_script(url):
 
 
 async def test_each_connection_has_a_sandbox_that_ends_with_it(url, scratch):
-    async with over_http(url) as first, over_http(url, mode="legacy") as second:
+    async with over_http(url, mode="legacy") as first, over_http(url) as second:
         await run(first, "name=first; touch only-here")
         assert await run(second, "echo $name *") == "*\n"
         assert await run(first, "echo $name *") == "first only-here\n"
@@ -153,14 +154,15 @@ async def test_each_connection_has_a_sandbox_that_ends_with_it(url, scratch):
             await asyncio.sleep(0.05)
 
 
-async def test_a_cancelled_request_stops_its_script(url):
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_cancelled_request_stops_its_script(url, mode):
     started = asyncio.Event()
 
     async def approve(context, request):
         started.set()
         return types.ElicitResult(action="accept", content={})
 
-    async with over_http(url, elicitation_callback=approve) as client, asyncio.timeout(120):
+    async with over_http(url, mode=mode, elicitation_callback=approve) as client, asyncio.timeout(120):
         task = asyncio.create_task(run(client, "plain divide --by 50; sleep 600"))
         await started.wait()
         task.cancel()
@@ -188,3 +190,25 @@ def test_http_needs_a_port_and_a_token(cli, monkeypatch):
     assert cli("mcp", "--token-env", "TOKEN")[0] == 2
     status, _, error = cli("mcp", "--port", "0", "--token-env", "TOKEN")
     assert status == 1 and "TOKEN holds no token" in error
+
+
+async def test_a_stateless_client_keeps_its_sandbox_by_a_cookie_or_a_handle(url):
+    async with over_http(url) as first, over_http(url, mode="2026-07-28") as second:
+        assert first.protocol_version == "2026-07-28"
+        await run(first, "name=first")
+        opened = await second.call_tool("run", {"script": "echo -n $name; name=second"})
+        handle = opened.structured_content["sandbox"]
+        assert opened.structured_content["stdout"] == "" and handle in opened.content[-1].text
+        named = await first.call_tool("run", {"script": "echo $name", "sandbox": handle})
+        assert (named.content[0].text, await run(first, "echo $name")) == ("second\n", "first\n")
+        assert (await first.call_tool("run", {"script": "true", "sandbox": "box-0"})).is_error
+
+
+async def test_pictures_are_pictures_and_long_results_are_cut_in_both_forms(url):
+    async with over_http(url) as client:
+        await run(client, r"printf 'GIF89a\0;' > dot.gif; printf %050000d 0 > long")
+        picture = (await client.call_tool("read_file", {"path": "dot.gif"})).content[1]
+        assert (picture.mime_type, picture.data) == ("image/gif", "R0lGODlhADs=")
+        long = await client.call_tool("plain__reverse", {"data": "AAAA" * 20_000})
+        assert long.structured_content == {"witbox_excerpt": long.content[0].text}
+        assert len(long.content[0].text) < 17_000

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from witbox import Limits, Param, Rule, Sandbox, ToolResult, WitboxError
 from witbox._agents import excerpts
 
-SHELL = ["run", "read_file", "write_file"]
+SHELL = ["run", "read_file", "write_file", "edit_file"]
 
 
 @dataclass
@@ -45,7 +45,7 @@ def test_each_shape_has_the_same_valid_schemas(shop):
         assert openai == {"type": "function", "function": {**anthropic, "parameters": schema}}
         assert responses == {"type": "function", **openai["function"], "strict": False}
     with pytest.raises(WitboxError, match='expected "openai" or'):
-        shop.tool_schemas("gemini")
+        shop.tool_schemas("unknown")
 
 
 def test_expose_decides_what_is_offered_and_what_can_be_called(shop):
