@@ -30,6 +30,8 @@ COMMANDS = {
     "call": "call one function of a tool",
     "shell": "use the sandbox's shell at a prompt",
     "replay": "run a recorded script again, with no network and no function called",
+    "changes": "show what runs have changed in a copy mount",
+    "apply": "make those changes to the real folder",
     "mcp": "offer the sandbox to an agent, as an MCP server",
     "key": "manage signing keys",
     "owner": "manage who may publish in a namespace",

@@ -3,11 +3,13 @@
 import argparse
 import os
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from witbox import Limits, Prepared, Result, Sandbox
+from witbox_cli import copies
 from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, load_plan
 from witbox_cli.terminal import TerminalProgress, complain, confirm
 
@@ -21,8 +23,8 @@ def add_opening_options(parser: argparse.ArgumentParser) -> None:
         type=_mount,
         action="append",
         default=[],
-        metavar="HOST:GUEST[:rw]",
-        help="show a folder in the sandbox, read-only unless :rw",
+        metavar="HOST:GUEST[:rw|:copy]",
+        help="show a folder in the sandbox, read-only unless :rw, or :copy for changes that you review",
     )
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for each run or call")
     parser.add_argument(
@@ -43,12 +45,18 @@ def open_sandbox(args: argparse.Namespace, **options: Any) -> Sandbox:
 def restoring(args: argparse.Namespace, **options: Any) -> dict[str, Any]:
     """Give the keywords for opening saved state. A sandbox file, if there is one, outranks the saved lock."""
     options = _options(args) | options
+    if state := vars(args).get("state"):
+        options["mounts"] = copies.recall(state) | options["mounts"]
     return {"sandbox": load_plan(args, options["progress"]) if has_sandbox_file(args) else None, **options}
 
 
-def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> AbstractContextManager[Sandbox]:
+@contextmanager
+def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> Iterator[Sandbox]:
     """Start from the file if it exists, and save to it afterwards."""
-    return Sandbox.persistent(path, **restoring(args, **options))
+    keywords = restoring(args, **options)
+    with Sandbox.persistent(path, **keywords) as box:
+        copies.remember(path, keywords["mounts"])
+        yield box
 
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:
@@ -89,11 +97,11 @@ def _ask(call: Any) -> bool:
 
 
 def _mount(text: str) -> tuple[str, dict[str, Any]]:
-    writable = text.endswith(":rw")
-    host, _, guest = (text[:-3] if text.endswith((":rw", ":ro")) else text).rpartition(":")
+    rest, _, mode = text.rpartition(":")
+    host, _, guest = (rest if mode in ("rw", "ro", "copy") else text).rpartition(":")
     if not host or not guest.startswith("/"):
         raise argparse.ArgumentTypeError(f"{text!r} is not HOST:GUEST[:rw]. Write one such as ./logs:/logs")
-    return guest, {"path": host, "write": writable}
+    return guest, {"path": host, "write": mode == "rw", "copy": mode == "copy"}
 
 
 def _seconds(text: str) -> float:

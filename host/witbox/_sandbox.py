@@ -335,9 +335,11 @@ class Sandbox:
     @off_main_thread
     def changes(self) -> list[Change]:
         """List what has been done to the mounts that have `copy` set, and not yet applied."""
+        self._kernel.check_open()
+        if not self._kernel.files.copies:
+            return []
         from witbox._files.changes import Review
 
-        self._kernel.check_open()
         copies, protected = self._kernel.files.copies, self._kernel.setup.protected
         return [one for start in sorted(copies) for one in Review(start, copies[start], protected).changes()]
 
@@ -350,6 +352,7 @@ class Sandbox:
 
         Raises:
             Conflict: A file has changed since, or may not be written. None of the changes was made.
+            FileError: A file can't be written. The changes that had been made were undone.
         """
         from witbox._files.changes import apply
 

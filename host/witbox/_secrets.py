@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +11,17 @@ from witbox_registry.errors import WitboxError
 from witbox_registry.needs import parse_secret_name
 from witbox_registry.sandbox.resources import Mount, SecretSource
 
+LeftOut = Callable[[Mount, Path], bool]
+"""Says whether a copy mount leaves out the file at a path within it."""
+
 
 def placeholder(name: str) -> str:
     return f"witbox-secret-{name}-placeholder"
 
 
 class Secrets:
+    """Where each secret's value comes from. Only the HTTP gateway asks for a value."""
+
     def __init__(self, from_file: Mapping[str, SecretSource], given: Mapping[str, object]) -> None:
         """Each of `given` is the value itself, or a source as in sandbox.toml."""
         self._sources: dict[str, SecretSource | str] = dict(from_file)
@@ -33,12 +38,12 @@ class Secrets:
         """They are also environment variables, so that a script can write `$NAME`."""
         return {name: placeholder(name) for name in self}
 
-    def check_hidden_from(self, mounts: Mapping[str, Mount]) -> None:
+    def check_hidden_from(self, mounts: Mapping[str, Mount], is_left_out: LeftOut) -> None:
         """Refuse a secret whose file a guest could simply read."""
         for name, source in self._sources.items():
             if isinstance(source, SecretSource) and source.file:
                 for start, mount in mounts.items():
-                    if _shows(mount.path, source.file):
+                    if _shows(mount, source.file, is_left_out):
                         raise WitboxError(
                             f"The file of the secret {name}, {source.file}, can be read through the mount "
                             f"at {start}. Keep it outside {mount.path}, with no hard link in there."
@@ -56,18 +61,22 @@ class Secrets:
         return value
 
 
-def _shows(folder: Path, file: Path) -> bool:
+def _shows(mount: Mount, file: Path, is_left_out: LeftOut) -> bool:
     """Folders are compared by identity, since a bind mount or another case gives one a second path."""
-    for parent in Path(os.path.realpath(file)).parents:
+    file = Path(os.path.realpath(file))
+    for parent in file.parents:
         with suppress(OSError):
-            if parent.samefile(folder):
+            if parent.samefile(mount.path) and not is_left_out(mount, file.relative_to(parent)):
                 return True
     try:
         status = file.stat()
     except OSError:
         return False
-    return status.st_nlink > 1 and any(
-        os.path.samestat(status, (Path(above) / name).lstat())
-        for above, _, names in os.walk(folder)
-        for name in names
-    )
+    others = (Path(above, name) for above, _, names in os.walk(mount.path) for name in names)
+    for other in others if status.st_nlink > 1 else ():
+        with suppress(OSError):
+            if os.path.samestat(status, other.lstat()) and not is_left_out(
+                mount, other.relative_to(mount.path)
+            ):
+                return True
+    return False

@@ -29,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
         args.misused("--host and --token-env are for HTTP, so add --port")
     import witbox.mcp
 
-    prepared = prepare(args)
+    prepared = prepare(args, approve=None)
     if args.port is None:
         witbox.mcp.serve(prepared, expose=args.expose)
         return 0

@@ -74,8 +74,8 @@ def _functions(setup: Setup) -> Iterator[str]:
     if not targets:
         return
     yield (
-        "Tools and functions are commands too. They take flags or --json '{...}', print text or JSON, and "
-        "explain their types with --help:"
+        "Tools and functions are commands too. They take flags, --NAME@=FILE or --json '{...}', print text "
+        "or JSON, and explain their types with --help:"
     )
     for owner, target in targets[:_MAX_LISTED]:
         yield _item(_usage(owner, target), target.signature.docs)

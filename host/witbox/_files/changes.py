@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -14,6 +15,7 @@ from witbox._errors import Conflict, FileError
 from witbox._files.diff import hunks
 from witbox._files.filesystem import Copy
 from witbox._files.fingerprints import DIRECTORY, fingerprint, fingerprints_of, mode_in
+from witbox._files.ignoring import Exclusions
 from witbox._files.project import fingerprint_at, opened, parents
 from witbox._files.scratch import DRAFT_NAME
 from witbox._files.transaction import Step, Transaction, exclusively, recover
@@ -22,6 +24,10 @@ from witbox_registry.errors import WitboxError
 
 MAX_DIFFED = 1 << 20
 """A larger file is only said to differ."""
+_GIT_DATA = re.compile(
+    r"(refs|logs|objects/(?:[0-9a-f]{2}|pack))/.+|objects/info/(packs|commit-graph.*)|info/(exclude|refs)"
+    r"|(\w+_)?head|\w+_(edit)?msg|merge_mode|auto_merge|index|packed-refs|shallow|description"
+)
 
 
 @dataclass(frozen=True)
@@ -51,13 +57,22 @@ class Review:
     def changes(self) -> list[Change]:
         with _reported(f"compare {self._start} with its folder"):
             recover(self.copy.source)
-            before, after = self.copy.original, fingerprints_of(self.copy.folder)
+            before, left_out = self.copy.original, self.copy.mount and Exclusions(self.copy.mount)
+            skipped: list[str] = []
+
+            def skip(path: str, is_folder: bool) -> bool:
+                if matches := bool(left_out and left_out.matches(path, is_folder)):
+                    skipped.append(path)
+                return matches
+
+            after = fingerprints_of(self.copy.folder, skip)
             self._kept_folders = {path for path, found in after.items() if found == DIRECTORY}
-            filled = set(map(dirname, [*before, *after]))
+            filled = set(map(dirname, [*before, *after, *skipped]))
             batch = {
                 path: after.get(path)
                 for path in sorted({*before, *after})
                 if before.get(path) != after.get(path)
+                and not (left_out and left_out.covers(path, (after.get(path) or before[path]) == DIRECTORY))
                 # A folder comes and goes with what is in it.
                 and not (path in filled and {before.get(path), after.get(path)} == {None, DIRECTORY})
             }
@@ -74,6 +89,8 @@ class Review:
             return "it has also changed outside the sandbox"
         if wanted is None:
             return None
+        if self.copy.mount and now != wanted and _steers_git(path, wanted):
+            return "it could make git run a program"
         if stat.S_ISLNK(mode_in(wanted)) and _leads_out(path, self._reviewed(path, wanted)):
             return "it is a link that could lead out of the folder"
         for parent in parents(path):
@@ -198,6 +215,14 @@ def _refuse_conflicts(changes: Sequence[Change], batches: Mapping[Review, Mappin
     ]
     if conflicts:
         raise Conflict(f"Nothing was applied. Settle these, or leave them out:{''.join(conflicts[:20])}")
+
+
+def _steers_git(path: str, wanted: str) -> bool:
+    """Anything in `.git` but the history and the index may be a hook or a setting, or may point to one."""
+    _, found, within = f"{path}/".casefold().partition("/.git/")
+    if not found or wanted == DIRECTORY:
+        return False
+    return stat.S_ISLNK(mode_in(wanted)) or not _GIT_DATA.fullmatch(within.removesuffix("/"))
 
 
 def _leads_out(path: str, target: bytes) -> bool:

@@ -36,6 +36,8 @@ class Copy:
     folder: bytes
     original: Fingerprints
     """What the source held when it was copied, with the changes that have been applied since."""
+    mount: Mount | None = None
+    """None if this is only a stand-in for a writable mount, as in a resumed run."""
 
 
 class Contents(NamedTuple):
@@ -50,6 +52,8 @@ class Contents(NamedTuple):
 
 
 class FileSystem:
+    """Makes a sandbox's folders on the host, and removes them. Guests reach them through a `View`."""
+
     def __init__(self, mounts: Mapping[str, Mount], limits: Limits, contents: Contents | None = None) -> None:
         self.open_files = Quota("files", limits.files)
         self.copies: dict[bytes, Copy] = {}
@@ -129,7 +133,7 @@ class FileSystem:
                 self._unpack(contents, start, folder, held)
                 if start in contents.originals and start in mounts and mounts[start].copy:
                     source = os.fsencode(mounts[start].path)
-                    self.copies[start] = Copy(source, folder, dict(contents.originals[start]))
+                    self.copies[start] = Copy(source, folder, dict(contents.originals[start]), mounts[start])
         if contents or zones:  # WASI lists only what is really there.
             for path in (*_FOLDERS, *zones):
                 _make_way(self.private, path)
@@ -143,11 +147,13 @@ class FileSystem:
         if not mount.copy:
             return Zone(source, mount.write)
         from witbox._files.fingerprints import fingerprints_of
+        from witbox._files.ignoring import Exclusions
         from witbox._files.nodes import read_tree
 
         folder = self._new_folder()
-        _fill(folder, read_tree(source, ours=False), self._limit, f"copy {mount.path}")
-        self.copies[start] = Copy(source, folder, fingerprints_of(folder))
+        nodes = read_tree(source, ours=False, skip=Exclusions(mount).matches)
+        _fill(folder, nodes, self._limit, f"copy {mount.path}")
+        self.copies[start] = Copy(source, folder, fingerprints_of(folder), mount)
         return Zone(folder, writable=True)
 
     def _unpack(self, contents: Contents, start: bytes, folder: bytes, mounts: Collection[bytes]) -> None:
@@ -205,3 +211,10 @@ def check_mounts(mounts: Mapping[str, Mount], protected: Sequence[Path]) -> None
                     f"Cannot mount {other.path} as well as {path}, which is writable: "
                     "a guest could swap the first for a link. Keep one."
                 )
+
+
+def is_left_out(mount: Mount, file: Path) -> bool:
+    """Whether a copy of the mount lacks this file, given by its path within the mount."""
+    from witbox._files.ignoring import Exclusions
+
+    return Exclusions(mount).covers(f"/{file}", False)

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from witbox._files.nodes import read_tree
+from witbox._files.nodes import Skip, read_tree
 from witbox._files.tree import MAX_PATH
 from witbox_registry.errors import WitboxError
 
@@ -16,9 +16,9 @@ Fingerprints: TypeAlias = dict[str, str]
 DIRECTORY = "40000"
 
 
-def fingerprints_of(folder: bytes) -> Fingerprints:
+def fingerprints_of(folder: bytes, skip: Skip | None = None) -> Fingerprints:
     found, paths = {}, [b""]
-    for node in read_tree(folder, ours=True):
+    for node in read_tree(folder, ours=True, skip=skip):
         path = paths[node.depth] + b"/" + node.name
         if len(path) >= MAX_PATH:
             raise WitboxError(

@@ -3,18 +3,21 @@
 import errno
 import os
 import stat
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from typing import NamedTuple
 
 from witbox._files import scratch
 from witbox._files.disk import ENTRY_COST
-from witbox._files.walk import FOLDER, step, walk
+from witbox._files.walk import FOLDER, Found, step, walk
 from witbox._limits import Exceeded
 from witbox._streams.base import CHUNK, Status, failure
 
 KINDS = (stat.S_IFDIR, stat.S_IFREG, stat.S_IFLNK)
+
+Skip = Callable[[str, bool], bool]
+"""Says whether to leave something out, given its path from the top and whether it is a folder."""
 
 
 class Node(NamedTuple):
@@ -34,9 +37,14 @@ class Node(NamedTuple):
         return (status.device, status.inode) if status.links > 1 and not stat.S_ISDIR(status.mode) else None
 
 
-def read_tree(top: bytes, *, ours: bool) -> Iterator[Node]:
+def read_tree(top: bytes, *, ours: bool, skip: Skip | None = None) -> Iterator[Node]:
     """Devices, sockets and named pipes are left out. In a tree that is `ours`, every file can be read."""
-    for folder, parents, name, found in walk(top):
+
+    def is_skipped(found: Found) -> bool:
+        path = os.fsdecode(b"/".join([b"", *found.parents, found.name]))
+        return skip is not None and skip(path, stat.S_ISDIR(found.status.st_mode))
+
+    for folder, parents, name, found in walk(top, skip=skip and is_skipped):
         if stat.S_IFMT(found.st_mode) in KINDS:
             yield Node(len(parents), name, Status.of(found), read_content(folder, name, found.st_mode, ours))
 

@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -21,7 +21,9 @@ class Found(NamedTuple):
     status: os.stat_result
 
 
-def walk(top: str | bytes, *, folders_last: bool = False) -> Iterator[Found]:
+def walk(
+    top: str | bytes, *, folders_last: bool = False, skip: Callable[[Found], bool] | None = None
+) -> Iterator[Found]:
     """Everything beneath `top`, by name, with one descriptor open at a time.
 
     It passes over what is removed meanwhile, and what the user may not read. Any other failure raises
@@ -48,6 +50,8 @@ def walk(top: str | bytes, *, folders_last: bool = False) -> Iterator[Found]:
             except OSError as error:
                 if error.errno not in _GONE_OR_CLOSED:
                     raise
+                continue
+            if skip and skip(Found(fd, parents, name, status)):
                 continue
             if not (folders_last and stat.S_ISDIR(status.st_mode)):
                 yield Found(fd, parents, name, status)

@@ -7,12 +7,14 @@ and that settles `and` and `or` only if their other parts don't. An undecided ru
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
 from witbox._rules.conditions import WORDING, Combination, Comparison, Condition, RuleError
 from witbox._rules.paths import EVERY, item_shape, locate, values_at
 from witbox._values import Signature
 from witbox._values.alternatives import Variant, canonical
+from witbox._values.parsed import Moment
 from witbox._values.shape import Mismatch, Shape, describe
 
 
@@ -33,6 +35,7 @@ _Test: TypeAlias = Callable[[Any], bool | None]
 
 _HOLDS = Verdict(True)
 _ORDERINGS = {"lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
+_EQUALITIES = ("eq", "ne", "in", "not-in")
 _NUMBERS = (int, float)
 
 
@@ -99,18 +102,35 @@ def _test(comparison: Comparison, shape: Shape) -> _Test:
     name, operand = comparison.operator, comparison.operand
     if name == "exists":
         return lambda value: (value is not None) == operand
-    if name in ("eq", "ne", "in", "not-in"):
-        operands = operand if isinstance(operand, tuple) else (operand,)
+    operands = operand if isinstance(operand, tuple) else (operand,)
+    if isinstance(shape, Moment) and name in (*_ORDERINGS, *_EQUALITIES):
+        return _moment_test(
+            name, [shape.to_python(_fitted(comparison, one, shape)) for one in operands], shape
+        )
+    if name in _EQUALITIES:
         return _membership([_fitted(comparison, one, shape) for one in operands], shape, name in ("eq", "in"))
     if name == "contains":
         return _containment(comparison, shape)
 
-    operand = canonical(operand)
+    operand = float(operand) if isinstance(operand, Decimal) else canonical(operand)
     kind = _kind(operand)
     if kind not in ((float, str) if name in _ORDERINGS else (str, bytes)) or not _can_be(kind, shape):
         raise _misfit(comparison, shape)
     compare = _ORDERINGS.get(name) or (_starts_with if name == "starts-with" else _ends_with)
     return lambda value: compare(value, operand) if _kind(value) is kind else None
+
+
+def _moment_test(name: str, operands: list[Any], shape: Moment) -> _Test:
+    def test(value: object) -> bool | None:
+        try:
+            moment = shape.to_python(value)
+            if name in _ORDERINGS:
+                return bool(_ORDERINGS[name](moment, operands[0]))
+            return any(one <= moment <= one for one in operands) == (name in ("eq", "in"))
+        except (TypeError, ValueError):  # It is missing, or only one of the two has a time zone.
+            return None
+
+    return test
 
 
 def _starts_with(value: Any, prefix: Any) -> bool:

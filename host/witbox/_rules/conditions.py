@@ -5,14 +5,18 @@ from __future__ import annotations
 import enum
 import math
 from dataclasses import dataclass
+from datetime import date, time
+from decimal import Decimal
+from pathlib import PurePath
 from typing import Any, Literal, NoReturn, TypeAlias
+from uuid import UUID
 
 from witbox._values import to_json
 from witbox._values.alternatives import canonical
 from witbox._values.shape import describe
 from witbox_registry.errors import WitboxError
 
-Scalar: TypeAlias = bool | int | float | str | bytes | enum.Enum
+Scalar: TypeAlias = bool | int | float | str | bytes | enum.Enum | Decimal | date | time | UUID | PurePath
 
 WORDING = {
     "eq": "==",
@@ -124,4 +128,4 @@ def _spelled(operand: object) -> str:
     if isinstance(operand, tuple):
         more = [f"and {len(operand) - _LISTED_OPERANDS} more"] if len(operand) > _LISTED_OPERANDS else []
         return f"[{', '.join([*map(_spelled, operand[:_LISTED_OPERANDS]), *more])}]"
-    return to_json(canonical(operand))
+    return str(operand) if isinstance(operand, Decimal) else to_json(canonical(operand))

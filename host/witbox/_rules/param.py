@@ -1,6 +1,8 @@
 """How conditions are written in Python."""
 
 from collections.abc import Collection
+from datetime import date, time
+from decimal import Decimal
 from typing import NoReturn
 
 from witbox._rules.conditions import Comparison, Condition, RuleError, Scalar
@@ -24,16 +26,16 @@ class Param:
     def __ne__(self, value: Scalar) -> Condition:  # type: ignore[override]
         return Comparison(self._path, "ne", value)
 
-    def __lt__(self, value: float | str) -> Condition:
+    def __lt__(self, value: float | str | Decimal | date | time) -> Condition:
         return Comparison(self._path, "lt", value)
 
-    def __le__(self, value: float | str) -> Condition:
+    def __le__(self, value: float | str | Decimal | date | time) -> Condition:
         return Comparison(self._path, "le", value)
 
-    def __gt__(self, value: float | str) -> Condition:
+    def __gt__(self, value: float | str | Decimal | date | time) -> Condition:
         return Comparison(self._path, "gt", value)
 
-    def __ge__(self, value: float | str) -> Condition:
+    def __ge__(self, value: float | str | Decimal | date | time) -> Condition:
         return Comparison(self._path, "ge", value)
 
     def is_in(self, values: Collection[Scalar]) -> Condition:

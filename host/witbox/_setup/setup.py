@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from witbox._files.filesystem import check_mounts
+from witbox._files.filesystem import check_mounts, is_left_out
 from witbox._limits import Limits, overriding
 from witbox._secrets import Secrets
 from witbox._setup.catalog import Catalog
@@ -68,7 +68,7 @@ class Setup:
         self.protected = [*plan.files, *audit_files]
         """The files that no guest may rewrite."""
         check_mounts(self.mounts, self.protected)
-        self.secrets.check_hidden_from(self.mounts)
+        self.secrets.check_hidden_from(self.mounts, is_left_out)
         self._rules = _rules(plan, options.get("rules") or {})
         self._signatures = self._ruled_signatures() if self._rules else {}
         if self.approve is not None and not callable(self.approve):

@@ -78,7 +78,8 @@ class HintedSignature(CallableSignature):
                 raise WitboxError(
                     f"The parameter {parameter.name} of {name} can't come from the sandbox: {problem}. Use "
                     "int, float, str, bool, bytes, a list, tuple or dict, Literal, an Enum, a dataclass, "
-                    "a TypedDict, a union of those, or Any."
+                    "a TypedDict, a pydantic model, a date or time, Decimal, UUID, Path, "
+                    "a union of those, or Any."
                 ) from None
             if parameter.kind is parameter.VAR_KEYWORD:
                 extra = field.shape

@@ -30,7 +30,7 @@ def with_defaults(shape: Shape, value: Any) -> Any:
     shape = shape.required()
     if isinstance(value, list):
         return [_in_member(shape, str(place), item) for place, item in enumerate(value)]
-    if not isinstance(value, dict):
+    if type(value) is not dict:  # A validated model is complete, and must stay the same object.
         return value
     filled = {key: _in_member(shape, key, item) for key, item in value.items()}
     for field in shape.fields if isinstance(shape, Record) else ():

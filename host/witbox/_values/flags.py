@@ -1,21 +1,30 @@
 """A function's arguments as the words of a command line."""
 
-from collections.abc import Iterator, Sequence
+import base64
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from witbox._values.containers import OMITTED, REQUIRED, Field, List, Record
 from witbox._values.output import to_json
-from witbox._values.scalars import Boolean
+from witbox._values.scalars import Boolean, Bytes
 from witbox._values.shape import Mismatch, Shape, decode_under, describe, parse_json
 from witbox_registry.errors import did_you_mean
 
 # These two yield to a parameter of the same name. Neither can be a parameter's key.
 _JSON, _HELP = "--json", "--help"
+_FROM_FILE = re.compile(r"--[\w-]+@=(.+)", re.DOTALL)
 
 
-def parse(parameters: Record, argv: Sequence[str]) -> dict[str, Any]:
+def paths_in(argv: Sequence[str]) -> list[str]:
+    """The files that words of the form `--NAME@=PATH` name. It needs no signature."""
+    return list(dict.fromkeys(found[1] for word in argv if (found := _FROM_FILE.fullmatch(word))))
+
+
+def parse(parameters: Record, argv: Sequence[str], files: Mapping[str, bytes | str]) -> dict[str, Any]:
+    """`files` has the content of each of `paths_in`, or else why that could not be read."""
     words_by_name: dict[str, list[str]] = {}
-    for name, word in _assignments(parameters, argv):
+    for name, word in _assignments(parameters, argv, files):
         words_by_name.setdefault(name, []).append(word)
     if _HELP in words_by_name:
         raise Mismatch("--help takes the place of a call.")
@@ -39,7 +48,7 @@ def asks_for_help(parameters: Record, argv: Sequence[str]) -> bool:
     if _HELP not in argv and "-h" not in argv:
         return False
     try:
-        return any(name == _HELP for name, _ in _assignments(parameters, argv))
+        return any(name == _HELP for name, _ in _assignments(parameters, argv, {}))
     except Mismatch:
         return _HELP in argv
 
@@ -55,7 +64,9 @@ def _json_members(texts: list[str]) -> Iterator[tuple[str, object]]:
         yield from members.items()
 
 
-def _assignments(parameters: Record, argv: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _assignments(
+    parameters: Record, argv: Sequence[str], files: Mapping[str, bytes | str]
+) -> Iterator[tuple[str, str]]:
     pending = list(reversed(argv))
     while pending:
         word = pending.pop()
@@ -63,6 +74,14 @@ def _assignments(parameters: Record, argv: Sequence[str]) -> Iterator[tuple[str,
             yield _HELP, ""
             continue
         flag, equals, value = word.partition("=")
+        if _FROM_FILE.fullmatch(word):
+            name, shape, negated = _find(parameters, flag.removesuffix("@"))
+            if not isinstance(content := files.get(value, "no files can be read here"), bytes):
+                raise Mismatch(f"cannot read {describe(value)}: {content}.", name)
+            if negated:
+                raise Mismatch(f"{flag} takes no value.")
+            yield name, _as_word(content, shape)
+            continue
         if not flag.startswith("--") or flag == "--":
             raise Mismatch(f"{describe(word)} has no flag before it. Give each argument as --NAME VALUE.")
         name, shape, negated = _find(parameters, flag)
@@ -79,6 +98,14 @@ def _assignments(parameters: Record, argv: Sequence[str]) -> Iterator[tuple[str,
         else:
             raise Mismatch(f"{flag} needs a value.")
         yield name, value
+
+
+def _as_word(content: bytes, shape: Shape | None) -> str:
+    kind = shape and shape.required()
+    if isinstance(kind, Bytes):
+        return base64.b64encode(content).decode()
+    text = content.decode(errors="surrogateescape")
+    return text if kind and kind.name == "string" else text.removeprefix("\ufeff").strip()
 
 
 def _find(parameters: Record, flag: str) -> tuple[str, Shape | None, bool]:

@@ -8,9 +8,9 @@ import types
 import typing
 from collections import abc
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
-from witbox._values import alternatives, containers, scalars
+from witbox._values import alternatives, containers, parsed, scalars
 from witbox._values.containers import OMITTED, REQUIRED, Field
 from witbox._values.shape import Mismatch, Shape
 
@@ -24,6 +24,7 @@ _SIMPLE: dict[object, Shape] = {
     type(None): alternatives.Null(),
     Any: alternatives.Anything(),
     object: alternatives.Anything(),
+    **parsed.SHAPES,
 }
 _COLLECTIONS: dict[object, Callable[..., object]] = {
     **dict.fromkeys([list, abc.Sequence, abc.MutableSequence, abc.Collection, abc.Iterable], list),
@@ -32,7 +33,7 @@ _COLLECTIONS: dict[object, Callable[..., object]] = {
 }
 _MAPPINGS = (dict, abc.Mapping, abc.MutableMapping)
 _WRAPPERS = (typing.Annotated, typing.Required, typing.NotRequired, typing.Final)
-_PLAIN_DEFAULTS = (type(None), bool, int, float, str, bytes, enum.Enum)
+_PLAIN_DEFAULTS = (type(None), bool, int, float, str, bytes, enum.Enum, *cast(list[type], parsed.SHAPES))
 
 
 class UnsupportedHint(Exception):
@@ -57,8 +58,16 @@ class HintReader:
 
     def field(self, name: str, hint: Any, default: object, docs: str = "") -> Field:
         shape = self.shape(hint)
-        notes = [note for note in getattr(hint, "__metadata__", ()) if isinstance(note, str)]
-        return Field(name, shape, docs or " ".join(notes), filled_default(shape, default))
+        notes = [*getattr(hint, "__metadata__", ())]
+        if _is_pydantic_field(default):  # As a plain function's default, Python would pass the field itself.
+            notes.append(info := cast(Any, default))
+            default = (
+                REQUIRED if info.is_required() else shape.decode(info.get_default(call_default_factory=True))
+            )
+        else:
+            default = filled_default(shape, default)
+        texts = (note.description if _is_pydantic_field(note) else note for note in notes)
+        return Field(name, shape, docs or " ".join(text for text in texts if isinstance(text, str)), default)
 
     def _shape(self, hint: Any) -> Shape:
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
@@ -103,6 +112,8 @@ class HintReader:
                 return scalars.Choice(hint.__name__, hint)
             if dataclasses.is_dataclass(hint):
                 return self._dataclass(hint)
+            if hasattr(hint, "model_fields") and not getattr(hint, "__pydantic_root_model__", False):
+                return self._model(hint)
             if hasattr(hint, "__required_keys__"):  # A TypedDict, whether typing's or a backport's.
                 return self._typed_dict(hint)
         raise UnsupportedHint(f"{_spelled(hint)} has no JSON form")
@@ -116,6 +127,21 @@ class HintReader:
             if field.init:
                 fields.append(self.field(field.name, hints[field.name], default))
         return self._record(declared.__name__, fields, declared)
+
+    def _model(self, model: Any) -> Shape:
+        fields = []
+        for name, info in model.model_fields.items():
+            try:
+                shape = self.shape(info.annotation)
+            except UnsupportedHint:  # The model checks it.
+                shape = alternatives.Anything()
+            alias = info.validation_alias if isinstance(info.validation_alias, str) else name
+            fields.append(
+                Field(alias, shape, info.description or "", REQUIRED if info.is_required() else OMITTED)
+            )
+        self._record(model.__name__, fields, None)
+        extra = alternatives.Anything() if model.model_config.get("extra") == "allow" else None
+        return parsed.Model(model, fields, list(model.model_fields), extra)
 
     def _typed_dict(self, declared: Any) -> Shape:
         fields = []
@@ -163,6 +189,10 @@ def filled_default(shape: Shape, default: object) -> object:
     restored = shape.to_python(decoded)
     survives = restored is default if isinstance(default, enum.Enum) else restored == default
     return decoded if survives else OMITTED
+
+
+def _is_pydantic_field(value: object) -> bool:
+    return type(value).__name__ == "FieldInfo" and hasattr(value, "is_required")
 
 
 def _spelled(hint: object) -> str:

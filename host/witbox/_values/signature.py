@@ -79,10 +79,12 @@ class Signature:
         except Mismatch as mismatch:
             raise ArgumentError(f"{self.name}: {mismatch}") from None
 
-    def parse_flags(self, argv: Sequence[str]) -> dict[str, Any]:
+    def parse_flags(
+        self, argv: Sequence[str], files: Mapping[str, bytes | str] | None = None
+    ) -> dict[str, Any]:
         """Canonical arguments from the words after the function's name. Check `asks_for_help` first."""
         try:
-            return flags.parse(self.parameters, argv)
+            return flags.parse(self.parameters, argv, files or {})
         except Mismatch as mismatch:
             raise ArgumentError(f"{self.name}: {mismatch}") from None
 

@@ -27,16 +27,23 @@ class Mount:
     write: bool = False
     copy: bool = False
     """The guest may write, but to a copy that the owner reviews."""
+    exclude: tuple[str, ...] = ()
+    """What a copy leaves out, in .gitignore's syntax."""
+    gitignore: bool = False
+    """Whether a copy also leaves out what git ignores."""
 
     @classmethod
     def read(cls, entry: Entry, folder: Path) -> Mount:
         if isinstance(entry.value, str):
             return cls(_host_path(entry, folder))
-        fields = entry.fields("path", "write", "copy")
+        fields = entry.fields("path", "write", "copy", "exclude", "gitignore")
         write, copy = fields.get("write", False).boolean(), fields.get("copy", False).boolean()
         if write and copy:
             raise entry.error("write = true changes the folder, and copy = true leaves it alone. Keep one.")
-        return cls(_host_path(fields["path"], folder), write, copy)
+        exclude, gitignore = fields.get("exclude", []).each(str), fields.get("gitignore", False).boolean()
+        if (exclude or gitignore) and not copy:
+            raise entry.error("only a copy can leave files out. Add copy = true.")
+        return cls(_host_path(fields["path"], folder), write, copy, exclude, gitignore)
 
     def check(self) -> None:
         """Refuse what is missing, would show signing keys, or would let a guest plant native code."""

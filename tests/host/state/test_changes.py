@@ -240,3 +240,48 @@ def test_a_guest_cannot_plant_a_list_of_steps_to_undo(box):
     box.run("mkdir .witbox-0123456789ab; echo {} > .witbox-0123456789ab/steps.json")
     with pytest.raises(Conflict, match="its own drafts"):
         box.apply(box.changes())
+
+
+def test_what_is_excluded_is_not_copied_and_is_never_a_change(folder):
+    files = {
+        ".env": "key",
+        ".gitignore": "*.pyc\r\nbuild/\r\n",
+        "src/.gitignore": "!kept.pyc\n",
+        "src/old.pyc": "",
+    }
+    for name, content in files.items():
+        (folder / name).write_text(content)
+    mounts = {"/project": {"path": folder, "copy": True, "exclude": [".env"], "gitignore": True}}
+    with Sandbox(mounts=mounts, cwd="/project", secrets={"KEY": {"file": str(folder / ".env")}}) as box:
+        assert (
+            box.run("ls -A . src").stdout.split()
+            == [".:", ".gitignore", "notes.txt", "src", "src:", ".gitignore", "app.py"]
+        )
+        box.run("mkdir build src/__pycache__; touch .env build/a src/__pycache__/a.pyc src/kept.pyc")
+        assert [change.path for change in box.changes()] == ["/project/src/kept.pyc"]
+    with pytest.raises(WitboxError, match="Add copy = true"):
+        Sandbox(mounts={"/project": {"path": folder, "exclude": [".env"]}})
+
+
+def test_commits_come_out_of_git_and_hooks_do_not(box, folder):
+    safe, unsafe = ["HEAD", "index", "objects/ab/cd", "refs/heads/main"], ["config", "hooks/pre-commit"]
+    for name in safe + unsafe:
+        box.write(f".git/{name}", "x")
+    box.write("src/.GIT", "gitdir: ../elsewhere")
+    flagged = [change.path for change in box.changes() if change.conflict]
+    assert flagged == [*(f"/project/.git/{name}" for name in unsafe), "/project/src/.GIT"]
+    box.apply(change for change in box.changes() if not change.conflict)
+    assert all((folder / ".git" / name).exists() for name in safe)
+
+
+def test_reviewing_on_the_command_line(project, cli, folder):
+    mount, script = f"{folder}:/p:copy", "cd /p; echo agent > notes.txt; rm src/app.py"
+    assert "2 changes in a copy mount went unsaved" in cli("run", "--mount", mount, script)[2]
+    assert cli("run", "--mount", mount, "--state", "s.db", script)[2] == ""
+    cli("run", "--state", "s.db", "touch /p/later")
+    assert "-note\n+agent\n" in cli("changes", "--state", "s.db")[1]
+    assert cli("apply", "--state", "s.db", "/p/src")[:2] == (0, "deleted /p/src/app.py\n")
+    (folder / "notes.txt").write_text("owner\n")
+    assert cli("apply", "--state", "s.db")[0] == 1
+    assert cli("apply", "--state", "s.db", "--skip-conflicts")[:2] == (0, "added /p/later\n")
+    assert sorted(listing(folder)) == ["later", "notes.txt", "src"]

@@ -179,9 +179,7 @@ def test_docstrings_describe_parameters():
     }
 
 
-@pytest.mark.parametrize(
-    "hint", [complex, dict[int, str], Tree, "Missing", list[datetime.date], [int]], ids=str
-)
+@pytest.mark.parametrize("hint", [complex, dict[int, str], Tree, "Missing", list[complex], [int]], ids=str)
 def test_an_unsupported_hint_names_the_parameter(hint):
     with pytest.raises(WitboxError, match="The parameter x of f"):
         identity(hint)
