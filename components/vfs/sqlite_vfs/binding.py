@@ -40,8 +40,14 @@ _io_methods = _bridge.malloc(13 * 4)
 
 def install() -> None:
     """Call it once, before any database is opened."""
-    on_files = [_close, _read, _write, _truncate, _sync, _size, _lock, _unlock, _is_reserved, _control]
-    on_files += [lambda file: _SECTOR_SIZE, lambda file: _POWERSAFE_OVERWRITE]
+    on_files: list[Callable[..., int | None]] = [_close, _read, _write, _truncate, _sync, _size, _lock]
+    on_files += [
+        _unlock,
+        _is_reserved,
+        _control,
+        lambda file: _SECTOR_SIZE,
+        lambda file: _POWERSAFE_OVERWRITE,
+    ]
     _bridge.handlers += map(_with_codes, [*on_files, _open, _delete, _access, _full_path, _randomness])
     functions = range(_bridge.first_function, _bridge.first_function + len(_bridge.handlers))
     view(_io_methods, 13 * 4)[:] = struct.pack("13I", 1, *functions[: len(on_files)])

@@ -94,7 +94,7 @@ class Database(File):
 
     def pragma(self, name: str, value: str | None) -> str | None:
         """Do what SQLite can't, and give the answer. With None, SQLite goes on to run the pragma itself."""
-        if name == "page_size" and value in map(str, PAGE_SIZES):
+        if name == "page_size" and value and value in list(map(str, PAGE_SIZES)):
             self._new_page_size = int(value)
         if name not in ("journal_mode", "wal_checkpoint"):
             return None

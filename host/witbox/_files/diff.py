@@ -92,7 +92,7 @@ def _search(
     paths: dict[int, _Path] = {}
     steps: list[tuple[int, int, _Path | None]] = [(*start, None)]
     for _ in range(reach + 1):
-        following = []
+        following: list[tuple[int, int, _Path | None]] = []
         for x, y, origin in steps:
             if x > end[0] or y > end[1] or (x - y in paths and paths[x - y].x >= x):
                 continue

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from witbox._files.project import opened, parents
 from witbox_registry.errors import WitboxError
@@ -60,7 +61,7 @@ class _Patterns:
     def __init__(self, lines: Iterable[str], *, strict: bool) -> None:
         from pathspec import GitIgnoreSpec
 
-        patterns = []
+        patterns: list[Any] = []
         for line in lines:
             try:
                 patterns += GitIgnoreSpec.from_lines([line]).patterns

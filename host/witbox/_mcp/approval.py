@@ -61,7 +61,7 @@ class _Conversation:
         if self._is_over:  # A background job has outlived the call, so nobody is listening.
             return False
         answer: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self.task.add_done_callback(lambda _: answer.done() or answer.set_result(False))
+        self.task.add_done_callback(lambda _: None if answer.done() else answer.set_result(False))
         self.questions.put_nowait((question, answer))
         return await answer
 

@@ -120,7 +120,7 @@ class Model(Record):
         try:
             return self._model.model_validate(super().to_python(given))
         except Exception as error:
-            problems = error.errors() if hasattr(error, "errors") else [{"msg": repr(error), "loc": ()}]
+            problems: Any = error.errors() if hasattr(error, "errors") else [{"msg": repr(error), "loc": ()}]
             raise Mismatch(f"{problems[0]['msg'].removesuffix('.')}.", *problems[0]["loc"]) from None
 
 

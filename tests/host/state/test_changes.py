@@ -253,10 +253,7 @@ def test_what_is_excluded_is_not_copied_and_is_never_a_change(folder):
         (folder / name).write_text(content)
     mounts = {"/project": {"path": folder, "copy": True, "exclude": [".env"], "gitignore": True}}
     with Sandbox(mounts=mounts, cwd="/project", secrets={"KEY": {"file": str(folder / ".env")}}) as box:
-        assert (
-            box.run("ls -A . src").stdout.split()
-            == [".:", ".gitignore", "notes.txt", "src", "src:", ".gitignore", "app.py"]
-        )
+        assert box.run("ls -A . src | xargs").stdout == ".: .gitignore notes.txt src src: .gitignore app.py\n"
         box.run("mkdir build src/__pycache__; touch .env build/a src/__pycache__/a.pyc src/kept.pyc")
         assert [change.path for change in box.changes()] == ["/project/src/kept.pyc"]
     with pytest.raises(WitboxError, match="Add copy = true"):
