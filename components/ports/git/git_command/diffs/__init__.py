@@ -1,0 +1,1 @@
+"""Comparing lines, files and trees, and printing the differences."""

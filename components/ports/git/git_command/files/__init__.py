@@ -1,0 +1,1 @@
+"""The working tree, and the rules that choose and convert its files."""

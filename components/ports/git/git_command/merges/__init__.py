@@ -1,0 +1,1 @@
+"""Three-way merges, and the operations that replay commits with them."""

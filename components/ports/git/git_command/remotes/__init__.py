@@ -1,0 +1,1 @@
+"""Exchanging objects and refs with other repositories."""

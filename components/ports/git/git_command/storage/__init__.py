@@ -1,0 +1,1 @@
+"""What lives in the `.git` folder: objects, refs, the index and settings."""
