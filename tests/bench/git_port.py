@@ -24,7 +24,7 @@ WRITING = ["git commit -qam Change", "git checkout -q HEAD~50", "rm -rf .git; gi
 MAKE = """
 git init -q; git config user.name Ada; git config user.email ada@example.com
 git add .; git commit -qm First
-for n in $(seq 199); do echo "# $n" | tee -a p7/f7.py >> p$((n % 50))/f$n.py; git commit -qam "Change $n"; done
+for n in $(seq 199); do echo "# $n" | tee -a p7/f7.py >> p$((n % 50))/f$n.py; git commit -qam "No. $n"; done
 git gc -q
 for n in $(seq 10); do echo changed >> p$n/f$n.py; done
 sleep 1; git status > /dev/null
