@@ -9,9 +9,10 @@ from typing import IO, TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from witbox._awaiting import ended, on_thread, start, streaming
 from witbox._kernel.operations import Listener
+from witbox._methods import File
 from witbox._result import Result
 from witbox._runtime.threads import Task
-from witbox._sandbox import File, Sandbox
+from witbox._sandbox import Sandbox
 from witbox._setup import Options
 from witbox_registry.errors import WitboxError
 

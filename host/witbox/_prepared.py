@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, Unpack
 
 from witbox._bytecode import compile_site
-from witbox._sandbox import File, Sandbox
+from witbox._methods import File
+from witbox._sandbox import Sandbox
 from witbox._setup import Options, Setup, host_path, plan_arguments
 from witbox_registry.errors import WitboxError
 from witbox_registry.install.planning import plan_for, plan_from_file
