@@ -65,4 +65,4 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/python
 	$(call install-with-extras,mcp)
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/python
-	$(call install-with-extras,dev langchain mcp pydantic-ai s3)
+	$(call install-with-extras,dev deepagents langchain mcp pydantic-ai s3)

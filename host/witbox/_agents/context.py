@@ -49,6 +49,7 @@ class Context:
     def files(self) -> View:
         """A model may do to a file only what its scripts may, and that can be less than the embedder may."""
         kernel = self.kernel
+        kernel.check_open()
         return View(kernel.files, [kernel.shell.package.grants], Special(kernel.catalog.names, {}))
 
     def absolute(self, path: str) -> bytes:

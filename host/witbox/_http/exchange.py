@@ -27,6 +27,8 @@ class Exchange:
     def __init__(self, process: Process) -> None:
         self.outcome: Head | Failure = Failure("connection-terminated")
         """Settled by the time that the link answers or closes."""
+        self.unfilled: list[str] = []
+        """The secrets whose placeholders went out in the URL or the body, where they are not replaced."""
         self._process, self._run, self._resources = process, process.run, process.resources
         self._resources.files.open_files.take(_FILES)
         self._ended = threading.Lock()
@@ -129,6 +131,12 @@ class Exchange:
         reply = fetch(self._resources.setup, permit, body, secrets)
         if self._recording:
             reply = self._recording.reply(permit.request, body, reply)
+        else:  # A replay has no secrets, and must print just what its recording did.
+            sent = (permit.request.path.encode(), body)
+            placeholders = self._resources.setup.secrets.placeholders.items()
+            self.unfilled = [
+                name for name, text in placeholders if any(text.encode() in part for part in sent)
+            ]
         try:
             permit.request.check_length(len(body))
             async with aclosing(reply):

@@ -236,6 +236,11 @@ def response(process: Process, future: _Future) -> dict[str, Any] | None:
     if received is None:
         return None
     future.taken, outcome = True, future.exchange.outcome
+    for name in future.exchange.unfilled:
+        process.complain(
+            f"witbox: warning: a secret is filled in only in headers, so the URL or the body had ${name}'s "
+            "placeholder.\n"
+        )
     if isinstance(outcome, Head) and "ok" in received:
         return {"ok": {"ok": _Response(outcome, received["ok"])}}
     failure = outcome if isinstance(outcome, Failure) else Failure("connection-terminated")

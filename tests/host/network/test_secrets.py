@@ -29,6 +29,7 @@ def keeper(online, server, other):
 def test_it_is_filled_in_only_in_headers(keeper, server):
     result = keeper().run('echo $TOKEN; curl -H "Authorization: Bearer $TOKEN" -d $TOKEN $URL/?$TOKEN')
     assert result.stdout == f"{PLACEHOLDER}\nhello\n"
+    assert "the URL or the body had $TOKEN's placeholder" in result.stderr
     (seen,) = server.seen
     assert seen.headers["authorization"] == f"Bearer {VALUE}"
     assert (seen.path, seen.body) == (f"/?{PLACEHOLDER}", PLACEHOLDER.encode())
