@@ -31,6 +31,7 @@ def wheels(tmp_path, monkeypatch):
         about = "live_lib-1.0.dist-info"
         wheel.writestr(f"{about}/METADATA", "Metadata-Version: 2.1\nName: live-lib\nVersion: 1.0\n")
         wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{about}/entry_points.txt", "[console_scripts]\nlive-tool = live_lib:main\n")
         wheel.writestr(f"{about}/RECORD", "")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(folder))
@@ -203,6 +204,7 @@ def test_pip_installs_a_library(wheels, tmp_path):
         assert box.run(use).exit_code == 1
         result = box.run(f"pip install -q 'live.lib>=1' && {use} && pip freeze")
         assert result.stdout == "Installed live-lib==1.0.\nfrom the wheel\nlive-lib==1.0\n", result
+        assert box.run("live-tool").stdout == "from the wheel\n"
         assert box.run("touch /usr/lib/python3/site-packages/x").exit_code == 1
         box.snapshot(tmp_path / "saved.db")
     with Sandbox.restore(tmp_path / "saved.db") as restored:
@@ -226,4 +228,5 @@ def test_a_missing_command_or_module_names_its_install_line(box):
     assert box.run("no-such-command").stderr.endswith("command not found\n")
     with Sandbox(installs=["ports:*", "python:pyyaml"]) as allowed:
         assert allowed.run("rg x").stderr.endswith("not found\nInstall it with: witbox install ports:rg\n")
+        assert allowed.run("python -c 'import yaml'").stderr.endswith("Install it with: pip install pyyaml\n")
         assert allowed.run("witbox search --module yaml").stdout == "Install it with: pip install pyyaml\n"

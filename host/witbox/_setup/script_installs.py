@@ -14,6 +14,7 @@ from witbox_registry.needs import Needs
 from witbox_registry.sandbox import catalogue
 from witbox_registry.sandbox.grants import capped
 from witbox_registry.sandbox.plan import Plan, Planned
+from witbox_registry.sandbox.python_ranges import PYPI
 
 
 class Request(NamedTuple):
@@ -135,11 +136,7 @@ def _read_package(word: str, allowed: InstallList, plan: Plan) -> list[str]:
     name = Name.parse(f"{namespace}:{short}") if namespace else _resolve(short, allowed)
     if not allowed.allows_package(name):
         raise _not_listed(str(name), allowed)
-    if (
-        str(name) not in allowed
-        and name.namespace == catalogue.PYPI
-        and catalogue.is_built_in(name.namespace)
-    ):
+    if str(name) not in allowed and name.namespace == PYPI and catalogue.is_built_in(name.namespace):
         raise Denied(
             f"{name} would be built from source, so the sandbox's `installs` list must name it in full."
         )
