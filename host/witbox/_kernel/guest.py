@@ -18,6 +18,8 @@ from witbox._streams.quota import Reservation
 
 _IMAGE = 32 << 20
 """Up to this much of a fresh instance is its snapshot, which all instances share and no limit counts."""
+_MAX_REUSED = 48 << 20
+"""A larger memory is not kept for reuse, since no limit counts it while it waits."""
 _STORE_COST = 1 << 20
 _CHILD_COST = 2 << 10
 """What the host keeps of a child until it is waited for."""
@@ -136,7 +138,7 @@ class Guest:
             and process.resources.may_rewind
             and process.tracer.allows_reuse
             and not process.providers
-            and self.store.memory <= _IMAGE
+            and self.store.memory <= _MAX_REUSED
         )
 
     def _memory_due(self) -> int:
