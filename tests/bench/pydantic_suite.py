@@ -26,9 +26,7 @@ FOR_THE_TESTS = [
     "pytest-run-parallel",
     "pytz",
 ]
-OPTIONS = (
-    "-q -o addopts= -p sample -p no:cacheprovider --assert=plain --tb=no --continue-on-collection-errors"
-)
+OPTIONS = "-q -o addopts= -p sample -p no:cacheprovider --tb=no --continue-on-collection-errors"
 PLUGIN = """
 import json, os
 import pytest
