@@ -13,7 +13,13 @@ from witbox_registry.wit.compat import breaking_changes
 from witbox_registry.wit.library import Library, Source, read_wit_files
 
 ROOT = Path(__file__).parents[2]
-NOT_BREAKS = (griffe.BreakageKind.ATTRIBUTE_CHANGED_VALUE,)  # It compares the source of each assignment.
+
+
+def is_real(breakage):
+    """griffe reads only source, so it objects to a changed assignment, or one that became a `def`."""
+    if breakage.kind is griffe.BreakageKind.OBJECT_CHANGED_KIND:
+        return (breakage.old_value, breakage.new_value) != (griffe.Kind.ATTRIBUTE, griffe.Kind.FUNCTION)
+    return breakage.kind is not griffe.BreakageKind.ATTRIBUTE_CHANGED_VALUE
 
 
 @pytest.mark.parametrize("package", ["witbox", "witbox_guest"])
@@ -25,7 +31,7 @@ def test_python_api(release, package):
         return loader.load(package, try_relative_path=False)
 
     breaks = griffe.find_breaking_changes(load(release.source), load(ROOT))
-    assert [each.explain() for each in breaks if each.kind not in NOT_BREAKS] == []
+    assert [each.explain() for each in breaks if is_real(each)] == []
 
 
 def test_command_line(release):
