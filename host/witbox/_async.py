@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Coroutine, Generator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Generator, Sequence
 from functools import partial, wraps
-from typing import IO, TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+from typing import IO, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from witbox._awaiting import ended, on_thread, start, streaming
 from witbox._kernel.operations import Listener
@@ -16,21 +16,20 @@ from witbox._sandbox import Sandbox
 from witbox._setup import Options
 from witbox_registry.errors import WitboxError
 
-if TYPE_CHECKING:
-    from witbox._agents.tool import ToolResult
-
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
 def _awaited(
-    method: Callable[Concatenate[Sandbox, P], T],
+    method: Callable[Concatenate[Sandbox, P], T], *, has_listeners: bool = False
 ) -> Callable[Concatenate[AsyncSandbox, P], Coroutine[Any, Any, T]]:
     """A method of `Sandbox` as one of `AsyncSandbox`, with the same signature and docs."""
 
     @wraps(method)
     async def awaited(self: AsyncSandbox, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await on_thread(partial(method, await self._sandbox(), *args, **kwargs))
+        listeners: Any = [kwargs.pop(name, None) for name in ("on_stdout", "on_stderr") if has_listeners]
+        work = partial(method, await self._sandbox(), *args, **kwargs)
+        return await (streaming(work, *listeners) if has_listeners else on_thread(work))
 
     return awaited
 
@@ -100,20 +99,6 @@ class AsyncSandbox:
         run = partial((await self._sandbox()).run, script, stdin=stdin, timeout=timeout, record=record)
         return await streaming(run, on_stdout, on_stderr)
 
-    async def call_tool(
-        self,
-        name: str,
-        arguments: Mapping[str, Any] | str,
-        *,
-        expose: str = "both",
-        timeout: float | None = None,
-        on_stdout: Listener | None = None,
-        on_stderr: Listener | None = None,
-    ) -> ToolResult:
-        """As `Sandbox.call_tool`. The listeners may be async."""
-        call = partial((await self._sandbox()).call_tool, name, arguments, expose=expose, timeout=timeout)
-        return await streaming(call, on_stdout, on_stderr)
-
     call = _awaited(Sandbox.call)
     call_json = _awaited(Sandbox.call_json)
     is_incomplete = _awaited(Sandbox.is_incomplete)
@@ -126,6 +111,7 @@ class AsyncSandbox:
     apply = _awaited(Sandbox.apply)
     instructions = _awaited(Sandbox.instructions)
     tool_schemas = _awaited(Sandbox.tool_schemas)
+    call_tool = _awaited(Sandbox.call_tool, has_listeners=True)
 
     async def close(self) -> None:
         """Stop whatever is running, and delete the private files. Cancelling this doesn't prevent it."""

@@ -20,7 +20,7 @@ Destination: TypeAlias = str | os.PathLike[str] | Callable[[dict[str, Any]], obj
 
 
 class Audit:
-    """An event is recorded before what it describes happens. If it can't be, the run fails."""
+    """Sends events to a file or a callback, each before it takes effect. If that fails, so does the run."""
 
     def __init__(self, destination: Destination) -> None:
         self._lock = threading.RLock()

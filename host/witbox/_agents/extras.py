@@ -7,7 +7,7 @@ from witbox_registry.errors import WitboxError
 
 
 class MissingExtra(WitboxError, ImportError):
-    pass
+    """An adapter was imported without the library that it adapts."""
 
 
 @contextmanager

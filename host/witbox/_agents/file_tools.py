@@ -32,6 +32,8 @@ Note = Annotated[str | None, "Something to know about this result."]
 
 @dataclass
 class Page:
+    """The result of `read_file`. As for the other results, `str` gives what a model is shown."""
+
     path: str
     content: str
     next_offset: Annotated[int | None, "Where the rest starts, if there is more."] = None
@@ -48,6 +50,8 @@ class Page:
 
 @dataclass
 class Written:
+    """The result of `write_file`."""
+
     path: str
     size: Annotated[int, "In bytes."]
     note: Note = None
@@ -58,6 +62,8 @@ class Written:
 
 @dataclass
 class Edited:
+    """The result of `edit_file`."""
+
     path: str
     replacements: int
     line: Annotated[int, "Where the first one starts."]

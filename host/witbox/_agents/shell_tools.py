@@ -21,6 +21,8 @@ _SETS_ERREXIT = re.compile(r"\bset\s+(-\w*e|-o\s+errexit)")
 
 @dataclass
 class Ran:
+    """The result of `run`."""
+
     stdout: str
     stderr: str
     exit_code: int

@@ -13,7 +13,7 @@ from witbox_registry.sandbox.resources import Mount
 
 
 class Exclusions:
-    """Paths start at the top of the folder. Ignore files are read from the real folder, not from a copy."""
+    """Says which paths of a copy mount are left out. It reads the real folder's ignore files."""
 
     def __init__(self, mount: Mount) -> None:
         self._top, self._follows_git = os.fsencode(mount.path), mount.gitignore

@@ -21,7 +21,7 @@ Skip = Callable[[str, bool], bool]
 
 
 class Node(NamedTuple):
-    """A folder comes just before what is in it."""
+    """A file, link or folder in a stream of them, where a folder comes just before what is in it."""
 
     depth: int
     """0 for what is directly in the top folder."""

@@ -27,6 +27,8 @@ class _Stub(BytesInput):
 
 
 class Special:
+    """Opens and lists the made-up files for one process, whose own descriptors are in /dev/fd."""
+
     def __init__(self, commands: Collection[str], descriptors: Mapping[int, Stream]) -> None:
         self._commands, self._descriptors = commands, descriptors
 

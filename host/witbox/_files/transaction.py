@@ -32,6 +32,8 @@ _PATIENCE = 60
 
 
 class Step(NamedTuple):
+    """One change to the real folder, which can be undone."""
+
     action: str
     """`add`, `replace` or `remove` for a file or a link, and `mkdir` or `rmdir` for a folder."""
     path: str
@@ -40,7 +42,7 @@ class Step(NamedTuple):
 
 
 class Transaction:
-    """Hold `exclusively` while there is one. Closing it without a `commit` undoes every step."""
+    """A set of steps on one folder. Closing it before `commit` undoes them. Hold `exclusively` meanwhile."""
 
     def __init__(self, top: bytes, name: bytes | None = None, steps: Sequence[Step] = ()) -> None:
         """With a `name`, take over the hidden folder and the `steps` of a process that was killed."""

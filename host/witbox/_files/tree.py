@@ -22,7 +22,7 @@ _PASSAGE = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 
 @dataclass(frozen=True, eq=False)
 class Zone:
-    """The private folder, a mount, or with no `host` folder, one that the host makes up."""
+    """A part of the guest's tree: the private folder, a mount, or with no `host` folder, a made-up one."""
 
     host: bytes | None
     writable: bool = False
@@ -62,6 +62,8 @@ class Place:
 
 
 class Tree:
+    """Resolves a guest's paths across the private folder, the mounts and the made-up folders."""
+
     def __init__(self, zones: Mapping[bytes, Zone]) -> None:
         self.zones = zones
         """By where each starts. The private folder starts at the empty path."""

@@ -27,6 +27,8 @@ _SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 
 class Volume(NamedTuple):
+    """The root or a mount, as `df` shows it."""
+
     path: bytes
     writable: bool
     size: int

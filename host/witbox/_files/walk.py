@@ -13,6 +13,8 @@ _GONE_OR_CLOSED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EACCES, errno
 
 
 class Found(NamedTuple):
+    """One entry that a walk has reached."""
+
     folder: int
     """A descriptor of the folder that holds it, good until the next step."""
     parents: list[bytes]

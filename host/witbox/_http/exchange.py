@@ -22,7 +22,7 @@ _JOURNAL_SECONDS = 5
 
 
 class Exchange:
-    """It takes in the request's body from the start, and sends nothing until it is given a permit."""
+    """Carries out one request. It takes in the body at once, and sends nothing until it has a permit."""
 
     def __init__(self, process: Process) -> None:
         self.outcome: Head | Failure = Failure("connection-terminated")

@@ -21,6 +21,8 @@ class Hangup(Exception):
 
 
 class Link:
+    """The host's end of that connection. It listens on a port of its own, for one request."""
+
     def __init__(self) -> None:
         self._listener = self._socket = socket.create_server(("127.0.0.1", 0))
         self._listener.setblocking(False)

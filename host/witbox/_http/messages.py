@@ -23,7 +23,7 @@ def size_of(headers: Headers) -> int:
 
 
 class Failure(Exception):
-    """Ends an exchange. It quotes nothing that a server said, since that may hold a secret."""
+    """Why an exchange failed. It quotes nothing that a server said, since that may hold a secret."""
 
     def __init__(self, code: str, denial: str | None = None) -> None:
         self.code = code
@@ -33,7 +33,7 @@ class Failure(Exception):
 
 
 class Timeouts(NamedTuple):
-    """Seconds. These are also the most that a guest may ask for: wasmtime gives up after 600 in all."""
+    """How many seconds a request may wait. The defaults are also the most: wasmtime gives up after 600."""
 
     connect: float = 60
     first_byte: float = 500
@@ -42,6 +42,8 @@ class Timeouts(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
+    """All of a guest's request but its body, parsed and checked."""
+
     method: str
     scheme: str
     host: str

@@ -9,7 +9,7 @@ from witbox_registry.sandbox.plan import Planned
 
 
 class Permit:
-    """It exists only for a request that each of `holders` is granted."""
+    """Proof that a request is granted to each of `holders`. Making one raises `Failure` if it is not."""
 
     def __init__(self, request: Request, holders: Sequence[Planned]) -> None:
         self.request, self._holders = request, holders

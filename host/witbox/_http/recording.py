@@ -15,6 +15,8 @@ _ABANDONED = {"abandoned": True}
 
 
 class Recording:
+    """Passes one request through the journal, which records its reply or supplies a recorded one."""
+
     def __init__(self, journal: RequestTracer, hold: Callable[[int, int], None]) -> None:
         """`hold` is told the size of each piece that is kept in memory, and of the body with it."""
         self._journal, self._hold = journal, hold

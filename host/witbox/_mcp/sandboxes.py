@@ -25,7 +25,7 @@ class _Entry:
 
 
 class Sandboxes:
-    """A sandbox opens at its first call. It closes when it is told to, or has been idle for too long."""
+    """A server's sandboxes. Each opens at its first call, and closes when told to or idle for too long."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup

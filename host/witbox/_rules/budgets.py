@@ -34,6 +34,8 @@ class Charge(NamedTuple):
 
 
 class Overdraft(NamedTuple):
+    """The cap that a charge would pass, and how much of it is spent already."""
+
     charge: Charge
     cap: Cap
     spent: Fraction

@@ -19,12 +19,16 @@ from witbox._values.shape import Mismatch, Shape, describe
 
 
 class Verdict(NamedTuple):
+    """Whether a condition holds for a call. `holds` is None if that could not be decided."""
+
     holds: bool | None
     reason: str = ""
     """If it doesn't hold, the fact about the arguments that shows it."""
 
 
 class Arguments(NamedTuple):
+    """A call's arguments, as a check gets them."""
+
     given: Mapping[str, Any]
     filled: Mapping[str, Any]
     """With a tool's defaults in place of what was left out."""

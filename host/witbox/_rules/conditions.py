@@ -43,7 +43,7 @@ class RuleError(WitboxError, TypeError):
 
 
 class Condition:
-    """Combine conditions with `&` and `|`, each in its own parentheses."""
+    """Something that a call's arguments must meet. Combine them with `&` and `|`, each in parentheses."""
 
     depth = 0
 
@@ -63,6 +63,8 @@ class Condition:
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Condition):
+    """A test of one argument against a value."""
+
     path: tuple[str, ...]
     operator: str
     operand: Any
@@ -96,6 +98,8 @@ class Comparison(Condition):
 
 @dataclass(frozen=True, eq=False)
 class Combination(Condition):
+    """Conditions joined by `and` or by `or`."""
+
     connective: Literal["and", "or"]
     parts: tuple[Condition, ...]
     depth: int = 1

@@ -13,6 +13,9 @@ class Param:
     """An argument of a call, or a part of one: `Param("amount")`, `Param("order.items.*.price")`.
 
     Comparing it with a value gives a condition for a `Rule`. A `*` stands for every item of a list.
+
+    Raises:
+        WitboxError: `path` is not a path, or it is compared with something that a rule can't test.
     """
 
     __slots__ = ("_path",)
@@ -39,15 +42,19 @@ class Param:
         return Comparison(self._path, "ge", value)
 
     def is_in(self, values: Collection[Scalar]) -> Condition:
+        """The value equals one of `values`."""
         return Comparison(self._path, "in", values)
 
     def not_in(self, values: Collection[Scalar]) -> Condition:
+        """The value is there, and equals none of `values`."""
         return Comparison(self._path, "not-in", values)
 
     def starts_with(self, prefix: str | bytes) -> Condition:
+        """Text or bytes that start with `prefix`."""
         return Comparison(self._path, "starts-with", prefix)
 
     def ends_with(self, suffix: str | bytes) -> Condition:
+        """Text or bytes that end with `suffix`."""
         return Comparison(self._path, "ends-with", suffix)
 
     def contains(self, part: Scalar) -> Condition:

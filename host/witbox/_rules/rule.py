@@ -11,8 +11,14 @@ from witbox._values.shape import describe
 class Rule:
     """What a function's calls must keep to.
 
-    Every condition must hold. `max_calls` caps the number of calls, and `total` the sum of a parameter
-    over all of them. Calls that meet the condition `approve`, or all if it is True, need approval.
+    Args:
+        *conditions: All of them must hold for a call, such as `Param("amount") <= 100`.
+        max_calls: The most calls that may be made.
+        total: For a parameter's path, the most that it may add up to over all calls.
+        approve: The calls that meet this condition need approval. With True, all do.
+
+    Raises:
+        WitboxError: An argument is invalid. A rule that doesn't fit its function fails when a sandbox opens.
     """
 
     def __init__(

@@ -29,6 +29,8 @@ _ANNEXED = {
 
 
 class Reader:
+    """Reads the files and keys of an open snapshot, and refuses one that is damaged or too new."""
+
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self.database, self.path = database, path
         database.execute("PRAGMA trusted_schema = OFF")

@@ -1,10 +1,11 @@
 """What witbox keeps in an AgentFS file: the files, and one key with the rest of a sandbox's state."""
 
+import json
 import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from witbox._files.filesystem import Contents
@@ -153,6 +154,9 @@ def _check_text(state: Entry) -> None:
             pending += entry.table().values()
         elif isinstance(entry.value, list):
             pending += entry.elements()
+        if entry.path == ("shell",) and texts:  # The standard shell's state is JSON too.
+            with suppress(ValueError, RecursionError):
+                pending.append(entry.child("state", json.dumps(json.loads(texts[0]), ensure_ascii=False)))
         for text in texts:
             try:
                 text.encode(errors="strict" if entry.path in (("lock",), ("shell",)) else "surrogateescape")

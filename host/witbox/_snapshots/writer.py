@@ -23,6 +23,8 @@ _CHUNK_SIZE = 4096
 
 
 class Writer:
+    """Fills an empty database with AgentFS's tables, and then with trees of files."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
         database.executescript(f"BEGIN; {Path(__file__).with_name('schema.sql').read_text()}")

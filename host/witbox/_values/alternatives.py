@@ -36,6 +36,8 @@ class Null(Shape):
 
 
 class Option(Shape):
+    """A value, or none."""
+
     def __init__(self, name: str, item: Shape) -> None:
         self.name = name
         # Bare, an inner none couldn't be told from an outer one.
@@ -166,6 +168,8 @@ def either(shapes: Sequence[Shape]) -> Shape:
 
 
 class Anything(Shape):
+    """Any value that JSON can hold, for a parameter that has no type."""
+
     name = "any"
     kinds = (type(None), bool, int, float, str, bytes, list, dict)
 

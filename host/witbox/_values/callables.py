@@ -36,6 +36,8 @@ class CallableSignature(Signature, ABC):
 
 
 class HintedSignature(CallableSignature):
+    """The signature of a Python function, read from its hints and its docstring."""
+
     def __init__(self, name: str, function: Callable[..., object]) -> None:
         try:
             self._declared = inspect.signature(function)

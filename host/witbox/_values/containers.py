@@ -62,6 +62,8 @@ class List(_Container):
 
 
 class Flags(List):
+    """A set of names, written as a list."""
+
     def __init__(self, name: str, labels: Sequence[str]) -> None:
         super().__init__(name, Choice("", labels))
         self._labels = labels

@@ -37,7 +37,7 @@ _PLAIN_DEFAULTS = (type(None), bool, int, float, str, bytes, enum.Enum, *cast(li
 
 
 class UnsupportedHint(Exception):
-    pass
+    """A type hint has no JSON form. The caller says whose hint it is."""
 
 
 class HintReader:

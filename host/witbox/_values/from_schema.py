@@ -32,6 +32,8 @@ _SCALARS: dict[str, Shape] = {
 
 @dataclass(frozen=True)
 class SchemaFunction:
+    """A function that takes its arguments as one dict, with the JSON Schemas that describe it."""
+
     invoke: Callable[[dict[str, Any]], Any]
     docs: str
     input_schema: Schema
@@ -44,6 +46,8 @@ class SchemaFunction:
 
 
 class SchemaSignature(CallableSignature):
+    """The signature of a `SchemaFunction`."""
+
     def __init__(self, name: str, function: SchemaFunction) -> None:
         self._function = function
         definitions: dict[str, None] = {}

@@ -20,7 +20,7 @@ _MAX_EXPONENT = 300
 
 
 class Parsed(String):
-    """Its canonical form is the text that its class writes for it."""
+    """A class that is written as text. The canonical form is the text that the class itself writes."""
 
     def __init__(
         self, name: str, parse: Callable[[str], object], example: str, schema_format: str = ""
@@ -54,6 +54,8 @@ class _Amount(float):
 
 
 class Decimal(Shape):
+    """A `decimal.Decimal`. Its canonical form is a number, so that rules can compare it and add it up."""
+
     name = "decimal"
     kinds = (int, float)
 

@@ -30,6 +30,8 @@ class Mismatch(Exception):
 
 
 class Shape(ABC):
+    """One type: it checks values, converts them to their canonical form, and gives its JSON Schema."""
+
     name: str
     """How the type is written, in WIT's notation."""
 

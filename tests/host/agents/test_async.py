@@ -218,3 +218,14 @@ def test_a_prepared_file_gives_its_authority_to_a_snapshot(project, cli):
     with prepared.open("state.db") as box:
         result = box.run("echo $name; seq 100")
     assert (result.stdout[:4], result.limit) == ("Ada\n", "output")
+
+
+async def test_call_tool_awaits_its_listeners():
+    heard = []
+
+    async def listen(data):
+        heard.append(data)
+
+    async with AsyncSandbox() as box:
+        await box.call_tool("run", {"script": "echo a"}, on_stdout=listen)
+    assert heard == [b"a\n"]

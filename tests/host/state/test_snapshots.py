@@ -267,3 +267,7 @@ def test_half_of_a_surrogate_pair_anywhere_is_a_clear_error(folder, file, half):
             with pytest.raises(WitboxError, match=r"state\.db") as raised:
                 Sandbox.restore(file, **options)
             assert str(raised.value).encode()
+        inside_the_shells = state.replace("saved", json.dumps(json.dumps(half)[1:-1])[1:-1])
+        database.execute("UPDATE kv_store SET value = ?", (inside_the_shells,))
+        with pytest.raises(WitboxError, match="half of a surrogate pair"):
+            Sandbox.restore(file, **options)
