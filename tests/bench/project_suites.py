@@ -23,10 +23,7 @@ from witbox_registry.pypi import Index
 PROJECTS = {
     "arrow": ("1.4.0", ["pytest-mock", "pytz", "simplejson"]),
     "click": ("8.5.1", []),
-    "filelock": ("4.7.0", ["pytest-asyncio", "pytest-mock", "pytest-timeout"]),
     "humanize": ("4.17.0", ["freezegun"]),
-    "loguru": ("0.8.0", ["colorama", "freezegun"]),
-    "platformdirs": ("4.16.0", ["appdirs", "pytest-mock"]),
     "python-dotenv": ("1.2.4", ["click"]),
     "tenacity": ("9.2.1", ["typeguard"]),
     "tqdm": ("4.70.2", ["pytest-asyncio", "pytest-timeout"]),

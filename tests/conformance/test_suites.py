@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-BARS = {"bash": 98, "commands": 95, "awk": 99, "jq": 97, "oneliners": 98, "reports": 100}
+BARS = {"bash": 98, "commands": 95, "awk": 99, "jq": 97, "oneliners": 98, "reports": 100, "faults": 100}
 
 
 @pytest.mark.parametrize("suite", BARS)
