@@ -107,6 +107,7 @@ class Service:
         try:
             return work(self._ready_guest(process))
         except Crashed as crash:
+            process.poll()  # What it printed through WASI may still be in a pipe.
             printed = log.finish()
             raise _headlined(crash, process.name, printed) from None
         finally:

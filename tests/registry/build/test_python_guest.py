@@ -152,6 +152,10 @@ def test_an_exception_shows_only_the_authors_frames(box, script):
     assert "ZeroDivisionError" in result.stderr and "witbox_guest" not in result.stderr
 
 
+def test_an_exception_is_the_headline_of_the_crash(box):
+    assert "sampler crashed: ZeroDivisionError" in box.run("sampler misbehave --how divide").stderr
+
+
 def test_a_result_of_the_wrong_type_is_named(box):
     assert (
         "an item of the result of misbehave is of type str"
