@@ -11,7 +11,8 @@ from support.gnu import ENVIRONMENT
 from witbox import Sandbox
 
 READING = """
-    t status; t log --all --graph --stat -p --decorate; t blame src/n.txt; t grep -n five HEAD; t describe
+    t status; t status -s; t status --porcelain
+    t log --all --graph --stat -p --decorate; t blame src/n.txt; t grep -n five HEAD; t describe
     t diff side; t branch -av; t show v1; t fsck --no-dangling
 """
 
@@ -25,7 +26,8 @@ def box():
 @pytest.mark.parametrize(
     "packing",
     [
-        "git gc -q --aggressive",
+        "git notes add -m Noted HEAD~1; git gc -q --aggressive",
+        "git init -q inner; (cd inner; put a); save Inner 2> /dev/null; echo x | tee inner/a > inner/b",
         (
             "git repack -qad; put later; git repack -qd; git multi-pack-index write; "
             "git update-index --index-version 4"

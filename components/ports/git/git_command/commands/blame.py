@@ -1,6 +1,5 @@
 """`git blame`."""
 
-import re
 import time
 from collections.abc import Iterator
 
@@ -16,15 +15,13 @@ from git_command.files.worktree import Worktree
 from git_command.history import revisions
 from git_command.history.ancestry import hidden
 from git_command.history.blame import Blame, Origin, Version
+from git_command.history.line_log import parse_lines
 from git_command.history.pretty import Mailmap
 from git_command.options import Args
-from git_command.patterns import compile_regex
 from git_command.storage.objects import ZERO
 from git_command.storage.people import Person
 from git_command.storage.repository import Repository
-from git_command.text import plural, quote, say
-
-_PLACE = r"(\^?/(?:[^/\\]|\\.)*/|[-+]?\d{0,9})"
+from git_command.text import quote, say
 
 
 @command()
@@ -71,7 +68,9 @@ def blame(repo: Repository, args: Args) -> None:
     if not entry or entry.kind != "blob":
         raise Fatal(f"no such path '{path}' in {names[0] if names else 'HEAD'}")
     lines = [decode(line).removesuffix("\n") for line in split_lines(repo.objects.content(entry))]
-    numbers = sorted({n for text in args.all("-L") for n in _range(text, lines, path)}) or range(len(lines))
+    numbers = sorted({n for text in args.all("-L") for n in parse_lines(text, lines, path)}) or range(
+        len(lines)
+    )
     boundary = hidden(repo.objects, [head], exclude)
     method = Method(whitespace="ignore-all-space" if "-w" in args else None)
     search = Blame(repo.objects, method, boundary, first_parent="--first-parent" in args)
@@ -81,39 +80,6 @@ def blame(repo: Repository, args: Args) -> None:
         numbers, report.porcelain() if args.any("-p", "--line-porcelain") else report.columns(), strict=True
     ):
         say(prefix + lines[number])
-
-
-def _range(text: str, lines: list[str], path: str) -> range:
-    def find(pattern: str, start: int, only: str = "") -> int:
-        wanted = compile_regex(pattern, None)
-        for at in range(start, len(lines)):
-            if re.match(only, lines[at]) and wanted.search(lines[at]):
-                return at + 1
-        raise Fatal(f"-L parameter '{pattern}' starting at line {start + 1}: no match")
-
-    if text.startswith(":"):
-        first = find(text[1:], 0, "[A-Za-z_$]")
-        return range(
-            first - 1,
-            next((n for n in range(first, len(lines)) if re.match("[A-Za-z_$]", lines[n])), len(lines)),
-        )
-    if (
-        not (parts := re.fullmatch(f"{_PLACE}(?:,{_PLACE})?", text))
-        or parts[1][:1] in ("+", "-")
-        or parts[2] in ("+", "-")
-    ):
-        raise UsageError(f"invalid -L range '{text}'")
-    start, end = parts[1], parts[2] or ""
-    first = find(start.lstrip("^")[1:-1], 0) if "/" in start else int(start or 1)
-    if not 0 < first <= len(lines):
-        raise Fatal(
-            f"file {path} has only {plural(len(lines), 'line')}" if first else "-L invalid line number: 0"
-        )
-    if end[:1] in ("+", "-"):
-        last = first + int(end) - (1 if end[0] == "+" else -1)
-    else:
-        last = find(end[1:-1], first) if "/" in end else int(end or len(lines))
-    return range(max(min(first, last), 1) - 1, min(max(first, last), len(lines)))
 
 
 class _Report:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from unixkit.errors import UsageError
-from unixkit.streams import stdout
+from unixkit.streams import decode, stdout
 
 from git_command.commands.declare import command
 from git_command.diffs.options import DIFF_OPTIONS, parse_diff_options
@@ -12,7 +12,10 @@ from git_command.diffs.printing import Differ
 from git_command.errors import Fatal, Unsupported
 from git_command.files.pathspec import Pathspec
 from git_command.history import revisions
+from git_command.history.ancestry import reachable, topological
+from git_command.history.blame import find_version
 from git_command.history.graph import Graph
+from git_command.history.line_log import LineLog, parse_lines
 from git_command.history.pretty import PRETTY_OPTIONS, Pretty, Visit
 from git_command.history.printing import LogPrinter
 from git_command.history.revisions import Tip
@@ -20,7 +23,7 @@ from git_command.history.walk import WALK_OPTIONS, Walk
 from git_command.options import Args
 from git_command.storage.objects import FOLDER, ZERO
 from git_command.storage.repository import Repository
-from git_command.text import say
+from git_command.text import lines_of, say
 
 _MERGE_OPTIONS = """
   -m                       compare a merge with each parent
@@ -70,6 +73,21 @@ def _print_walk(
         printer.print(commit)
 
 
+def _print_lines(repo: Repository, args: Args, printer: LogPrinter, tips: list[Tip]) -> None:
+    starts = [revisions.resolve(repo, tip.id) for tip in tips if not tip.excluded]
+    if len(starts) != 1 or len(args.all("-L")) > 1 or args.paths or args.any("--graph", "--stat"):
+        raise Unsupported("-L with several ranges or starting points, or with paths, --graph or --stat,")
+    text, _, typed = args.get("-L", "").rpartition(":")
+    if not (text and (version := find_version(repo.objects, starts[0], repo.from_root(typed)))):
+        raise Fatal(f"-L needs RANGE:FILE, and a file that is in the commit: {args.get('-L')}")
+    lines = lines_of(decode(repo.objects.content(version.entry)))
+    followed = LineLog(repo.objects, version, parse_lines(text, lines, version.path))
+    walk, excluded = Walk(repo, tips, Pathspec(), args), [tip.id for tip in tips if tip.excluded]
+    history = topological(list(reachable(repo.objects, starts, excluded)), lambda c: c.parents, None)
+    for commit in walk.limited(filter(walk.shows, followed.touching(history))):
+        printer.print_with(commit, b"" if "-s" in args else b"\n" + followed.patches.get(commit.id, b""))
+
+
 def print_reflog(repo: Repository, args: Args, pretty: Pretty, tips: list[Tip], pathspec: Pathspec) -> None:
     if args.any("--graph", "--reverse"):
         raise Fatal("--graph and --reverse cannot be used with a reflog")
@@ -97,11 +115,15 @@ def print_reflog(repo: Repository, args: Args, pretty: Pretty, tips: list[Tip], 
 def log(repo: Repository, args: Args) -> None:
     """usage: git log [OPTION]... [REVISION]... [--] [PATHSPEC]...
     List commits, the newest first.
+
+      -L RANGE:FILE            those that changed these lines, with a RANGE as for blame
     """
     tips, pathspec = _tips(repo, args)
     pretty = Pretty.parse(repo, args, repo.config.get("format.pretty", "medium"))
     if "-g" in args:
         print_reflog(repo, args, pretty, tips, pathspec)
+    elif "-L" in args:
+        _print_lines(repo, args, _printer(repo, args, pretty, pathspec), tips)
     else:
         _print_walk(repo, args, _printer(repo, args, pretty, pathspec), tips, pathspec)
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from unixkit.options import parse_choice
-
 from git_command.commands.declare import command
 from git_command.diffs.changes import Change, staged_changes, unstaged_changes
 from git_command.diffs.options import DiffOptions
@@ -18,7 +16,7 @@ from git_command.options import Args
 from git_command.storage.index import Stages
 from git_command.storage.objects import SUBMODULE, ZERO, Entry
 from git_command.storage.refs import STASH
-from git_command.storage.repository import Repository
+from git_command.storage.repository import Repository, open_at
 from git_command.text import quote, say
 
 _LABELS = {"A": "new file", "D": "deleted", "M": "modified", "R": "renamed", "T": "typechange"}
@@ -65,6 +63,10 @@ class Status:
             self.staged, self.unstaged = (
                 find_renames(repo.objects, each) for each in (self.staged, self.unstaged)
             )
+        self._inner = dict(_changed_submodules(tree, pathspec))
+        for path in self._inner.keys() - {change.path for change in self.unstaged}:
+            self.unstaged.append(Change(path, tree.index.entries[path], tree.index.entries[path]))
+        self.unstaged.sort(key=lambda change: change.path)
         self.others = Found([], [])
         if self._mode != "no":
             self.others = find_untracked(tree, pathspec, folders=self._mode != "all", ignored=ignored)
@@ -81,9 +83,9 @@ class Status:
         if not self._head:
             yield f"\n{first}\n"
         unstage = [
-            '"git restore --staged <file>..." to unstage'
+            'use "git restore --staged <file>..." to unstage'
             if self._head
-            else '"git rm --cached <file>..." to unstage'
+            else 'use "git rm --cached <file>..." to unstage'
         ]
         unstage = [] if repo.read("MERGE_HEAD") or repo.read("CHERRY_PICK_HEAD") else unstage
         yield from self._section("Changes to be committed", unstage, map(self._change, self.staged))
@@ -93,19 +95,17 @@ class Status:
         rows = (
             f"{_conflict(stages)[1] + ':':<17}{self._name(path)}" for path, stages in self.conflicts.items()
         )
-        yield from self._section("Unmerged paths", [*unstage, f'"git {how} to mark resolution'], rows)
+        yield from self._section("Unmerged paths", [*unstage, f'use "git {how} to mark resolution'], rows)
         verb = "add" if all(change.new for change in self.unstaged) else "add/rm"
         advice = [
-            f'"git {verb} <file>..." to update what will be committed',
-            '"git restore <file>..." to discard changes in working directory',
+            f'use "git {verb} <file>..." to update what will be committed',
+            'use "git restore <file>..." to discard changes in working directory',
         ]
-        rows = (
-            self._change(c) + " (new commits)" * (c.status == "M" and _is_submodule(c.new))
-            for c in self.unstaged
-        )
+        advice += ["commit or discard the untracked or modified content in submodules"] * bool(self._inner)
+        rows = (self._change(change) + self._remarks(change) for change in self.unstaged)
         yield from self._section("Changes not staged for commit", advice, rows)
         for title, add, paths in zip(("Untracked", "Ignored"), ("add", "add -f"), self.others, strict=True):
-            advice = [f'"git {add} <file>..." to include in what will be committed']
+            advice = [f'use "git {add} <file>..." to include in what will be committed']
             yield from self._section(f"{title} files", advice, map(self._name, paths))
         yield from self._conclusion()
 
@@ -113,10 +113,17 @@ class Status:
         names = " -> ".join(map(self._name, filter(None, [change.source, change.path])))
         return f"{_LABELS[change.status] + ':':<12}{names}"
 
+    def _remarks(self, change: Change) -> str:
+        has_moved = change.status == "M" and _is_submodule(change.new) and change.old != change.new
+        remarks = ["new commits"] * has_moved + [
+            f"{kind} content" for kind in self._inner.get(change.path, [])
+        ]
+        return f" ({', '.join(remarks)})" if remarks else ""
+
     def _section(self, title: str, advice: list[str], rows: Iterable[str]) -> Iterator[str]:
         if lines := [f"\t{row}" for row in rows]:
             advice = advice if self._repo.config.flag("advice.statusHints", True) else []
-            yield from (f"{title}:", *(f"  (use {text})" for text in advice), *lines, "")
+            yield from (f"{title}:", *(f"  ({text})" for text in advice), *lines, "")
 
     def _conclusion(self) -> Iterator[str]:
         if self.staged or (self._repo.read("MERGE_HEAD") and not self.conflicts):
@@ -156,6 +163,8 @@ class Status:
                 if path in self.conflicts
                 else "".join(c.status if c else " " for c in sides)
             )
+            if relative and path in self._inner and sides[1] and sides[1].old == sides[1].new:
+                code = code[0] + ("m" if "modified" in self._inner[path] else "?")
             names = [*(name(c.source) for c in sides if c and c.source), name(path)]
             yield f"{code} " + ("\0".join(names[::-1]) if zero else " -> ".join(names))
         for code, paths in zip(("??", "!!"), self.others, strict=True):
@@ -188,6 +197,19 @@ class Status:
             yield from (f"{code} {name(path)}" for path in paths)
 
 
+def _changed_submodules(tree: Worktree, pathspec: Pathspec) -> Iterator[tuple[str, list[str]]]:
+    """Those with files that are `modified` or `untracked`."""
+    for path in pathspec.select(
+        path for path, entry in tree.index.entries.items() if entry.mode == SUBMODULE
+    ):
+        if tree.is_folder(path) and (inner := open_at(f"{tree.root}/{path}")) and inner.top:
+            found = Status(Worktree(inner), Pathspec())
+            kinds = ["modified"] * bool(found.staged or found.unstaged) + ["untracked"] * bool(
+                found.others.untracked
+            )
+            yield from [(path, kinds)] if kinds else []
+
+
 def _is_submodule(entry: Entry | None) -> bool:
     return entry is not None and entry.mode == SUBMODULE
 
@@ -209,7 +231,6 @@ def status(repo: Repository, args: Args) -> None:
       -b, --branch             in those forms, also the branch and its upstream
       -u[MODE], --untracked-files[=MODE]  no, normal or all
       --ignored[=MODE]         also ignored files: traditional or no
-      --ignore-submodules[=WHEN]  dirty or untracked, which is always so
       --renames
       --no-renames
       --show-stash
@@ -218,8 +239,6 @@ def status(repo: Repository, args: Args) -> None:
     """
     untracked = args.choice("-u", ("no", "normal", "all"), "all") if "-u" in args else ""
     ignored = "--ignored" in args and args.choice("--ignored", ("traditional", "no")) != "no"
-    if "--ignore-submodules" in args:
-        parse_choice(args.get("--ignore-submodules") or "all", ("dirty", "untracked"), "--ignore-submodules")
     tree, zero = Worktree(repo), "-z" in args
     renames = args.toggle("--renames", repo.config.flag("status.renames", True))
     found = Status(tree, Pathspec.parse(repo, args.words), untracked, ignored=ignored, renames=renames)

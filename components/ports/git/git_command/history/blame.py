@@ -23,6 +23,24 @@ class Origin(NamedTuple):
     previous: Version | None
 
 
+def find_version(objects: Objects, commit: str, path: str) -> Version | None:
+    entry = objects.find(objects.tree_of(commit), path)
+    return Version(commit, path, entry) if entry and entry.mode != FOLDER else None
+
+
+def earlier_versions(objects: Objects, parents: list[str], version: Version) -> list[Version]:
+    """The file in each parent that has it, under this name or another."""
+    found = []
+    for parent in parents:
+        if same := find_version(objects, parent, version.path):
+            found.append(same)
+            continue
+        removed = [c for c in compare_commits(objects, parent, version.commit) if c.status == "D"]
+        changes = find_renames(objects, [*removed, Change(version.path, None, version.entry)])
+        found += [Version(parent, c.source, c.old) for c in changes if c.source and c.old]
+    return found
+
+
 class Blame:
     """The search stops at the commits in `boundary`."""
 
@@ -47,7 +65,9 @@ class Blame:
         if parents is None:
             self._suspect(start, pairs)
         else:
-            self._pass_on(start, pairs, [v for id in parents if (v := self._version(id, start.path))])
+            self._pass_on(
+                start, pairs, [v for id in parents if (v := find_version(self._objects, id, start.path))]
+            )
         for commit in self._queue:
             self._queue.seen.remove(commit.id)  # With clocks that were wrong, it may be reached again.
             for version, pairs in self._suspects.pop(commit.id).items():
@@ -60,22 +80,9 @@ class Blame:
             self._suspects.setdefault(version.commit, {}).setdefault(version, []).extend(pairs)
             self._queue.add([version.commit])
 
-    def _version(self, commit: str, path: str) -> Version | None:
-        entry = self._objects.find(self._objects.tree_of(commit), path)
-        return Version(commit, path, entry) if entry and entry.mode != FOLDER else None
-
     def _earlier(self, commit: Commit, version: Version) -> list[Version]:
-        found = []
-        for parent in (
-            [] if commit.id in self._boundary else commit.parents[: 1 if self._first_parent else None]
-        ):
-            if same := self._version(parent, version.path):
-                found.append(same)
-                continue
-            removed = [c for c in compare_commits(self._objects, parent, commit.id) if c.status == "D"]
-            changes = find_renames(self._objects, [*removed, Change(version.path, None, version.entry)])
-            found += [Version(parent, c.source, c.old) for c in changes if c.source and c.old]
-        return found
+        parents = commit.parents[: 1 if self._first_parent else None]
+        return [] if commit.id in self._boundary else earlier_versions(self._objects, parents, version)
 
     def _pass_on(self, version: Version, pairs: list[tuple[int, int]], earlier: list[Version]) -> None:
         if same := next((other for other in earlier if other.entry.id == version.entry.id), None):

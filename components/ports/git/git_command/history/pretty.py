@@ -14,7 +14,7 @@ from unixkit.streams import decode, encode
 from git_command.errors import Fatal
 from git_command.options import Args
 from git_command.storage import disk, refs
-from git_command.storage.objects import Commit
+from git_command.storage.objects import Commit, Snapshot
 from git_command.storage.people import Person
 from git_command.storage.refs import HEADS, REMOTES, STASH, TAGS, LogEntry
 from git_command.storage.repository import Repository
@@ -98,6 +98,7 @@ class Pretty:
     length: int | None = None
     decorate: str = ""
     with_parents: bool = False
+    with_notes: bool = False
 
     @classmethod
     def parse(cls, repo: Repository, args: Args, default: str = "medium") -> "Pretty":
@@ -116,8 +117,9 @@ class Pretty:
             name, template = "tformat", text
         decorate = args.choice("--decorate", ("short", "full", "auto", "no"), "short")
         decorate = decorate if args.toggle("--decorate", False) and decorate in ("short", "full") else ""
+        with_notes = last is None and "--no-notes" not in args
         abbreviated = args.toggle("--abbrev-commit", "--oneline" in args)
-        return cls(repo, name, template, date, abbreviated, None, decorate, "--parents" in args)
+        return cls(repo, name, template, date, abbreviated, None, decorate, "--parents" in args, with_notes)
 
     @property
     def is_terminated(self) -> bool:
@@ -176,7 +178,18 @@ class Pretty:
         message = "\n".join(line.rstrip(" \t\r") for line in commit.message.split("\n")).strip("\n")
         message = message.partition("\n\n")[0] if self.name == "short" else message
         message = message if self.name in ("short", "raw") else message.expandtabs()
-        return "\n".join([*lines, "", *(f"    {line}" for line in lines_of(message))]).rstrip(" \n") + "\n"
+        text = "\n".join([*lines, "", *(f"    {line}" for line in lines_of(message))]).rstrip(" \n") + "\n"
+        if self.with_notes and (note := self._note(commit)):
+            text += "\nNotes:\n" + "".join(f"    {line}\n" for line in lines_of(note))
+        return text
+
+    def _note(self, commit: Commit) -> str:
+        return decode(self.repo.objects.content(self._notes.get(commit.id)))
+
+    @cached_property
+    def _notes(self) -> Snapshot:
+        files = self.repo.objects.files(self.repo.refs.read("refs/notes/commits"))
+        return {path.replace("/", ""): entry for path, entry in files.items()}
 
     def _selector(self, visit: Visit, name: str = "") -> str:
         return f"{name or visit.name}@{{{visit.entry.person.date(self.date) if self.date else visit.number}}}"
@@ -226,6 +239,8 @@ class Pretty:
             case (("d" | "D") as letter, _):
                 names = ", ".join(self._decorations.get(commit.id, []))
                 return f" ({names})" if names and letter == "d" else names
+            case "N", _:
+                return self._note(commit)
             case "G", "?":
                 return "E" if commit.field("gpgsig") else "N"
             case "x", digits:

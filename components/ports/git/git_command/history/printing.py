@@ -73,6 +73,10 @@ class LogPrinter:
         elif sides and sides[0]:
             self._diff(sides[0])
 
+    def print_with(self, commit: Commit, patch: bytes) -> None:
+        self._message(commit, None)
+        self._lines([patch])
+
     def _side(self, commit: Commit) -> str:
         return ("<" if commit.id in self.walk.left else ">") if self.walk and self.marks_sides else ""
 

@@ -1,7 +1,9 @@
 """Merging whole sets of files, following renames, with the conflicts and messages of git's `ort` strategy."""
 
+import os
 import stat
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from unixkit.errors import UsageError
@@ -51,6 +53,7 @@ class Merge:
         self._sides = [dict(base), dict(ours), dict(theirs)]
         self._names: dict[str, tuple[str, str, str]] = {}
         self._follow_renames()
+        self._follow_folders(base, ours, theirs)
         base, ours, theirs = self._sides
         for path in sorted({*base, *ours, *theirs}):
             self._merge_path(path, (base.get(path), ours.get(path), theirs.get(path)))
@@ -104,6 +107,31 @@ class Merge:
             else:
                 base[new], ours[new], theirs[new] = base.pop(old), ours.pop(mine), theirs.pop(other)
                 self._names[new] = (old, mine, other)
+
+    def _follow_folders(self, *originals: Snapshot) -> None:
+        """A file that one side added to a folder that the other renamed goes along, but as a conflict."""
+        setting = self._repo.config.get("merge.directoryRenames", "conflict")
+        for adder, renamer in ((1, 2), (2, 1)) if setting != "false" else ():
+            added = (originals[adder].keys() - originals[0].keys()) & self._sides[adder].keys()
+            gone = _folders(added) & _folders(originals[0]) - _folders(originals[renamer]) if added else set()
+            moves = _renamed_folders(self._repo, originals[0], originals[renamer], gone) if gone else {}
+            for path in sorted(added - self._names.keys()):
+                folder = next(filter(moves.__contains__, disk.parents(path)), None)
+                new = folder and os.path.join(moves[folder], path.removeprefix(f"{folder}/"))
+                if not new or any(new in side for side in self._sides):
+                    continue
+                entry = self._sides[adder][new] = self._sides[adder].pop(path)
+                told = f"{path} added in {self._labels[adder]} inside a directory that was renamed in "
+                told += self._labels[renamer]
+                if setting == "true":
+                    self._messages.append((new, f"Path updated: {told}; moving it to {new}."))
+                else:
+                    stages = (None, entry, None) if adder == 1 else (None, None, entry)
+                    self._conflict(
+                        new,
+                        stages,
+                        f"(file location): {told}, suggesting it should perhaps be moved to {new}.",
+                    )
 
     def _renamed_twice(self, old: str, mine: str, other: str) -> None:
         base, ours, theirs = self._sides
@@ -191,14 +219,29 @@ class Merge:
         self._messages.append((path, f"CONFLICT (distinct types): {told}"))
 
     def _move_files_aside(self) -> None:
-        folders = {folder for path in self.files for folder in disk.parents(path)}
-        for path in sorted(folders & self.files.keys()):
+        for path in sorted(_folders(self.files).intersection(self.files)):
             side = 1 if path in self._ours else 2
             aside = self._aside(path, side)
             entry = self.files[aside] = self.files.pop(path)
             stages = self.conflicts.pop(path, (None, entry, None) if side == 1 else (None, None, entry))
             told = f"directory in the way of {path} from {self._labels[side]}; moving it to {aside} instead."
             self._conflict(aside, stages, f"(file/directory): {told}")
+
+
+def _folders(paths: Iterable[str]) -> set[str]:
+    return {folder for path in paths for folder in disk.parents(path)}
+
+
+def _renamed_folders(repo: Repository, old: Snapshot, new: Snapshot, gone: set[str]) -> dict[str, str]:
+    """Where most of the files of each folder that is gone have moved to."""
+    votes: dict[str, Counter[str]] = {folder: Counter() for folder in gone}
+    for change in find_renames(repo.objects, compare(old, new)):
+        pairs = zip(disk.parents(change.source or ""), [*disk.parents(change.path), ""], strict=False)
+        for before, after in pairs:
+            votes.get(before, Counter())[after] += 1
+            if os.path.basename(before) != os.path.basename(after):
+                break
+    return {folder: places.most_common(1)[0][0] for folder, places in votes.items() if places}
 
 
 def common_files(repo: Repository, bases: Sequence[str], depth: int = 1) -> Snapshot:

@@ -9,6 +9,7 @@ from functools import partial
 
 from dulwich import pack
 from dulwich.object_format import SHA1
+from dulwich.object_store import DiskObjectStore
 
 _DELTA_CACHE = 24 << 20
 _FIRST_READ = 1 << 12
@@ -42,5 +43,7 @@ class _PackFile(pack.PackData):
         return unpacked
 
 
-def read_lazily(each: pack.Pack) -> None:
-    each._data_load = partial(_PackFile, each._data_path)
+def read_lazily(store: DiskObjectStore) -> None:
+    store._use_midx = False  # dulwich would look for that file again for every object.
+    for each in store.packs:
+        each._data_load = partial(_PackFile, each._data_path)

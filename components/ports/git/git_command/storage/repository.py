@@ -3,6 +3,8 @@
 import os
 from functools import cached_property
 
+# `Repo` would import these on every run, and not once in the build.
+from dulwich import bitmap, commit_graph, worktree  # noqa: F401
 from dulwich.repo import Repo
 
 from git_command.errors import Fatal, Unsupported
@@ -39,8 +41,7 @@ class Repository:
         self._index_file = index_file or f"{git_dir}/index"
 
     def _open_objects(self) -> Objects:
-        for pack in self.backend.object_store.packs:
-            packs.read_lazily(pack)
+        packs.read_lazily(self.backend.object_store)
         return Objects(self.backend.object_store, [id.decode() for id in self.backend.get_shallow()])
 
     def _refuse_unknown_features(self) -> None:
