@@ -39,12 +39,20 @@ def test_a_packed_repository_on_a_read_only_mount(real, sandboxed, tmp_path, pac
         f"forked; git tag -am One v1 HEAD~1; git merge -q side -m M; {packing}; echo x >> README.md; "
         "touch u\n"
     )
-    wanted = real(tmp_path, made + READING)
+    real(tmp_path, made)
+    wanted = real(tmp_path, READING)
     with Sandbox(["ports:git"], env=ENVIRONMENT, mounts={"/src": tmp_path / "r"}) as box:
         assert sandboxed(box, "/workspace", f"cd /src\n{READING}") == wanted
         refused = box.run("git -C /src add u")
         assert (refused.exit_code, "Read-only file system" in refused.stderr) == (128, True)
         assert box.run("git clone -q /src /tmp/copy && git -C /tmp/copy describe").stdout.startswith("v1-")
+
+
+def test_in_a_copy_files_of_equal_size_and_time_are_told_apart(real, tmp_path):
+    real(tmp_path, "mkdir d; echo 1 > d/a; echo 2 > d/b; touch -d 2020-01-01 d/?; save Two; git gc -q")
+    with Sandbox(["ports:git"], mounts={"/src": {"path": tmp_path / "r", "copy": True}}) as box:
+        assert box.run("cd /src; git status -s").stdout == ""
+        assert box.run("cp -p d/a d/b; git status -s").stdout == " M d/b\n"
 
 
 @pytest.mark.parametrize("start", ["git rebase main", "git merge main", "git cherry-pick main~1 main"])

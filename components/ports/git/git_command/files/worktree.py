@@ -26,6 +26,7 @@ class Worktree:
         self._real_folders = {"": True}
         self._stamps: dict[str, Stamp] = {}  # Each from just before its file was read.
         self._learned = False
+        self._copied = {"": self._copy_time(os.stat(self.root), (0, 0))}
 
     @cached_property
     def attributes(self) -> Attributes:
@@ -48,7 +49,25 @@ class Worktree:
         if path not in self._real_folders:
             status = self.status(path)
             self._real_folders[path] = status is not None and stat.S_ISDIR(status.st_mode)
+            if status:
+                self._copied[path] = self._copy_time(
+                    status, self._copied.get(path.rpartition("/")[0], (0, 0))
+                )
         return self._real_folders[path]
+
+    def _copy_time(self, folder: os.stat_result, outer: tuple[int, int]) -> tuple[int, int]:
+        """When a folder was copied here, or else the one around it. Copying puts the old times back last."""
+        stamp = Stamp.of(folder)
+        return max(stamp.changed, outer) if stamp.modified <= self.index.written < stamp.changed else outer
+
+    def _is_unchanged(self, path: str, now: Stamp) -> bool:
+        """A copy has new inodes, so a file untouched since it was copied is judged by its time and size."""
+        known = self.index.stamps.get(path)
+        if known == now or known is None or (known.modified, known.size) != (now.modified, now.size):
+            return known == now
+        if is_untouched := now.changed <= self._copied.get(path.rpartition("/")[0], (0, 0)):
+            self.index.stamps[path] = now
+        return is_untouched
 
     def content(self, path: str, status: os.stat_result) -> bytes:
         """What a blob of the file would hold."""
@@ -69,7 +88,7 @@ class Worktree:
         if stat.S_ISDIR(status.st_mode):
             return self._submodule(path, staged)
         mode, stamp = self._mode(status, staged), Stamp.of(status)
-        if staged and self.index.stamps.get(path) == stamp:
+        if staged and self._is_unchanged(path, stamp):
             return Entry(mode, staged.id)
         data = self.content(path, status)
         entry = Entry(mode, hash_object("blob", data))

@@ -18,6 +18,7 @@ class Graph:
         self._merged_at: int | None = None  # The column of the merge in the last row, if it had one.
         self._width = self._added = 0
         self._before: list[str] = []
+        self._with_gap = ("", "")
         self._rows: deque[str] = deque()
 
     def add(self, commit: str, parents: list[str], mark: str) -> None:
@@ -33,6 +34,13 @@ class Graph:
         cells = [own if i == at else self._beside(i, at, was_widened) for i in range(len(columns))]
         rows = [" ".join(cells) + " "]
         self._merged_at, self._joined = None, []
+        # After a blank row, no line arrives at a slant.
+        upright = [own if i == at else self._beside(i, at, was_widened) for i in range(len(columns))]
+        blank = [
+            "|" + (" " * (2 * len(parents) - 4) if i == at and len(parents) > 2 else " ")
+            for i in range(len(self._columns))
+        ]
+        self._with_gap = "".join(blank), " ".join(upright) + " "
         if len(parents) > 1:
             rows.append(self._branch(columns, at, parents, leans_right))
             self._merged_at = at
@@ -43,7 +51,10 @@ class Graph:
 
     def gap(self) -> str:
         """The row for the blank line before the commit."""
-        return (self._before.pop(0) if self._before else "| " * len(self._columns)).ljust(self._width)
+        if self._before:
+            return self._before.pop(0).ljust(self._width)
+        blank, self._rows[0] = self._with_gap
+        return blank.ljust(self._width)
 
     def opening(self) -> str:
         """The rows up to the commit's own, which is left without its line feed."""

@@ -9,7 +9,7 @@ from git_command.diffs.options import DiffOptions
 from git_command.diffs.printing import Differ
 from git_command.files.pathspec import Pathspec
 from git_command.history.ancestry import hidden, reachable, topological
-from git_command.history.revisions import Tip, peel
+from git_command.history.revisions import Tip
 from git_command.options import Args
 from git_command.patterns import compile_regex
 from git_command.storage.objects import Commit
@@ -99,7 +99,8 @@ class Walk:
     def __init__(self, repo: Repository, tips: Sequence[Tip], pathspec: Pathspec, args: Args) -> None:
         self._repo, self._objects, self._pathspec, self._args = repo, repo.objects, pathspec, args
         self._connected = any(name in ("--graph", "--parents") for name, _ in args.given)
-        ends = [tip._replace(id=id) for tip in tips if (id := peel(repo, tip.id, "commit"))]
+        peeled = (tip._replace(id=repo.objects.peel(tip.id)) for tip in tips)
+        ends = [tip for tip in peeled if repo.objects.kind(tip.id) == "commit"]
         self._include = [tip.id for tip in ends if not tip.excluded]
         self._exclude = [tip.id for tip in ends if tip.excluded]
         self._hidden = hidden(repo.objects, self._include, self._exclude)

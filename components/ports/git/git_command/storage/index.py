@@ -60,13 +60,14 @@ class Index:
         self.stamps: dict[str, Stamp] = {}
         self.flags: dict[str, int] = {}
         self._checksum = b""
+        self.written = (0, 0)
         try:
-            written = Stamp.of(os.stat(file)).modified
+            self.written = Stamp.of(os.stat(file)).modified
         except FileNotFoundError:
             return
-        self._read(disk.read_bytes(file), written)
+        self._read(disk.read_bytes(file))
 
-    def _read(self, data: bytes, written: tuple[int, int]) -> None:
+    def _read(self, data: bytes) -> None:
         self._checksum = data[-_CHECKSUM:]
         if self._checksum not in (hashlib.sha1(data[:-_CHECKSUM]).digest(), bytes(_CHECKSUM)):
             raise Fatal("index file corrupt")
@@ -83,7 +84,7 @@ class Index:
                 continue
             self.entries[path] = entry
             # A file written in the same tick as the index may have changed again within that tick.
-            if isinstance(raw.mtime, tuple) and isinstance(raw.ctime, tuple) and raw.mtime < written:
+            if isinstance(raw.mtime, tuple) and isinstance(raw.ctime, tuple) and raw.mtime < self.written:
                 self.stamps[path] = Stamp(raw.mtime, raw.size, raw.ctime, raw.ino)
             if flags := raw.extended_flags << 16 | raw.flags & ASSUME_UNCHANGED:
                 self.flags[path] = flags

@@ -1,14 +1,15 @@
 """Blobs, trees, commits and tags, on dulwich's object store. An id is 40 hexadecimal digits."""
 
 import hashlib
+import re
 import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from dulwich.object_store import BaseObjectStore
-from dulwich.objects import ObjectID, ShaFile, parse_tree
+from dulwich.objects import ObjectID, ShaFile
 from unixkit.streams import decode, encode
 
 from git_command.errors import Fatal
@@ -49,6 +50,16 @@ class Entry(NamedTuple):
 
 Snapshot = dict[str, Entry]
 """Files by their whole paths, with no entries for folders."""
+
+
+_TREE_RECORD = re.compile(rb"[0-7]{1,6} [^\0]+\0.{20}", re.DOTALL)
+
+
+@lru_cache(maxsize=1 << 15)
+def _parse_tree_record(record: bytes) -> tuple[str, Entry]:
+    """Cached, because a walk through history meets many versions of a tree that are nearly the same."""
+    mode, _, name = record[:-21].partition(b" ")
+    return decode(name), Entry(FILE if mode == b"100664" else int(mode, 8), record[-20:].hex())
 
 
 class Record:
@@ -142,11 +153,10 @@ class Objects:
         if id not in self._trees:
             if len(self._trees) > 512:
                 self._trees.clear()
-            entries = parse_tree(self._read_as("tree", id), 20)
-            self._trees[id] = {
-                decode(name): Entry(FILE if mode == 0o100664 else mode, sha.decode())
-                for name, mode, sha in entries
-            }
+            records = _TREE_RECORD.findall(data := self._read_as("tree", id))
+            if sum(map(len, records)) != len(data):
+                raise Fatal(f"the repository is damaged: bad tree object {id}")
+            self._trees[id] = dict(map(_parse_tree_record, records))
         return self._trees[id]
 
     def tree_of(self, commit: str | None) -> str:
