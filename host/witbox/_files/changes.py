@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -15,6 +14,7 @@ from witbox._errors import Conflict, FileError
 from witbox._files.diff import hunks
 from witbox._files.filesystem import Copy
 from witbox._files.fingerprints import DIRECTORY, fingerprint, fingerprints_of, mode_in
+from witbox._files.git_folder import steers_git
 from witbox._files.ignoring import Exclusions
 from witbox._files.project import fingerprint_at, opened, parents
 from witbox._files.scratch import DRAFT_NAME
@@ -24,10 +24,6 @@ from witbox_registry.errors import WitboxError
 
 MAX_DIFFED = 1 << 20
 """A larger file is only said to differ."""
-_GIT_DATA = re.compile(
-    r"(refs|logs|objects/(?:[0-9a-f]{2}|pack))/.+|objects/info/(packs|commit-graph.*)|info/(exclude|refs)"
-    r"|(\w+_)?head|\w+_(edit)?msg|merge_mode|auto_merge|index|packed-refs|shallow|description"
-)
 
 
 @dataclass(frozen=True)
@@ -89,7 +85,7 @@ class Review:
             return "it has also changed outside the sandbox"
         if wanted is None:
             return None
-        if self.copy.mount and now != wanted and _steers_git(path, wanted):
+        if self.copy.mount and now != wanted and self._steers_git(path, wanted):
             return "it could make git run a program"
         if stat.S_ISLNK(mode_in(wanted)) and _leads_out(path, self._reviewed(path, wanted)):
             return "it is a link that could lead out of the folder"
@@ -166,6 +162,12 @@ class Review:
             raise self._stale(path)
         return data
 
+    def _steers_git(self, path: str, wanted: str) -> bool:
+        def contents() -> tuple[bytes, bytes]:
+            return _excerpt(self.copy.source, path, ours=False), self._reviewed(path, wanted)
+
+        return wanted != DIRECTORY and steers_git(path, stat.S_ISLNK(mode_in(wanted)), contents)
+
     def _stale(self, path: str) -> Conflict:
         name = _quoted(self._start + path)
         return Conflict(f"{name} has changed in the sandbox since it was reviewed. Call changes() again.")
@@ -215,14 +217,6 @@ def _refuse_conflicts(changes: Sequence[Change], batches: Mapping[Review, Mappin
     ]
     if conflicts:
         raise Conflict(f"Nothing was applied. Settle these, or leave them out:{''.join(conflicts[:20])}")
-
-
-def _steers_git(path: str, wanted: str) -> bool:
-    """Anything in `.git` but the history and the index may be a hook or a setting, or may point to one."""
-    _, found, within = f"{path}/".casefold().partition("/.git/")
-    if not found or wanted == DIRECTORY:
-        return False
-    return stat.S_ISLNK(mode_in(wanted)) or not _GIT_DATA.fullmatch(within.removesuffix("/"))
 
 
 def _leads_out(path: str, target: bytes) -> bool:

@@ -271,6 +271,26 @@ def test_commits_come_out_of_git_and_hooks_do_not(box, folder):
     assert all((folder / ".git" / name).exists() for name in safe)
 
 
+@pytest.mark.parametrize(
+    ("added", "is_flagged"),
+    [
+        ("[user]\n\tname = Agent\n\temail = agent@example.com\n", False),
+        ("[user]\n\tname = Agent\n[core]\n\tpager = run-me\n", True),
+        ("[user] [core] pager = run-me\n", True),
+        ("[user]\n\tname = a\\\n[user]\n", True),
+        ("\n" * (2 << 20) + "[core]\n\tpager = run-me\n", True),
+    ],
+    ids=["author", "pager", "one line", "joined lines", "padded"],
+)
+def test_a_change_to_gits_config_is_flagged_unless_it_only_names_the_author(folder, added, is_flagged):
+    config = "[core]\n\tbare = false\n\teditor = vi\n"
+    (folder / ".git").mkdir()
+    (folder / ".git/config").write_text(config)
+    with Sandbox(**copying(folder)) as box:
+        box.write("/project/.git/config", config + added)
+        assert [bool(change.conflict) for change in box.changes()] == [is_flagged]
+
+
 def test_reviewing_on_the_command_line(project, cli, folder):
     mount, script = f"{folder}:/p:copy", "cd /p; echo agent > notes.txt; rm src/app.py"
     assert "2 changes in a copy mount went unsaved" in cli("run", "--mount", mount, script)[2]
