@@ -32,7 +32,7 @@ class Site:
     @classmethod
     def of(cls, pins: Iterable[Pin]) -> Site:
         digests = " ".join(sorted(pin.digest.hex for pin in pins))
-        return cls(sites_folder() / Digest.of(digests.encode()).hex)
+        return cls(home_folder() / "site-packages" / Digest.of(digests.encode()).hex)
 
     @property
     def lock_file(self) -> Path:
@@ -106,15 +106,6 @@ class Site:
         paths = (Path(parent, name) for parent, _, names in os.walk(self.folder) for name in names)
         named = ((str(path.relative_to(self.folder)), path) for path in paths if path != self._bytecode_sum)
         return _checksum((name, path.read_bytes()) for name, path in named if _is_bytecode(name) == bytecode)
-
-
-def sites_folder() -> Path:
-    return home_folder() / "site-packages"
-
-
-def built_pythons() -> set[Digest]:
-    """The builds of `python` in the store that some set of installed packages uses."""
-    return {Digest.parse(path.read_text().split()[-1]) for path in sites_folder().glob("*.python")}
 
 
 def verify_wheels(pins: Sequence[Pin]) -> None:
