@@ -43,9 +43,8 @@ def like_git(real, sandboxed, tmp_path_factory):
     names = map(str, itertools.count())
 
     def inspect(folder):
-        script = (
-            "git fsck --strict --no-dangling 2>&1; git status --porcelain=v2 -b; git show-ref; git reflog"
-        )
+        script = "git fsck --strict --no-dangling 2>&1; git status --porcelain=v2 -b; git show-ref"
+        script += "; git reflog --format=%H | uniq"  # Git also logs some steps that move nothing.
         env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
         return subprocess.run(script, shell=True, cwd=folder / "r", env=env, capture_output=True).stdout
 

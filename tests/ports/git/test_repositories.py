@@ -13,7 +13,7 @@ from witbox import Sandbox
 READING = """
     t status; t status -s; t status --porcelain
     t log --all --graph --stat -p --decorate; t blame src/n.txt; t grep -n five HEAD; t describe
-    t diff side; t branch -av; t show v1; t fsck --no-dangling
+    t diff side -- src; t branch -av; t show v1; t fsck --no-dangling
 """
 
 

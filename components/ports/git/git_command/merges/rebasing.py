@@ -66,15 +66,21 @@ class Rebase:
 
     def start(self, onto: str, label: str, steps: Sequence[str], settings: dict[str, str]) -> None:
         repo, head = self._repo, self._head.id
-        self._move(onto)
+        first, taken = onto, 0
+        for verb, id in (step.split()[:2] if " " in step else ("", "") for step in steps):
+            if verb != "pick" or settings.get("force") or repo.objects.commit(id).parents != [first]:
+                break
+            first, taken = id, taken + 1  # This one is already where it would go.
+        self._move(first)
         state = {"head-name": repo.refs.target("HEAD") or DETACHED, "onto": onto, "orig-head": head}
         for name, value in (settings | state).items():
             if value:
                 self.put(name, value)
         self.put("interactive")
-        self.put("git-rebase-todo", *steps)
+        self.put("done", *steps[:taken])
+        self.put("git-rebase-todo", *steps[taken:])
         repo.refs.set("ORIG_HEAD", head)
-        repo.refs.point("HEAD", onto, f"rebase (start): checkout {label}")
+        repo.refs.point("HEAD", first, f"rebase (start): checkout {label}")
 
     def _move(self, commit: str) -> None:
         checkout.switch(
