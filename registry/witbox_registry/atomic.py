@@ -1,6 +1,7 @@
 """Writing files so that a crash leaves the old content or the new, and a failure names the file."""
 
 import errno
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -58,6 +59,12 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[Path]:
         finally:
             os.close(fd)
             draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Delete what killed writers of `path` left. Only for a caller that knows that none is writing now."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 12}.tmp"):
+        draft.unlink()
 
 
 def write_atomically(path: Path, data: bytes | bytearray, mode: int | None = None) -> None:

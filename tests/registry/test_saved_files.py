@@ -80,3 +80,11 @@ def test_dots_in_strings_and_comments_are_not_keys(tmp_path, quote):
     dots = "a." * 100
     (tmp_path / "sandbox.toml").write_text(f"# {dots}\nx = {quote}{dots}{quote}\ny = [{'1.5, ' * 100}]")
     assert read_toml(tmp_path / "sandbox.toml").value == {"x": dots, "y": [1.5] * 100}
+
+
+def test_an_install_clears_the_drafts_that_a_killed_one_left(project, cli):
+    (project / "sandbox.toml").write_text("[sandbox]\nstandard = false\n")
+    for name in (".sandbox.toml.0123456789ab.tmp", ".sandbox.lock.0123456789ab.tmp", ".notes.tmp"):
+        (project / name).touch()
+    assert cli("install")[0] == 0
+    assert sorted(path.name for path in project.iterdir()) == [".notes.tmp", "sandbox.lock", "sandbox.toml"]

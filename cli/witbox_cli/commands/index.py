@@ -9,7 +9,7 @@ from witbox_cli.terminal import complain, confirm, say, say_json, say_table
 from witbox_index.repository import DEFAULT_LIFETIME, Repository
 from witbox_index.tokens import Tokens
 from witbox_registry.indexes.settings import IndexSettings, all_indexes, parse_location, remove_index
-from witbox_registry.indexes.vouching import Vouched
+from witbox_registry.indexes.trust_anchors import TrustAnchors
 from witbox_registry.names import Digest, parse_release
 from witbox_registry.opening import add_index
 from witbox_registry.signing.keys import public_key
@@ -151,7 +151,7 @@ def _serve(args: argparse.Namespace) -> None:
 def _add(args: argparse.Namespace) -> None:
     root = None if args.root is None else Digest.parse(args.root)
     index = add_index(
-        IndexSettings(args.name, args.location, root, tuple(args.namespace), args.token_env, _vouched(args)),
+        IndexSettings(args.name, args.location, root, tuple(args.namespace), args.token_env, _anchors(args)),
         lambda found: confirm(f"The index's root is {found}. Is that what its operator says?"),
     )
     say(f"Added the index {index}" + (f" with the root {index.root}" if index.root else "."))
@@ -161,7 +161,7 @@ def _add(args: argparse.Namespace) -> None:
         say("To install from it, add it again with --namespace.")
 
 
-def _vouched(args: argparse.Namespace) -> Vouched:
+def _anchors(args: argparse.Namespace) -> TrustAnchors:
     if args.key and not args.namespace:
         args.misused("--key needs the --namespace that it signs for")
     pins = {}
@@ -171,12 +171,12 @@ def _vouched(args: argparse.Namespace) -> Vouched:
             args.misused("write --pin NAME@VERSION=sha256:HEX")
         pins[parse_release(release)] = Digest.parse(digest)
     keys = tuple(map(public_key, args.key))
-    return Vouched(dict.fromkeys(args.namespace, keys) if keys else {}, pins)
+    return TrustAnchors(dict.fromkeys(args.namespace, keys) if keys else {}, pins)
 
 
 def _describe(index: IndexSettings) -> dict[str, object]:
-    fields = {key: value for key, value in vars(index).items() if key != "vouched"}
-    return {**fields, "root": index.root and str(index.root), **index.vouched.to_json()}
+    fields = {key: value for key, value in vars(index).items() if key != "anchors"}
+    return {**fields, "root": index.root and str(index.root), **index.anchors.to_json()}
 
 
 def _list(args: argparse.Namespace) -> None:

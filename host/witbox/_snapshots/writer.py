@@ -2,7 +2,6 @@
 
 import errno
 import fcntl
-import glob
 import json
 import os
 import sqlite3
@@ -16,7 +15,7 @@ from witbox._files.nodes import Node
 from witbox._kernel.kernel import ForeignRows
 from witbox._snapshots.reader import BILLION, ROOT, SPEC
 from witbox._streams.base import Status, failure
-from witbox_registry.atomic import replacing
+from witbox_registry.atomic import remove_drafts, replacing
 from witbox_registry.errors import WitboxError
 
 _CHUNK_SIZE = 4096
@@ -143,8 +142,7 @@ def _clearing_drafts(path: Path) -> Iterator[None]:
             cleanup.callback(os.close, folder := os.open(path.parent, os.O_RDONLY))
             with suppress(OSError):
                 fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 12}.tmp"):
-                    draft.unlink()
+                remove_drafts(path)
             _share_lock(folder)
         yield
 

@@ -11,7 +11,7 @@ from witbox_registry.atomic import locked, write_atomically
 from witbox_registry.document import Entry, parse_json, read_toml
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.frozen import frozen
-from witbox_registry.indexes.vouching import NOTHING_VOUCHED, Vouched
+from witbox_registry.indexes.trust_anchors import NO_ANCHORS, TrustAnchors
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, parse_namespace, quoted
 
 FORMAT = 1
@@ -31,7 +31,7 @@ class IndexSettings:
     namespaces: tuple[str, ...] = ()
     token_env: str | None = None
     """Only ever from the user's own settings, so that a file found in a folder can't send a secret away."""
-    vouched: Vouched = field(default=NOTHING_VOUCHED, hash=False)
+    anchors: TrustAnchors = field(default=NO_ANCHORS, hash=False)
 
     @property
     def scheme(self) -> str:
@@ -97,11 +97,11 @@ def with_credentials(index: IndexSettings) -> IndexSettings:
 
     The user's keys and pins only fill gaps, so that a stale one never undoes a change that the team made.
     """
-    token_env, vouched = None, index.vouched
+    token_env, anchors = None, index.anchors
     for own in _read_added().values():
         if own.location == index.location:
-            token_env, vouched = token_env or own.token_env, own.vouched | vouched
-    return replace(index, token_env=token_env, vouched=vouched)
+            token_env, anchors = token_env or own.token_env, own.anchors | anchors
+    return replace(index, token_env=token_env, anchors=anchors)
 
 
 def parse_index_name(text: str) -> str:
@@ -161,7 +161,7 @@ def check_addable(index: IndexSettings) -> None:
         parse_variable(index.token_env)
     if index.scheme == "oci" and index.root:
         raise WitboxError("An OCI registry has no root. To say whose signature counts there, use --key.")
-    if index.scheme != "oci" and index.vouched.namespaces:
+    if index.scheme != "oci" and index.anchors.namespaces:
         raise WitboxError("Only an OCI registry takes --key and --pin. Other indexes are known by --root.")
 
 
@@ -187,9 +187,9 @@ def save_index(index: IndexSettings) -> IndexSettings:
             index,
             namespaces=tuple(sorted({*before.namespaces, *index.namespaces})),
             token_env=index.token_env or kept_token,
-            vouched=before.vouched | index.vouched,
+            anchors=before.anchors | index.anchors,
         )
-        for namespace in index.vouched.namespaces.difference(added[index.name].namespaces):
+        for namespace in index.anchors.namespaces.difference(added[index.name].namespaces):
             raise WitboxError(f"{namespace} is not bound to this index. Add --namespace {namespace}.")
         _write_added(added)
     return added[index.name]
@@ -227,7 +227,7 @@ def _read_index(name: str, table: Entry) -> IndexSettings:
         fields.optional("root", Digest.parse),
         fields.get("namespaces", []).each(parse_namespace),
         fields.optional("token-env", parse_variable),
-        Vouched.read(fields),
+        TrustAnchors.read(fields),
     )
     try:
         check_addable(index)
@@ -249,6 +249,6 @@ def _index_table(index: IndexSettings) -> dict[str, object]:
         "root": index.root and str(index.root),
         "namespaces": list(index.namespaces),
         "token-env": index.token_env,
-        **index.vouched.to_json(),
+        **index.anchors.to_json(),
     }
     return {key: value for key, value in table.items() if value}

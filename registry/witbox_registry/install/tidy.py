@@ -26,13 +26,13 @@ def declare_indexes(editor: Editor, lock: Lock) -> None:
                 editor.set("indexes", name, "root", value=str(index.root))
         earlier = declared[name].namespaces if name in declared else ()
         editor.set("indexes", name, "namespaces", value=[*earlier, *unbound])
-    _declare_vouched(editor)
+    _declare_anchors(editor)
 
 
-def _declare_vouched(editor: Editor) -> None:
+def _declare_anchors(editor: Editor) -> None:
     """Copy in the user's keys and pins for an OCI registry, as a new machine needs them too."""
     for name, index in editor.description().indexes.items():
-        for table, entries in with_credentials(index).vouched.within(index.namespaces).to_json().items():
+        for table, entries in with_credentials(index).anchors.within(index.namespaces).to_json().items():
             for key, value in entries.items():
                 editor.set("indexes", name, table, key, value=value)
 

@@ -13,7 +13,7 @@ from witbox_registry.document import Entry, read_toml
 from witbox_registry.errors import WitboxError
 from witbox_registry.frozen import frozen
 from witbox_registry.indexes.settings import IndexSettings, parse_index_name, parse_location
-from witbox_registry.indexes.vouching import Vouched
+from witbox_registry.indexes.trust_anchors import TrustAnchors
 from witbox_registry.manifest import Manifest
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, Name, parse_command, parse_namespace
 from witbox_registry.needs import Needs, parse_guest_path, parse_secret_name
@@ -222,7 +222,7 @@ def _read_indexes(table: Entry, folder: Path) -> dict[str, IndexSettings]:
             raise entry.error(f"the namespace {min(reserved)} is reserved, and can't be bound to an index.")
         location = fields["location"].parsed(lambda text: parse_location(text, folder))
         root = None if location.startswith("oci://") else fields["root"].parsed(Digest.parse)
-        indexes[name] = IndexSettings(name, location, root, namespaces, vouched=Vouched.read(fields))
+        indexes[name] = IndexSettings(name, location, root, namespaces, anchors=TrustAnchors.read(fields))
     return indexes
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from witbox_registry.atomic import write_atomically
+from witbox_registry.atomic import remove_drafts, write_atomically
 from witbox_registry.document import parse_toml, read_text
 from witbox_registry.errors import WitboxError
 from witbox_registry.names import Digest
@@ -63,6 +63,8 @@ class SandboxFiles:
         lock, pending = lock_path(self.path), _pending_path(self.path)
         if _read_if_present(self.path) != self.text:
             raise WitboxError(f"{self.path} was edited meanwhile, so it was left alone. Try again.")
+        for file in (self.path, lock, pending):
+            remove_drafts(file)
         if self.lock_text is not None and pending.exists():
             write_atomically(lock, self.lock_text.encode())
         if text != self.text:

@@ -242,7 +242,7 @@ class Sources:
         named, own = self._named[namespace], index_for(namespace)
         # The user's own address for the same index may be a mirror, or the only one that works here.
         settings = own if named.root and own.root == named.root else with_credentials(named)
-        identity = f"{settings.location} {settings.root} {settings.vouched}"
+        identity = f"{settings.location} {settings.root} {settings.anchors}"
         if identity not in self._clients:
             self._clients[identity] = open_index(settings, self._pins(settings))
         return self._clients[identity]

@@ -78,7 +78,7 @@ class OciClient(IndexClient):
                 lists = self._layout.owner_lists(namespace)
             except AccessDenied as denial:
                 # That is also what public registries say of a repository that doesn't exist.
-                if namespace not in self.settings.vouched.namespaces:
+                if namespace not in self.settings.anchors.namespaces:
                     raise AccessDenied(
                         f"{denial} If witbox published {namespace}, make that repository as public as its "
                         "packages. If another tool did, add the index again with --pin or --key."
@@ -88,11 +88,11 @@ class OciClient(IndexClient):
         return self._owners[namespace]
 
     def verify(self, release: Release) -> Release:
-        artifact = self._vouched_for(release)
+        artifact = self._verified(release)
         return artifact if artifact.bundle else replace(artifact, manifest=self._open(artifact)[1])
 
     def fetch(self, releases: Sequence[Release], store: Store, progress: Progress = QUIET) -> list[Package]:
-        wanted = [self._vouched_for(release) for release in releases]
+        wanted = [self._verified(release) for release in releases]
         held = [_held(artifact, store) for artifact in wanted]
         if lacking := [artifact for artifact, package in zip(wanted, held, strict=True) if not package]:
             with progress.step(download_title(lacking), sum(each.size for each in lacking)) as advance:
@@ -117,7 +117,7 @@ class OciClient(IndexClient):
 
     def catalog(self, words: Sequence[str] = ()) -> list[Listing]:
         """Only of the namespaces that are bound to this registry."""
-        names = {name for name, _ in self.settings.vouched.pins}
+        names = {name for name, _ in self.settings.anchors.pins}
         for namespace in filter(self.owners, self.settings.namespaces):
             names.update(self._layout.names(namespace))
         return [listing for listing in in_parallel(self._listing, sorted(names)) if listing]
@@ -126,8 +126,8 @@ class OciClient(IndexClient):
         self._layout.session.close()
 
     def _versions(self, name: Name) -> list[Version]:
-        versions = {version for pinned, version in self.settings.vouched.pins if pinned == name}
-        if not versions or name.namespace in self.settings.vouched.keys:
+        versions = {version for pinned, version in self.settings.anchors.pins if pinned == name}
+        if not versions or name.namespace in self.settings.anchors.keys:
             for tag in self._layout.package(name).tags():
                 with suppress(WitboxError):
                     versions.add(Version.parse(tag))
@@ -167,10 +167,10 @@ class OciClient(IndexClient):
             artifact = replace(artifact, manifest=manifest, bundle=bundle.data, signer_id=bundle.signer_id)
             if owners:
                 artifact = with_signer_status(self._with_notices(artifact, owners), owners)
-        return replace(artifact, signer=self._voucher(artifact.name, artifact.version) or artifact.signer)
+        return replace(artifact, signer=self._anchor_name(artifact.name, artifact.version) or artifact.signer)
 
     def _image(self, name: Name, version: Version) -> Image | None:
-        repository, pin = self._layout.package(name), self.settings.vouched.pins.get((name, version))
+        repository, pin = self._layout.package(name), self.settings.anchors.pins.get((name, version))
         tagged = repository.image(str(version))
         layer = tagged and layout.component_layer(tagged)
         if pin is None or (tagged and layer and pin in (tagged.digest, layer.digest)):
@@ -184,10 +184,10 @@ class OciClient(IndexClient):
             )
         return image
 
-    def _voucher(self, name: Name, version: Version) -> str | None:
-        if (name, version) in self.settings.vouched.pins:
+    def _anchor_name(self, name: Name, version: Version) -> str | None:
+        if (name, version) in self.settings.anchors.pins:
             return "a pinned digest"
-        return " or ".join(map(str, self.settings.vouched.keys.get(name.namespace, ()))) or None
+        return " or ".join(map(str, self.settings.anchors.keys.get(name.namespace, ()))) or None
 
     def _with_notices(self, artifact: Artifact, owners: Owners) -> Artifact:
         notices = []
@@ -214,16 +214,16 @@ class OciClient(IndexClient):
     def _listed(self, release: Release) -> Artifact:
         return self._find(release, self.artifacts(release.name))
 
-    def _vouched_for(self, release: Release) -> Artifact:
+    def _verified(self, release: Release) -> Artifact:
         """A pin settles it, or else the keys that the user named, or else the namespace's owners."""
         artifact, name, key = self._listed(release), release.name, release.manifest.key
         if artifact.problem:
             raise artifact.problem
         refuse_if_revoked(artifact)
         add = f"witbox index add {self.settings.name} {self.settings.location} --namespace {name.namespace}"
-        if (name, release.version) in self.settings.vouched.pins:
+        if (name, release.version) in self.settings.anchors.pins:
             return artifact
-        if keys := self.settings.vouched.keys.get(name.namespace):
+        if keys := self.settings.anchors.keys.get(name.namespace):
             if signer := cosign.find_signer(self._layout.package(name), artifact.image.digest, keys):
                 return replace(artifact, signer=str(signer))
             raise Tampered(

@@ -1,4 +1,4 @@
-"""What a user vouches for in an OCI registry, where no index signs what is in it."""
+"""The keys and digests that a user trusts in an OCI registry, where no index signs what is in it."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 
 
 @frozen
-class Vouched:
+class TrustAnchors:
     keys: Mapping[str, tuple[PublicKey, ...]] = field(default_factory=dict)
     """A namespace that is listed here installs only what one of its keys has signed, or what is pinned."""
     pins: Mapping[tuple[Name, Version], Digest] = field(default_factory=dict)
     """The digest of a release's OCI manifest, or of its component."""
 
     @classmethod
-    def read(cls, index: Fields) -> Vouched:
+    def read(cls, index: Fields) -> TrustAnchors:
         """From the `keys` and `pins` of an index's table."""
         keys = index.get("keys", {}).keyed(parse_namespace)
         pins = index.get("pins", {}).keyed(parse_release)
@@ -47,18 +47,18 @@ class Vouched:
     def namespaces(self) -> set[str]:
         return {*self.keys, *(name.namespace for name, _ in self.pins)}
 
-    def within(self, namespaces: Collection[str]) -> Vouched:
-        return Vouched(
+    def within(self, namespaces: Collection[str]) -> TrustAnchors:
+        return TrustAnchors(
             {namespace: keys for namespace, keys in self.keys.items() if namespace in namespaces},
             {release: pin for release, pin in self.pins.items() if release[0].namespace in namespaces},
         )
 
-    def __or__(self, newer: Vouched) -> Vouched:
+    def __or__(self, newer: TrustAnchors) -> TrustAnchors:
         """A namespace's newer keys take the place of its older ones, so that a key can be dropped."""
-        return Vouched({**self.keys, **newer.keys}, {**self.pins, **newer.pins})
+        return TrustAnchors({**self.keys, **newer.keys}, {**self.pins, **newer.pins})
 
 
-NOTHING_VOUCHED = Vouched()
+NO_ANCHORS = TrustAnchors()
 
 
 def _parse_key(line: str) -> PublicKey:
