@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Coroutine, Generator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Sequence
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial, wraps
 from typing import IO, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
@@ -11,6 +12,7 @@ from witbox._awaiting import ended, on_thread, start, streaming
 from witbox._kernel.operations import Listener
 from witbox._methods import File
 from witbox._result import Result
+from witbox._rules import Call
 from witbox._runtime.threads import Task
 from witbox._sandbox import Sandbox
 from witbox._setup import Options
@@ -57,6 +59,31 @@ class AsyncSandbox:
     def restore(cls, path: File, *, sandbox: File | None = None, **options: Unpack[Options]) -> Self:
         """As `Sandbox.restore`. Its errors are raised when it opens."""
         return cls._opened_by(partial(Sandbox.restore, path, sandbox=sandbox, **options))
+
+    @classmethod
+    @asynccontextmanager
+    async def persistent(
+        cls, path: File, *, sandbox: File | None = None, **options: Unpack[Options]
+    ) -> AsyncIterator[Self]:
+        """As `Sandbox.persistent`, in an `async with` block."""
+        stack = ExitStack()
+        opened = Sandbox.persistent(path, sandbox=sandbox, **options)
+        box = cls._opened_by(lambda: stack.enter_context(opened))
+        opening = box._begin_opening()
+
+        def save() -> None:
+            with stack:
+                opening.result()  # Even if we were cancelled meanwhile, or the file would stay locked.
+
+        try:
+            yield await box
+        finally:
+            await on_thread(save)
+
+    @staticmethod
+    async def suspended_call(path: File) -> Call:
+        """As `Sandbox.suspended_call`."""
+        return await on_thread(partial(Sandbox.suspended_call, path))
 
     @staticmethod
     async def replay(

@@ -5,6 +5,7 @@ import glob
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from witbox_registry.errors import CannotWrite
@@ -38,7 +39,8 @@ def locked(path: Path, *, private: bool = False) -> Iterator[None]:
 
     with ExitStack() as stack:
         with writing(path, private=private):
-            stack.enter_context(FileLock(path, mode=0o600) if private else FileLock(path))
+            lock = partial(FileLock, path, thread_local=False)  # Async code may leave on another thread.
+            stack.enter_context(lock(mode=0o600) if private else lock())
         yield
 
 

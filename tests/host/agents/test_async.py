@@ -15,9 +15,15 @@ PATIENT = Limits(timeout=600)
 
 
 def test_it_has_every_method_of_sandbox_with_the_same_parameters():
-    for name in ["__init__", *(name for name in vars(Sandbox) if not name.startswith("_"))]:
+    for name in ["__init__", *(name for name in dir(Sandbox) if not name.startswith("_"))]:
         ours, theirs = (inspect.signature(getattr(kind, name)) for kind in (AsyncSandbox, Sandbox))
         assert list(ours.parameters) == list(theirs.parameters), name
+
+
+async def test_a_persistent_sandbox_is_saved_and_unlocked_after_each_block(tmp_path):
+    for expected in (f"{number}\n" for number in range(1, 9)):
+        async with AsyncSandbox.persistent(tmp_path / "state.db") as box:
+            assert (await box.run("echo $((++n))")).stdout == expected
 
 
 async def test_state_lasts_between_awaited_calls():
