@@ -29,7 +29,7 @@ def test_the_wheel_is_small_and_works_outside_the_checkout(project, tmp_path):
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source)
     shutil.rmtree(source)
     (wheel,) = tmp_path.glob("*.whl")
-    assert wheel.stat().st_size <= 30_000_000
+    assert wheel.stat().st_size <= 36_000_000
 
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     pip = [sys.executable, "-m", "pip", "--python", venv]

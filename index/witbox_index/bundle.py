@@ -53,7 +53,7 @@ def _pack_side_by_side(components: Sequence[bytes], storage: Storage) -> None:
     """The others become patches on the first, and a fairly small one has little that is peculiar to it."""
 
     def pack(component: bytes) -> None:
-        Packer(storage).add(cut(component))
+        Packer(storage, worthwhile=1).add(cut(component))  # Every user gets the base anyway.
 
     by_size = sorted(components, key=len)
     pack(by_size.pop(len(by_size) // 3))

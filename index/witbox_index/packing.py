@@ -31,8 +31,9 @@ def companion_path(sha256: str) -> str:
 
 
 class Packer:
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, worthwhile: float = WORTHWHILE) -> None:
         self._storage = storage
+        self._worthwhile = worthwhile
         self._unpacker = Unpacker(self._stored)
         self.bases: dict[str, str | None] = {}
         """Each piece that is known to be in the index, and what it is a patch on."""
@@ -62,7 +63,7 @@ class Packer:
         if base is None or base[0] in large:
             return whole
         patch = pack(piece, content, base)
-        return patch if len(patch.file) <= WORTHWHILE * len(whole.file) else whole
+        return patch if len(patch.file) <= self._worthwhile * len(whole.file) else whole
 
     def _base_beside(self, pieces: Sequence[Piece]) -> tuple[Piece, bytes] | None:
         for piece in pieces:
