@@ -42,6 +42,9 @@ def test_a_folder_is_built_and_its_bundle_left_beside_the_component(corp, cli):
     bundle = Bundle.parse(Path(f"{built}.sigstore.json").read_bytes(), "The bundle")
     bundle.verify(signing_key().principal)
     assert Statement.read(bundle).digest == Digest.of(built.read_bytes())
+    assert "with these very bytes" in cli("publish", "search")[1]
+    assert len(releases("acme:search")) == 1
+    Path("search/README.md").write_text("Changed.")
     assert "such as 0.1.1" in cli("publish", "search")[2]
 
 

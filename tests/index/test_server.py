@@ -216,7 +216,7 @@ def test_it_keeps_the_index_fresh_and_says_when_it_cannot(project, tmp_path):
 
 
 def test_a_second_python_tool_downloads_at_most_3_mb(repository, tmp_path):
-    """Standard packages under new names stand in for anyone's Python tools."""
+    """Standard packages under new names stand in for anyone's tools in pure Python."""
     standard = standard_packages()
     app, sent = create_app(repository), []
 
@@ -230,7 +230,7 @@ def test_a_second_python_tool_downloads_at_most_3_mb(repository, tmp_path):
     with serving(counting) as url:
         bind(url, repository)
         index, costs = index_for("acme"), []
-        for short in ("findutils", "sqlite3"):
+        for short in ("findutils", "curl"):
             package = standard[Name("std", short)]
             component = replace(package.manifest, name=Name("acme", short)).embed(package.read())
             publish(component)
