@@ -107,7 +107,8 @@ os.register_at_fork(after_in_child=_idle.clear)
 def submit(work: Callable[[], T]) -> Task[T]:
     """Start `work` now, on a thread of its own."""
     task: Task[T] = Task()
-    with _lock:
+    try:
+        _lock.acquire()  # Not `with`: in Python 3.14, Ctrl-C can land just after that has taken the lock.
         worker = _idle[-1] if _idle else _Worker()
         worker.job = (task, work)  # type: ignore[assignment]
         if _idle and _idle[-1] is worker:
@@ -119,6 +120,11 @@ def submit(work: Callable[[], T]) -> Task[T]:
                 worker.start()
             finally:
                 threading.stack_size(usual)
+    finally:
+        try:  # noqa: SIM105  (Ctrl-C could land inside `suppress`, too)
+            _lock.release()
+        except RuntimeError:  # Ctrl-C ended the wait for it.
+            pass
     return task
 
 
