@@ -19,6 +19,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from support.components import make_component, publish
 from witbox import Limits, Prepared
+from witbox._runtime.descriptors import open_paths
 
 TRAP = """(component (core module $m (func (export "go") unreachable)) (core instance $i (instantiate $m))
     (func (export "go") (canon lift (core func $i "go"))))"""
@@ -37,7 +38,8 @@ def echo(token: str) -> str:
 
 
 async def normal(box, token):
-    result = await box.run(f"echo {token} > f; cat f | tr a-z A-Z; echo-back --token $(< f)")
+    # The first sleep opens WASI's timers for good. The runs that are cut short may never reach theirs.
+    result = await box.run(f"sleep 0.001; echo {token} > f; cat f | tr a-z A-Z; echo-back --token $(< f)")
     assert (result.stdout, result.exit_code) == (f"{token.upper()}\n{token}\n", 0), result
 
 
@@ -106,7 +108,7 @@ def soak(runs, threads, scratch):
         print(f"{each * sandboxes:,} runs in {elapsed:.1f} s, and then {now}", flush=True)
         first = first or now
         grown = [key for key in now if now[key] > first[key] + (MEMORY_SLACK if key == "memory" else 0)]
-        assert not grown, f"{grown} grew"
+        assert not grown, f"{grown} grew from {first} to {now}. Open: {sorted(open_paths())}"
 
 
 def main(runs=20_000, threads=16):
