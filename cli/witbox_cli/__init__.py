@@ -39,6 +39,7 @@ COMMANDS = {
     "revoke": "stop a release from installing or loading",
     "index": "create, serve and add indexes",
     "doctor": "check that witbox works on this machine",
+    "compile": "fill the code cache with all that the sandbox can run",
     "cache": "manage the cache of compiled code",
     "completion": "print the script that makes Tab complete witbox's commands",
 }

@@ -27,7 +27,9 @@ def has_sandbox_file(args: argparse.Namespace) -> bool:
     return args.sandbox is not None or sandbox_path(args).exists()
 
 
-def load_plan(args: argparse.Namespace, progress: Progress) -> Plan:
+def load_plan(args: argparse.Namespace, progress: Progress, *, mounts: bool = True) -> Plan:
     if not has_sandbox_file(args):
         return plan_for(progress=progress)
-    return plan_from_file(sandbox_path(args), found=is_found(args), rebuild=True, progress=progress)
+    return plan_from_file(
+        sandbox_path(args), found=is_found(args), rebuild=True, mounts=mounts, progress=progress
+    )

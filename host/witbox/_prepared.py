@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from witbox._bytecode import compile_site
+from witbox._interfaces.loading import load
 from witbox._methods import File
+from witbox._runtime import code, code_files
+from witbox._runtime.engine import engine
 from witbox._sandbox import Sandbox
 from witbox._setup import Options, Setup, host_path, plan_arguments
 from witbox_registry.errors import WitboxError
@@ -72,6 +76,22 @@ class Prepared:
         from witbox._async import AsyncSandbox
 
         return AsyncSandbox._opened_by(lambda: self.open(snapshot, **options))
+
+    def compile(self) -> None:
+        """Fill the code cache with all that these sandboxes can run, so that no later process compiles.
+
+        Raises:
+            CannotWrite: The cache lacks something, and is read-only or full.
+            WitboxError: Other users could write to the cache, or a package can't be loaded.
+        """
+        setup = self._setup
+        compiler = engine(metered=setup.limits.fuel is not None)
+        code_files.make_folder(code_files.folder_of(compiler))
+        for helper in sorted(Path(__file__).parent.rglob("*.wat")):
+            code.save(code.from_text(compiler, helper.read_text()))
+        for planned in setup.plan.packages.values():
+            if planned.package.manifest.kind != "interface":
+                code.save(load(planned.package, compiler, setup.progress).program.code)
 
     @classmethod
     def _of(cls, setup: Setup) -> Self:

@@ -86,6 +86,7 @@ def plan_from_file(
     *,
     found: bool = False,
     rebuild: bool = False,
+    mounts: bool = True,
     recorded: str | None = None,
     python: Sequence[str] = (),
     grants: Table | None = None,
@@ -97,6 +98,7 @@ def plan_from_file(
     """Plan exactly what the file's lock pins. If it was `found` rather than named, it may need trust.
 
     With `rebuild`, edits to packages that come from folders are first built and pinned.
+    Without `mounts`, the file's are left out, so their folders need not exist.
     `recorded` is a journal's `Plan.lock_text`, whose builds of standard packages and ports are used if the
     store has them. The other arguments are as for `plan_for`, and override the file's entries.
     """
@@ -115,6 +117,8 @@ def plan_from_file(
 
             lock = Installer(path, found, progress=progress).rebuild().after
     builds = None if recorded is None else recorded_builds(Lock.parse(recorded, "The journal's lock"))
+    if not mounts:
+        description = replace(description, mounts={})
     description = description.overridden_by(_overrides(grants, links, commands))
     plan = _with_site(load_contents(description, lock, progress, builds), provided, progress, offline=True)
     plan = replace(plan, files=(files.path, lock_path(files.path)))
