@@ -15,7 +15,7 @@ test: $(VENV)/.dev standard
 	$(VENV)/bin/python -m pytest --numprocesses auto --dist worksteal -q --ignore tests/ports $(ARGS)
 
 test-ports: $(VENV)/.dev standard sources  ## Build every port and recipe, and test them. From cold it is slow.
-	$(VENV)/bin/python -m pytest -q tests/ports $(ARGS)
+	$(VENV)/bin/python -m pytest --numprocesses auto --dist loadfile -q tests/ports $(ARGS)
 
 coverage: $(VENV)/.dev standard  ## Run the host's tests, and report how much of the host they reach.
 	$(VENV)/bin/python -m pytest --numprocesses auto --dist worksteal -q --cov=host/witbox tests/host $(ARGS)

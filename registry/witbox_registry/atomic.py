@@ -10,6 +10,7 @@ from pathlib import Path
 
 from witbox_registry.errors import CannotWrite
 from witbox_registry.home import cache_folder, home_folder
+from witbox_registry.progress import QUIET, Progress
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NOT_ALLOWED = (errno.EROFS, errno.EACCES, errno.EPERM)
@@ -33,14 +34,19 @@ def writing(path: Path, *, private: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def locked(path: Path, *, private: bool = False) -> Iterator[None]:
-    """Hold the lock file `path` against other threads and processes."""
-    from filelock import FileLock
+def locked(path: Path, *, private: bool = False, progress: Progress = QUIET) -> Iterator[None]:
+    """Hold the lock file `path` against other threads and processes. `progress` hears of a wait."""
+    from filelock import FileLock, Timeout
 
     with ExitStack() as stack:
         with writing(path, private=private):
-            lock = partial(FileLock, path, thread_local=False)  # Async code may leave on another thread.
-            stack.enter_context(lock(mode=0o600) if private else lock())
+            make = partial(FileLock, path, thread_local=False)  # Async code may leave on another thread.
+            lock = make(mode=0o600) if private else make()
+            try:
+                stack.enter_context(lock.acquire(blocking=False))
+            except Timeout:
+                with progress.step(f"Waiting for another witbox ({path.name})"):
+                    stack.enter_context(lock.acquire())
         yield
 
 

@@ -139,7 +139,7 @@ def _cache(inputs: Digest) -> Path:
 def _cached_component(port: PackageFile, inputs: Digest, offline: bool, progress: Progress) -> bytes:
     """The cached file is named by its own digest, so that a damaged one is built again."""
     folder = _cache(inputs)
-    with atomic.locked(folder / "lock"):
+    with atomic.locked(folder / "lock", progress=progress):
         for path in folder.glob("*.wasm"):
             component = path.read_bytes()
             if Digest.of(component).hex == path.stem:

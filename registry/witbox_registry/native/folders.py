@@ -1,11 +1,11 @@
 """Folders in the cache that several processes may want at once."""
 
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from witbox_registry.atomic import writing
+from witbox_registry import atomic
 from witbox_registry.home import cache_folder
 from witbox_registry.progress import Progress
 
@@ -14,20 +14,9 @@ def native_cache() -> Path:
     return cache_folder() / "native"
 
 
-@contextmanager
-def locked(folder: Path, progress: Progress) -> Iterator[None]:
-    """Hold the right to write `folder`. Unlike `atomic.locked`, this says so if it has to wait."""
-    from filelock import FileLock, Timeout
-
-    with writing(folder):
-        lock = FileLock(folder.with_name(f"{folder.name}.lock"))
-        try:
-            held = lock.acquire(blocking=False)
-        except Timeout:
-            with progress.step(f"Waiting for another build ({folder.name})"):
-                held = lock.acquire()
-        with held:
-            yield
+def locked(folder: Path, progress: Progress) -> AbstractContextManager[None]:
+    """Hold the right to write `folder`."""
+    return atomic.locked(folder.with_name(f"{folder.name}.lock"), progress=progress)
 
 
 def made_once(folder: Path, fill: Callable[[Path], None], progress: Progress) -> Path:
