@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import field
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any, Literal, TypeAlias, cast, get_args
 from witbox_registry.document import Entry, Fields, parse_json, read_text, read_toml
 from witbox_registry.errors import WitboxError
 from witbox_registry.frozen import frozen
+from witbox_registry.libraries import Library, libraries_to_json, read_libraries
 from witbox_registry.names import Digest, Name, Version, parse_command, quoted
 from witbox_registry.needs import Needs
 from witbox_registry.ranges import Range
@@ -19,14 +21,17 @@ from witbox_registry.ranges import Range
 Kind: TypeAlias = Literal["tool", "command", "interface", "sandbox"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-FORMAT = 1
+FORMAT = 2
 SECTION = "witbox:manifest"
 PACKAGE_FILE = "witbox.toml"
 MAX_README = 256 << 10
 MAX_DEPENDENCIES = 1000
 MAX_COMMANDS = 1000
 
-_PACKAGE_KEYS = ("name", "version", "kind", "description", "license", "readme", "commands", "requires-witbox")
+_PACKAGE_KEYS = (
+    *("name", "version", "kind", "description", "license", "readme", "commands", "requires-witbox"),
+    "repository",
+)
 
 
 @frozen
@@ -46,6 +51,14 @@ class Manifest:
     source_digest: Digest | None = None
     sandbox: Mapping[str, Any] = field(default_factory=dict)
     """In a sandbox package, the tables of its sandbox.toml."""
+    repository: str = ""
+    """The address of its source, as its publisher gives it."""
+    libraries: tuple[Library, ...] = ()
+
+    @property
+    def format(self) -> int:
+        """The oldest format that can hold it, so that as many releases of witbox as possible can read it."""
+        return FORMAT if self.repository or self.libraries else 1
 
     @property
     def key(self) -> str:
@@ -60,7 +73,9 @@ class Manifest:
     def read(cls, entry: Entry) -> Manifest:
         """The inverse of `to_json`."""
         entry.check_format(FORMAT)
-        fields = entry.fields("format", *_PACKAGE_KEYS, "dependencies", "needs", "source-digest", "sandbox")
+        fields = entry.fields(
+            "format", *_PACKAGE_KEYS, "dependencies", "needs", "source-digest", "sandbox", "libraries"
+        )
         dependencies = _dependency_entries(fields.get("dependencies", {}))
         return cls(
             **_read_package_table(fields),
@@ -69,11 +84,12 @@ class Manifest:
             needs=Needs.read(fields.get("needs", {})),
             source_digest=fields.optional("source-digest", Digest.parse),
             sandbox={key: table.value for key, table in fields.get("sandbox", {}).table().items()},
+            libraries=read_libraries(fields.get("libraries", [])),
         )
 
     def to_json(self) -> dict[str, Any]:
         table = {
-            "format": FORMAT,
+            "format": self.format,
             "name": str(self.name),
             "version": str(self.version),
             "kind": self.kind,
@@ -86,6 +102,8 @@ class Manifest:
             "needs": self.needs.to_json(),
             "source-digest": str(self.source_digest or ""),
             "sandbox": dict(self.sandbox),
+            "repository": self.repository,
+            "libraries": libraries_to_json(self.libraries),
         }
         return {key: value for key, value in table.items() if value}
 
@@ -170,7 +188,15 @@ def _read_package_table(fields: Fields) -> dict[str, Any]:
         "license": fields.get("license", "").text(200),
         "commands": tuple(dict.fromkeys(commands)),
         "requires_witbox": fields.get("requires-witbox", "").text(200),
+        "repository": fields.optional("repository", _parse_repository) or "",
     }
+
+
+def _parse_repository(text: str) -> str:
+    # It isn't quoted, and has no user's name: a clone's address may hold a token.
+    if not (re.fullmatch(r"https?://[^\s/@?#]+(/\S*)?", text := text.strip()) and text.isprintable()):
+        raise WitboxError("write a web address with no user or password, such as https://example.com/acme/x.")
+    return text
 
 
 def _dependency_entries(table: Entry) -> dict[Name, Entry]:

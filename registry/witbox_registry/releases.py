@@ -27,6 +27,8 @@ class Release:
     published: str = field(default="", compare=False)
     """In ISO 8601, by the index's clock."""
     yanked: bool = field(default=False, compare=False)
+    yank_reason: str = field(default="", compare=False)
+    """Some indexes leave this empty, and give it on request: see `IndexClient.yank_reason`."""
     revoked: str | None = field(default=None, compare=False)
     """The reason, if the release or its signer has been revoked."""
     revision: int = field(default=0, compare=False)

@@ -54,7 +54,7 @@ def test_a_bad_field_is_named(tmp_path, text, message):
 @pytest.mark.parametrize(
     ("payload", "message"),
     [
-        (b'{"format": 2, "novelty": 1}', "Upgrade witbox"),
+        (b'{"format": 3, "novelty": 1}', "Upgrade witbox"),
         (b'{"format": 1, "name": "a:b", "name": "c:d"}', "same key twice"),
         (b"[" * 100_000, "nested too deeply"),
         (b"\xff", "not UTF-8"),

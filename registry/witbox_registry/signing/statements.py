@@ -21,6 +21,8 @@ NOTICE = "urn:witbox:notice:v1"
 OWNERS = "urn:witbox:owners:v1"
 MAX_REASON = 1000
 
+_ORIGIN = ("repository", "source-digest", "libraries")
+"""Only in the statement of a manifest of format 2, since a witbox that can't read that refuses these keys."""
 _IN_TOTO = ("https://in-toto.io/Statement/v1", "https://in-toto.io/Statement/v0.1")
 
 
@@ -64,12 +66,13 @@ def encode_statement(kind: str, subject: str, digest: Digest, predicate: Mapping
 def release_statement(manifest: Manifest, digest: Digest) -> bytes:
     table = manifest.to_json()
     predicate = {key: table.get(key, {}) for key in ("name", "version", "dependencies", "needs")}
-    return encode_statement(RELEASE, manifest.key, digest, predicate)
+    return encode_statement(RELEASE, manifest.key, digest, predicate | _origin(manifest))
 
 
 def check_release_statement(statement: Statement, manifest: Manifest, digest: Digest) -> None:
     """Refuse a statement about any other file, or that says anything else of it than `manifest` does."""
-    fields = statement.fields(RELEASE, "name", "version", "dependencies", "needs")
+    fields = statement.fields(RELEASE, "name", "version", "dependencies", "needs", *_ORIGIN)
+    origin = _origin(manifest)
     ranges = fields["dependencies"].keyed(Name.parse)
     dependencies = {name: str(allowed.parsed(Range.parse)) for name, allowed in ranges.items()}
     agreements = {
@@ -79,12 +82,18 @@ def check_release_statement(statement: Statement, manifest: Manifest, digest: Di
         "dependencies": dependencies
         == {name: str(allowed) for name, allowed in manifest.dependencies.items()},
         "needs": Needs.read(fields["needs"]).to_json() == manifest.needs.to_json(),
+        **{key: fields.get(key, None).value == origin.get(key) for key in _ORIGIN},
     }
     if differing := [part for part, agrees in agreements.items() if not agrees]:
         raise Tampered(
             f"{statement.label} is for something else: it differs in {' and '.join(differing)}. "
             "The package or its listing was changed after it was signed."
         )
+
+
+def _origin(manifest: Manifest) -> dict[str, Any]:
+    table = manifest.to_json()
+    return {key: table[key] for key in _ORIGIN if key in table and manifest.format > 1}
 
 
 @dataclass(frozen=True)
@@ -115,7 +124,7 @@ class Notice:
     def applied_to(self, release: AnyRelease) -> AnyRelease:
         if self.action == "revoke":
             return replace(release, revoked=self.reason or "no reason was given")
-        return replace(release, yanked=self.action == "yank")
+        return replace(release, yanked=self.action == "yank", yank_reason=self.reason)
 
     def encode(self) -> bytes:
         predicate = {
