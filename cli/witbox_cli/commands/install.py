@@ -6,7 +6,7 @@ from witbox_cli.sandbox_file import add_sandbox_option
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "packages", nargs="*", metavar="PACKAGE", help="[NAMESPACE:]NAME[@RANGE], or ./FOLDER"
+        "packages", nargs="*", metavar="PACKAGE", help="[NAMESPACE:]NAME[@RANGE], ./FOLDER or ./FILE.wasm"
     )
     parser.add_argument("--as", dest="alias", metavar="COMMAND", help="give the package this command name")
     parser.add_argument("--locked", action="store_true", help="install exactly what the lock pins, or fail")

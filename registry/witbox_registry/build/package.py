@@ -11,6 +11,7 @@ from pathlib import Path
 from witbox_registry.atomic import write_atomically
 from witbox_registry.binary.sections import COMPONENT_HEADER, custom_section, with_custom_section
 from witbox_registry.binary.support import check_supported
+from witbox_registry.binary.validation import validate_code
 from witbox_registry.binary.world import read_world
 from witbox_registry.build.settings import Settings, output_path, read_settings
 from witbox_registry.build.sources import source_digest
@@ -141,6 +142,8 @@ def _kind(package: PackageFile, settings: Settings, component: bytes) -> Kind:
     label = str(package.manifest.name)
     world = read_world(component, label)
     check_supported(world, label)
+    if settings.method == "wasm":
+        validate_code(component, str(settings.wasm))
     if settings.method == "interface" or package.kind == "interface":
         return "interface"
     is_command = any(name.startswith("wasi:cli/run@") for name in world.exports)

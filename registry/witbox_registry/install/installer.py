@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from witbox_registry.errors import WitboxError
-from witbox_registry.install import consent, tidy, unpublished
+from witbox_registry.install import consent, prebuilt, tidy, unpublished
 from witbox_registry.install.browse import resolve_name
 from witbox_registry.install.editor import Editor
 from witbox_registry.install.locking import build_sandbox, extended_sandboxes, resolve_sandbox
@@ -16,6 +16,7 @@ from witbox_registry.install.lookup import find_package, find_removable
 from witbox_registry.install.outcome import Outcome
 from witbox_registry.install.ports import install_pinned_ports
 from witbox_registry.install.python import install_python
+from witbox_registry.install.remarks import remarks
 from witbox_registry.manifest import read_package_file
 from witbox_registry.names import Name, parse_command
 from witbox_registry.progress import QUIET, Progress
@@ -62,11 +63,11 @@ class Installer:
     progress: Progress = QUIET
 
     def install(self, packages: Sequence[str] = (), alias: str | None = None) -> Outcome:
-        """Add `NAME[@RANGE]`s and folders, and pin all that the file lists. Pins that still fit stay."""
+        """Add `NAME[@RANGE]`s, folders and files, and pin all that is listed. Pins that still fit stay."""
         if alias is not None and len(packages) != 1:
             raise WitboxError("--as names one command, so give it exactly one package.")
         with self._changing(create=self.found or bool(packages)) as change:
-            ranges = self._add_folders(change, packages)
+            ranges = self._add_paths(change, packages, alias)
             with self._sources(change) as sources:
                 ranges = {sources.full_name(name): allowed for name, allowed in ranges.items()}
                 change.named = {sources.full_name(name) for name in change.named}
@@ -148,13 +149,18 @@ class Installer:
             editor = Editor(files)
             yield _Change(files, editor, files.lock(), trust.asks(editor.description()))
 
-    def _add_folders(self, change: _Change, packages: Sequence[str]) -> dict[Name, Range | None]:
-        """List the arguments that are folders, and return the others."""
+    def _add_paths(
+        self, change: _Change, packages: Sequence[str], alias: str | None
+    ) -> dict[Name, Range | None]:
+        """List the arguments that are folders or files, and return the others."""
         ranges, folders = {}, {}
         for text in packages:
             if unpublished.is_path(text):
                 folder = Path(text).expanduser()
-                name = read_package_file(folder).manifest.name
+                if prebuilt.is_prebuilt(str(folder)):
+                    name = prebuilt.name_for(folder, alias, change.editor.description())
+                else:
+                    name = read_package_file(folder).manifest.name
                 folders[name] = unpublished.relative_path(folder, change.files.path.parent)
                 change.editor.set("packages", str(name), value={"path": folders[name]})
             else:
@@ -206,6 +212,7 @@ class Installer:
             trust.require_trust(change.files.path, [line for line in builds if line not in change.builds])
         change.builds = builds
         built = unpublished.build_sources(folders, change.lock, self.progress)
+        built |= prebuilt.load_prebuilt(description, change.lock)
         sources = Sources(
             change.lock, description.indexes, change.unlocked, self.offline, self.progress, built
         )
@@ -229,7 +236,8 @@ class Installer:
         contents = contents.described_by(editor.description())
         commands = assign_commands(contents.lock.listed().values(), contents.description.commands)
         requests = consent.requests(contents.description, before, contents.lock, change.named)
-        self._obtain_consent(change, requests)
+        arrivals = list(prebuilt.arrivals(before, contents.lock, change.files.path.parent))
+        self._obtain_consent(change, requests, arrivals)
 
         contents = build_sandbox(
             contents, before, refresh=refresh, offline=self.offline, verify=True, progress=self.progress
@@ -245,16 +253,16 @@ class Installer:
             self.progress.notice(f"The rule for {target} went with its package.")
         for name, key, _ in withdrawn:
             self.progress.notice(f"The {key} grant of {name} was narrowed, as the extended sandbox now asks.")
-        for warning in hidden_by_the_shell(commands):
+        for warning in (*hidden_by_the_shell(commands), *remarks(contents, change.named)):
             self.progress.notice(warning)
         self._report(contents, problems)
         self._settle_trust(change)
         return Outcome(before, lock)
 
-    def _obtain_consent(self, change: _Change, requests: list[consent.Request]) -> None:
-        if not requests:
+    def _obtain_consent(self, change: _Change, requests: list[consent.Request], arrivals: list[str]) -> None:
+        if not (requests or arrivals):
             return
-        listing = "\n".join(line for request in requests for line in request.describe())
+        listing = "\n".join([*arrivals, *(line for request in requests for line in request.describe())])
         if self.yes:
             self.progress.notice(f"{listing}\nGranted.")
         elif not self.confirm(f"{listing}\nGrant this?"):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from witbox_registry.errors import WitboxError
+from witbox_registry.install.prebuilt import is_prebuilt
 from witbox_registry.manifest import PACKAGE_FILE, PackageFile, read_package_file
 from witbox_registry.names import Digest, Name
 from witbox_registry.progress import Progress
@@ -15,8 +16,8 @@ from witbox_registry.store import Package, Store
 
 
 def is_path(text: str) -> bool:
-    """Whether an argument of `install` means a folder. `acme/hello` is taken for a mistyped name."""
-    if text.startswith((".", "/", "~")):
+    """Whether an argument of `install` is a path. `acme/hello` is taken for a mistyped name."""
+    if text.startswith((".", "/", "~")) or (text.endswith(".wasm") and ":" not in text):
         return True
     # A folder that merely has a package's name, such as js/, is not what was meant.
     return ":" not in text and (
@@ -32,7 +33,11 @@ def relative_path(folder: Path, base: Path) -> str:
 def find_sources(description: Description) -> dict[Name, tuple[PackageFile, str]]:
     """The folders that a sandbox lists, and those that they depend on, each with its path for the lock."""
     found: dict[Name, tuple[PackageFile, str]] = {}
-    waiting = [(name, path) for name, path in description.packages.items() if isinstance(path, str)]
+    waiting = [
+        (name, path)
+        for name, path in description.packages.items()
+        if isinstance(path, str) and not is_prebuilt(path, description.folder)
+    ]
     while waiting:
         name, path = waiting.pop(0)
         folder = (description.folder / path).resolve()
