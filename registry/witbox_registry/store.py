@@ -5,6 +5,7 @@ packages/HEX.json   a component's manifest and its pieces. Written last: it make
 packages/HEX.world  its imports and exports
 packages/HEX.stamp  how its files looked when they were last hashed
 revoked/HEX.NAME    why it must not load
+yanked/HEX.NAME     why it was yanked, when its index was last asked
 """
 
 import json
@@ -20,6 +21,7 @@ from witbox_registry.atomic import write_atomically
 from witbox_registry.document import Entry
 from witbox_registry.errors import Revoked, Tampered, WitboxError
 from witbox_registry.frozen import frozen
+from witbox_registry.holds import Holds
 from witbox_registry.home import home_folder
 from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import Digest, Name, Version
@@ -135,14 +137,19 @@ class Package:
 
 
 class Store:
-    """Any number of processes may use one store at once: every file is written whole, and pieces first."""
+    """Any number of processes may use one store at once: every file is written whole, and pieces first.
+
+    A clean spares whatever this object has looked for or written, while it or any of its packages lives.
+    """
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or home_folder() / "store"
         self._verified: dict[str, dict[str, list[int]]] = {}
+        self._holds = Holds(self.folder)
 
     def get(self, digest: Digest) -> Package | None:
         """The package, unless its record is missing or damaged. Its pieces are left to `Package.check`."""
+        self._holds.add(digest.hex)
         path = self.package_file(digest, "json")
         record = _read_checksummed(path)
         if record is None or record["digest"] != str(digest):
@@ -186,19 +193,34 @@ class Store:
     def note_revoked(self, name: Name, digest: Digest, reason: str) -> None:
         """If the package is here, from now on it fails `check` and `verify`, even offline."""
         if os.path.exists(self.package_file(digest, "json")) and self.revocation(name, digest) is None:
-            _write_checksummed(self._revocation_file(name, digest), {"reason": reason})
+            _write_checksummed(self._note_file("revoked", name, digest), {"reason": reason})
 
     def revocation(self, name: Name, digest: Digest) -> str | None:
-        path = self._revocation_file(name, digest)
-        if not os.path.exists(path):
-            return None
-        return str((_read_checksummed(path) or {"reason": "the reason was lost"})["reason"])
+        return _read_reason(self._note_file("revoked", name, digest))
+
+    def note_yanked(self, name: Name, digest: Digest, reason: str | None) -> None:
+        """None says that it is on offer. A read-only store goes without the note."""
+        path = self._note_file("yanked", name, digest)
+        with suppress(OSError):
+            if reason is None:
+                os.unlink(path)
+            elif reason != _read_reason(path):
+                _write_checksummed(path, {"reason": reason})
+
+    def yank_reason(self, name: Name, digest: Digest) -> str | None:
+        return _read_reason(self._note_file("yanked", name, digest))
 
     def piece(self, sha256: str) -> PackedPiece:
         try:
             return PackedPiece.parse(_read_file(self._piece_file(sha256)), sha256)
         except FileNotFoundError:
             raise DamagedPiece(f"piece {sha256[:12]} is missing") from None
+
+    def base_of(self, sha256: str) -> str | None:
+        """The piece that this one is a patch on."""
+        with suppress(DamagedPiece):
+            return self.piece(sha256).base
+        return None
 
     def has_piece(self, sha256: str) -> bool:
         try:
@@ -209,6 +231,7 @@ class Store:
 
     def verify_piece(self, sha256: str, depth: int = 0) -> dict[str, list[int]]:
         """Hash a piece's file and its base's, once however many packages share them. Gives their stamps."""
+        self._holds.add(sha256)
         stamps = self._verified.get(sha256)
         if stamps is None or not self.untouched(stamps):
             stamps = {sha256: self._stamp(sha256)}
@@ -236,14 +259,16 @@ class Store:
     def _piece_file(self, sha256: str) -> str:
         return f"{self.folder}/pieces/{sha256}.zst"
 
-    def _revocation_file(self, name: Name, digest: Digest) -> str:
+    def _note_file(self, kind: str, name: Name, digest: Digest) -> str:
         # With the name in the key, an index can't revoke a package of a namespace that isn't bound to it.
-        return f"{self.folder}/revoked/{digest.hex}.{name.namespace}.{name.short}"
+        return f"{self.folder}/{kind}/{digest.hex}.{name.namespace}.{name.short}"
 
     def _write_piece(self, packed: PackedPiece) -> None:
+        self._holds.add(packed.piece.sha256)
         write_atomically(Path(self._piece_file(packed.piece.sha256)), packed.file)
 
     def _record(self, expected: ExpectedPackage, world: dict[str, Any], bare: bool = False) -> Package:
+        self._holds.add(expected.digest.hex)
         record = {
             "digest": str(expected.digest),
             "manifest": expected.manifest.to_json(),
@@ -288,6 +313,12 @@ def _write_checksummed(path: str, table: Mapping[str, Any]) -> None:
     """A line of JSON, and a line with its digest."""
     line = json.dumps({"format": FORMAT, **table}, separators=(",", ":")).encode()
     write_atomically(Path(path), line + f"\n{Digest.of(line)}\n".encode())
+
+
+def _read_reason(path: str) -> str | None:
+    if not os.path.exists(path):
+        return None
+    return str((_read_checksummed(path) or {"reason": "the reason was lost"})["reason"])
 
 
 def _read_file(path: str) -> bytes:

@@ -12,6 +12,7 @@ from witbox_registry.home import cache_folder
 from witbox_registry.manifest import PACKAGE_FILE
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.wheels.candidates import HAS_C_CODE
+from witbox_registry.wheels.pins import Pin
 from witbox_registry.wheels.wheel import Wheel, with_dependencies
 
 _EMPTY_COMMAND = "from witbox_guest import command\n@command\ndef main(argv): pass\n"
@@ -20,8 +21,7 @@ _EMPTY_COMMAND = "from witbox_guest import command\n@command\ndef main(argv): pa
 def check_linux_wheels(wheels: Sequence[Wheel], progress: Progress) -> None:
     """Refuse any that doesn't import in the guest without its extension modules. A build tries just that."""
     for wheel in wheels:
-        passed = cache_folder() / "wheels" / "checked" / wheel.pin.digest.hex
-        if wheel.pin.source != "linux" or passed.exists():
+        if wheel.pin.source != "linux" or _mark(wheel.pin).exists():
             continue
         requires = [f"{each.name} @ {each.path.as_uri()}" for each in with_dependencies([wheel], wheels)]
         manifest = (
@@ -37,7 +37,15 @@ def check_linux_wheels(wheels: Sequence[Wheel], progress: Progress) -> None:
                 raise WitboxError(
                     f"{_chain(wheel, wheels)} {HAS_C_CODE}{reason}" if is_refused else str(error)
                 ) from None
-        write_atomically(passed, b"")
+        note_checked(wheel.pin)
+
+
+def note_checked(pin: Pin) -> None:
+    write_atomically(_mark(pin), b"")
+
+
+def _mark(pin: Pin) -> Path:
+    return cache_folder() / "wheels" / "checked" / pin.digest.hex
 
 
 def _chain(wheel: Wheel, wheels: Sequence[Wheel]) -> str:

@@ -13,6 +13,7 @@ from witbox_registry.binary.sections import COMPONENT_HEADER, custom_section, wi
 from witbox_registry.binary.support import check_supported
 from witbox_registry.binary.validation import validate_code
 from witbox_registry.binary.world import read_world
+from witbox_registry.build.lock import agrees_with_lock, locked_wheels, write_lock
 from witbox_registry.build.settings import Settings, output_path, read_settings
 from witbox_registry.build.sources import source_digest
 from witbox_registry.errors import WitboxError
@@ -78,7 +79,10 @@ def _labelled_component(
 ) -> bytes:
     manifest, folder = package.manifest, package.folder
     with progress.step(f"Building {manifest.name}"):
-        component = _make(package, settings, progress, offline=offline)
+        wheels, exact = locked_wheels(folder, settings.requires, progress, offline=offline)
+        component = _make(package, replace(settings, requires=exact), progress, offline=offline)
+    write_lock(folder, settings.requires, wheels)
+    manifest = replace(manifest, libraries=tuple(wheel.library for wheel in wheels))
     if settings.method == "sandbox":
         from witbox_registry.sandbox.description import with_sandbox
 
@@ -135,7 +139,9 @@ def _is_current(output: Path, digest: Digest, toolchain: bytes) -> bool:
         built_with = custom_section(component, _TOOLCHAIN_SECTION)
     except (FileNotFoundError, WitboxError):
         return False
-    return manifest is not None and manifest.source_digest == digest and toolchain in (b"", built_with)
+    if manifest is None or manifest.source_digest != digest or toolchain not in (b"", built_with):
+        return False
+    return agrees_with_lock(output.parent.parent, manifest)
 
 
 def _kind(package: PackageFile, settings: Settings, component: bytes) -> Kind:

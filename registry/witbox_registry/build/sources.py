@@ -12,11 +12,12 @@ from witbox_registry.names import Digest
 
 MAX_FILES = 50_000
 MAX_BYTES = 1 << 30
+LOCK_FILE = "witbox.lock"
 FETCHED_MARK = ".witbox-fetched"
 """Marks a folder of WIT that the build put in wit/deps, and may replace."""
 
 _SKIPPED_FOLDERS = ("__pycache__", "node_modules")
-_SKIPPED_AT_THE_TOP = ("dist", "sandbox.lock", "sandbox.toml")
+_SKIPPED_AT_THE_TOP = ("dist", LOCK_FILE, "sandbox.lock", "sandbox.toml")
 _SIGNS_OF_OTHER_WORK = (PACKAGE_FILE, FETCHED_MARK, "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 
 

@@ -103,10 +103,12 @@ def plan_from_file(
     store has them. The other arguments are as for `plan_for`, and override the file's entries.
     """
     from witbox_registry.sandbox.files import SandboxFiles, lock_path
+    from witbox_registry.sandbox.roots import remember
     from witbox_registry.sandbox.trust import asks, require_trust
 
     files = SandboxFiles.read_existing(path)
     description, lock = files.description(), files.lock()
+    remember(files.path)
     if found:
         require_trust(files.path, asks(description))
     if rebuild and any(locked.path for locked in lock.packages.values()):

@@ -56,7 +56,7 @@ def package_file(
             },
             "build": {
                 "module": f"{name.short}:*",
-                "requires": [f"{pin.name}=={pin.version} --hash={pin.digest}" for pin in pins],
+                "requires": [pin.requirement for pin in pins],
                 "stdlib": "all",
             },
             "needs": {"files": "write"},

@@ -16,7 +16,7 @@ from witbox_registry.progress import QUIET, Progress
 from witbox_registry.sandbox.commands import SHELL_WORDS, assign_commands
 from witbox_registry.sandbox.contents import Contents
 from witbox_registry.sandbox.lock import Lock
-from witbox_registry.sandbox.site_packages import PYTHON, Site
+from witbox_registry.sandbox.site_packages import PYTHON, Site, sites_folder
 from witbox_registry.store import Package, Store
 
 if TYPE_CHECKING:
@@ -33,6 +33,24 @@ def with_python(
     progress: Progress = QUIET,
 ) -> Lock:
     """Pin the requirements, and install them. Earlier pins that fit stay, unless `refresh`."""
+    lock = pin_python(contents, before, refresh=refresh, offline=offline, verify=verify, progress=progress)
+    site = install_python(lock, contents.packages, offline=offline, verify=verify, progress=progress)
+    if site and (lock.wheels, lock.packages.keys()) != (before.wheels, before.packages.keys()):
+        for notice in _hidden_scripts(site, lock):
+            progress.notice(notice)
+    return lock
+
+
+def pin_python(
+    contents: Contents,
+    before: Lock,
+    *,
+    refresh: bool = False,
+    offline: bool = False,
+    verify: bool = False,
+    progress: Progress = QUIET,
+) -> Lock:
+    """The first half of `with_python`, which builds and installs nothing."""
     requires, packages = contents.description.python, contents.packages
     pins = before.wheels if requires else ()
     if requires:
@@ -44,12 +62,7 @@ def with_python(
             carried = [pin for package in reversed(_sandboxes(packages)) for pin in carried_pins(package)]
             preferred = [*(() if refresh else pins), *carried]
             pins = choose(requires, progress, preferred, offline=offline, refresh=refresh or verify)
-    lock = replace(contents.lock, python_requires=requires, wheels=pins)
-    site = install_python(lock, packages, offline=offline, verify=verify, progress=progress)
-    if site and (pins, lock.packages.keys()) != (before.wheels, before.packages.keys()):
-        for notice in _hidden_scripts(site, lock):
-            progress.notice(notice)
-    return lock
+    return replace(contents.lock, python_requires=requires, wheels=pins)
 
 
 def install_python(
@@ -97,6 +110,13 @@ def install_python(
     return replace(site, python=python)
 
 
+def built_pythons(site: str) -> Iterator[Digest]:
+    """The builds of `python` that go with the site-packages folder of this name."""
+    for receipt in sites_folder().glob(f"{site}.*.python"):
+        with suppress(OSError, WitboxError):
+            yield Digest.parse(receipt.read_text(errors="replace").partition(" ")[2])
+
+
 def _hidden_scripts(site: Site, lock: Lock) -> Iterator[str]:
     """A console script never takes a name that something else has."""
     commands = assign_commands(lock.listed().values(), lock.commands)
@@ -129,8 +149,8 @@ def _unpack(site: Site, wheels: Sequence[Wheel], progress: Progress) -> None:
 
 def _receipt(site: Site, sandboxes: Sequence[Package]) -> Path:
     """An extended sandbox may bring its own build, which only those that extend it have agreed to run."""
-    scope = " ".join([site.folder.name, *sorted(package.digest.hex for package in sandboxes)])
-    return site.folder.with_name(f"{Digest.of(scope.encode()).hex}.python")
+    scope = " ".join(sorted(package.digest.hex for package in sandboxes))
+    return site.folder.with_suffix(f".{Digest.of(scope.encode()).hex}.python")
 
 
 def _built_already(receipt: Path, standard: Package) -> Package | None:

@@ -85,7 +85,7 @@ def build_sources(
         locked = pinned.get(name)
         current = locked and locked.source_digest == _source_digest(source.folder)
         package = store.get(locked.digest) if current and locked and locked.digest else None
-        if package is None or not store.holds(package.digest):
+        if package is None or not (store.holds(package.digest) and _has_locked_libraries(package, source)):
             from witbox_registry.build import build
 
             package = store.add(build(source.folder, progress).read_bytes())
@@ -129,6 +129,14 @@ def _inputs_outside(source: PackageFile, base: Path) -> list[Path]:
     for root in filter(None, (source.folder, *settings.paths, settings.wit, settings.wasm)):
         inputs |= {root} if is_outside(root) else {path.resolve() for path in source_files(root).values()}
     return sorted(filter(is_outside, inputs))
+
+
+def _has_locked_libraries(package: Package, source: PackageFile) -> bool:
+    """With no witbox.lock, the libraries that it has stay, as the sandbox's own lock pins this build."""
+    from witbox_registry.build.lock import agrees_with_lock
+    from witbox_registry.build.sources import LOCK_FILE
+
+    return not (source.folder / LOCK_FILE).exists() or agrees_with_lock(source.folder, package.manifest)
 
 
 def _source_digest(folder: Path) -> Digest:

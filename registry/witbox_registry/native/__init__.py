@@ -3,7 +3,7 @@
 `recipes()` lists what can be built, and `build_wheel` builds one. docs/recipes.md describes the format.
 """
 
-from witbox_registry.native.building import build_wheel, cached_wheel
+from witbox_registry.native.building import build_wheel, cached_wheel, keep_wheel
 from witbox_registry.native.recipe import Recipe, recipes
 
-__all__ = ["Recipe", "build_wheel", "cached_wheel", "recipes"]
+__all__ = ["Recipe", "build_wheel", "cached_wheel", "keep_wheel", "recipes"]

@@ -8,6 +8,7 @@ import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from witbox_registry.atomic import write_atomically
 from witbox_registry.native import meson
 from witbox_registry.native.folders import emptied, locked, native_cache
 from witbox_registry.native.ninja import language_of, run_ninja, write_ninja_file
@@ -25,6 +26,12 @@ def cached_wheel(recipe: Recipe) -> Path | None:
     """The recipe's wheel, if it has been built on this machine."""
     path = _wheel_path(recipe)
     return path if path.is_file() else None
+
+
+def keep_wheel(recipe: Recipe, content: bytes) -> None:
+    """Take the recipe's wheel as another machine built it, unless this one has its own."""
+    if not cached_wheel(recipe):
+        write_atomically(_wheel_path(recipe), content)
 
 
 def build_wheel(recipe: Recipe, progress: Progress = QUIET, *, offline: bool = False) -> Path:

@@ -6,6 +6,7 @@ receipt, `built/NAMESPACE.NAME/INPUTS`, that leads from the digest of its inputs
 
 import json
 import os
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,8 +39,15 @@ def pinned_build(store: Store, locked: Locked) -> Package | None:
 
 def builds_of(store: Store, name: Name) -> list[Package]:
     """Every build of a package, the latest first. They have not been checked for damage."""
-    receipts = sorted(_folder(store, name).glob("[!.]*"), key=os.path.getmtime, reverse=True)
+    receipts = sorted(_folder(store, name).glob("[!.]*"), key=_written, reverse=True)
     return [package for receipt in receipts if (package := _read_receipt(store, receipt))]
+
+
+def forget_builds(store: Store, deleted: Container[str]) -> None:
+    """Remove the receipts of the packages with these digests."""
+    for receipt in (store.folder / "built").glob("*/[!.]*"):
+        if (digest := _received(receipt)) and digest.hex in deleted:
+            receipt.unlink(missing_ok=True)
 
 
 def is_intact(package: Package) -> bool:
@@ -50,13 +58,25 @@ def is_intact(package: Package) -> bool:
     return True
 
 
+def _written(receipt: Path) -> float:
+    with suppress(FileNotFoundError):  # A clean may have just removed it.
+        return os.path.getmtime(receipt)
+    return 0
+
+
 def _folder(store: Store, name: Name) -> Path:
     return store.folder / "built" / f"{name.namespace}.{name.short}"
 
 
 def _read_receipt(store: Store, path: Path) -> Package | None:
+    with suppress(WitboxError):
+        return store.get(digest) if (digest := _received(path)) else None
+    return None
+
+
+def _received(path: Path) -> Digest | None:
     with suppress(FileNotFoundError, WitboxError):  # A damaged receipt only costs another install.
         receipt = parse_json(path.read_bytes(), str(path))
         receipt.check_format(FORMAT)
-        return store.get(receipt.fields("format", "package")["package"].parsed(Digest.parse))
+        return receipt.fields("format", "package")["package"].parsed(Digest.parse)
     return None

@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 
 from witbox_registry.errors import Tampered, WitboxError
 from witbox_registry.frozen import frozen
+from witbox_registry.holds import Holds
 from witbox_registry.home import home_folder
 from witbox_registry.names import Digest, Name, quoted
-from witbox_registry.store import Package
+from witbox_registry.store import Package, Store
 from witbox_registry.wheels.pins import Pin
 from witbox_registry.wheels.scripts import read_scripts
 
@@ -26,13 +28,16 @@ class Site:
     """One set of wheels, installed. Sandboxes with the same set share it."""
 
     folder: Path
+    _holds: Holds = field(compare=False, repr=False)
     python: Package | None = None
     """The build that takes the place of `std:python`, if there are extension modules to link."""
 
     @classmethod
     def of(cls, pins: Iterable[Pin]) -> Site:
         digests = " ".join(sorted(pin.digest.hex for pin in pins))
-        return cls(home_folder() / "site-packages" / Digest.of(digests.encode()).hex)
+        name, holds = Digest.of(digests.encode()).hex, Holds(Store().folder)
+        holds.add(name)
+        return cls(sites_folder() / name, holds)
 
     @property
     def lock_file(self) -> Path:
@@ -60,7 +65,8 @@ class Site:
 
         files = {name: content for name, content in files.items() if not _is_bytecode(name)}
         write_atomically(self.folder.with_suffix(".sum"), _checksum(files.items()).encode())
-        with writing(self.folder), TemporaryDirectory(dir=self.folder.parent) as temporary:
+        prefix = f".{self.folder.name}."
+        with writing(self.folder), TemporaryDirectory(dir=self.folder.parent, prefix=prefix) as temporary:
             draft = Path(temporary, "new")
             draft.mkdir()
             for name, content in files.items():
@@ -106,6 +112,10 @@ class Site:
         paths = (Path(parent, name) for parent, _, names in os.walk(self.folder) for name in names)
         named = ((str(path.relative_to(self.folder)), path) for path in paths if path != self._bytecode_sum)
         return _checksum((name, path.read_bytes()) for name, path in named if _is_bytecode(name) == bytecode)
+
+
+def sites_folder() -> Path:
+    return home_folder() / "site-packages"
 
 
 def verify_wheels(pins: Sequence[Pin]) -> None:

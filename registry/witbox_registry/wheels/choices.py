@@ -39,13 +39,26 @@ def choose(
         with progress.step("Choosing Python packages"), Releases(progress, offline=offline) as releases:
             choice = choose_releases(wants, preferred, releases)
         # The best in the cache need not be the best there is, and the file at an address may change.
-        if not offline and not any(want.url and want.url.startswith("file:") for want in wants):
-            record = {"format": FORMAT, "wheels": pins_table(choice[0]), "notices": choice[1]}
-            write_atomically(path, json.dumps(record).encode())
+        if not offline and not names_local_files(requirements):
+            _remember(path, *choice)
     pins, notices = choice
     for notice in notices:
         progress.notice(notice)
     return pins
+
+
+def exact_requirements(requirements: Sequence[str], pins: Sequence[Pin]) -> tuple[str, ...]:
+    """Requirements that only these pins meet, and that `choose` then answers without an index."""
+    exact = (*requirements, *(pin.requirement for pin in pins))
+    if _remembered(path := _record(exact, ())) is None:
+        _remember(path, pins, ())
+    return exact
+
+
+def names_local_files(requirements: Sequence[str]) -> bool:
+    from witbox_registry.wheels.requirements import read_requirements
+
+    return any(want.url and want.url.startswith("file:") for want in read_requirements(requirements))
 
 
 def are_current(pins: Sequence[Pin]) -> bool:
@@ -73,6 +86,11 @@ def _record(requirements: Sequence[str], preferred: Sequence[Pin]) -> Path:
         [os.environ.get(f"PIP_{name}") for name in _PIP_VARIABLES],
     ]
     return cache_folder() / "wheels" / "choices" / f"{Digest.of(json.dumps(question).encode()).hex}.json"
+
+
+def _remember(path: Path, pins: Sequence[Pin], notices: Sequence[str]) -> None:
+    record = {"format": FORMAT, "wheels": pins_table(pins), "notices": notices}
+    write_atomically(path, json.dumps(record).encode())
 
 
 def _remembered(path: Path) -> tuple[tuple[Pin, ...], tuple[str, ...]] | None:

@@ -23,6 +23,11 @@ class Pin:
     source: Source = "pure"
 
     @property
+    def requirement(self) -> str:
+        """The requirement that only this wheel meets."""
+        return f"{self.name}=={self.version} --hash={self.digest}"
+
+    @property
     def is_native(self) -> bool:
         """Whether it may have extension modules, which must be linked into a component."""
         return self.source in ("wasi", "pyodide", "recipe")

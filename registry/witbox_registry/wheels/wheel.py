@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from witbox_registry.errors import WitboxError
+from witbox_registry.libraries import MAX_LICENSE, Library
 from witbox_registry.names import quoted
 from witbox_registry.wheels.pins import Pin
 from witbox_registry.wheels.requirements import read_dependencies
@@ -38,8 +39,11 @@ class Wheel:
 
     @property
     def requirement(self) -> str:
-        """The requirement that only this wheel meets."""
-        return f"{self.name}=={self.version} --hash={self.pin.digest}"
+        return self.pin.requirement
+
+    @property
+    def library(self) -> Library:
+        return read_library(self.pin, self.metadata)
 
     @property
     def summary(self) -> str:
@@ -107,6 +111,19 @@ class Wheel:
         if not path.parts[0].endswith(".data"):
             return str(path)
         return "/".join(path.parts[2:]) if path.parts[1:2] in (("purelib",), ("platlib",)) else ""
+
+
+def read_library(pin: Pin, metadata: Message) -> Library:
+    """Of the three places where a wheel may state its licence, the oldest often holds the whole text."""
+    written = str(metadata.get("License", "")).strip()
+    is_a_name = "\n" not in written and len(written) <= MAX_LICENSE and written != "UNKNOWN"
+    classifiers = [str(line) for line in metadata.get_all("Classifier", []) if "License ::" in str(line)]
+    license = (
+        str(metadata.get("License-Expression", ""))
+        or (written if is_a_name else "")
+        or ", ".join(line.rpartition("::")[2].strip() for line in classifiers)
+    )
+    return Library(pin.name, pin.version, pin.digest, license[:MAX_LICENSE], pin.source == "recipe")
 
 
 def with_dependencies(roots: Iterable[Wheel], wheels: Sequence[Wheel]) -> list[Wheel]:
