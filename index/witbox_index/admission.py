@@ -1,10 +1,11 @@
 """The rules by which an index takes or refuses a submission. Nothing is written until a draft commits."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from witbox_index.draft import Draft
+from witbox_index.keyring import IndexKey
 from witbox_index.roots import now_in_iso
 from witbox_index.submission import Refused, Submission
 from witbox_registry.binary.sections import check_component
@@ -18,6 +19,7 @@ from witbox_registry.pieces import Piece, cut
 from witbox_registry.releases import AnyRelease, Details, Release, best_release
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, next_owners
+from witbox_registry.signing.principals import Principal, PublicKey
 from witbox_registry.signing.statements import NOTICE, OWNERS, Notice, Statement, check_release_statement
 from witbox_registry.wit.compat import breaking_changes
 from witbox_registry.wit.types import World
@@ -76,19 +78,30 @@ class Admission:
                 self._add_release(application)
         self._update_catalog()
 
-    def _add_owners(self, namespace: str, bundle: Bundle) -> None:
+    def reset_owners(
+        self, namespace: str, owners: Collection[Principal], reason: str, root_key: IndexKey
+    ) -> Owners:
+        before = self._owners_of(namespace)
+        if before is None:
+            raise Refused(f"Nobody owns {namespace} in this index. The first to publish in it will.")
+        listed = (record for name in self._names_in(namespace) for record in self._records(name))
+        releases = {record.digest: record.signer_id for record in listed if not record.revoked}
+        signed = root_key.private.sign(before.reset_to(owners, releases, now_in_iso(), reason).encode())
+        self._add_owners(namespace, Bundle.parse(signed, "The reset"), [root_key.private.principal])
+        self._update_catalog()
+        return self._owners[namespace]
+
+    def _add_owners(self, namespace: str, bundle: Bundle, root_keys: Collection[PublicKey] = ()) -> None:
         before = self._owners_of(namespace)
         with _refusing():
-            after = self._owners[namespace] = next_owners(namespace, before, bundle)
+            after = self._owners[namespace] = next_owners(namespace, before, bundle, root_keys)
         lists = [*self._owner_lists(namespace), bundle.data]
         self._draft.write(records.owners_target(namespace), records.encode_owner_lists(lists))
         if before and before.revoked != after.revoked:
-            for shard in self._shards().values():
-                listed = catalog.decode_shard(self._draft.read_blob(shard))
-                self._changed |= {listing.name for listing in listed if listing.name.namespace == namespace}
+            self._changed.update(self._names_in(namespace))
 
     def _add_release(self, application: Application) -> None:
-        self._verify_member(application)
+        member = self._verify_member(application)
         component = application.open_component()
         manifest, earlier = component.manifest, self._records(component.manifest.name)
         with _refusing():
@@ -98,7 +111,7 @@ class Admission:
         record = Record(
             digest=component.digest,
             manifest=manifest,
-            signer_id=application.bundle.signer_id,
+            signer_id=member.id,
             published=now_in_iso(),
             pieces=tuple(piece for piece, _ in component.parts),
             bundle=self._draft.write_blob(records.BUNDLES, application.bundle.data),
@@ -118,12 +131,12 @@ class Admission:
             notice.name, [record if each.version == record.version else each for each in listed]
         )
 
-    def _verify_member(self, application: Application) -> None:
+    def _verify_member(self, application: Application) -> Principal:
         owners = self._owners_of(application.namespace)
         if owners is None:
             raise Refused(f"Nobody owns {application.namespace} here, and the submission does not claim it.")
         with _refusing():
-            owners.verify(application.bundle)
+            return owners.verify(application.bundle)
 
     def _update_catalog(self) -> None:
         changes: dict[str, list[catalog.Listing]] = {}
@@ -156,6 +169,10 @@ class Admission:
 
     def _owner_lists(self, namespace: str) -> list[bytes]:
         return records.decode_owner_lists(namespace, self._draft.read(records.owners_target(namespace)))
+
+    def _names_in(self, namespace: str) -> list[Name]:
+        shards = (catalog.decode_shard(self._draft.read_blob(shard)) for shard in self._shards().values())
+        return [listing.name for shard in shards for listing in shard if listing.name.namespace == namespace]
 
     def _records(self, name: Name) -> list[Record]:
         return records.decode_records(name, self._draft.read(records.package_target(name)))

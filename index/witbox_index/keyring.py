@@ -13,7 +13,7 @@ from witbox_registry.names import Digest
 from witbox_registry.signing.keys import PrivateKey
 
 ROOT = "root"
-"""Says which keys are the index's. Only `rotate` needs it, so it can be kept offline."""
+"""Says which keys are the index's. Only `rotate` and `owner reset` need it, so it can be kept offline."""
 ONLINE = "online"
 """Signs all other metadata, at every publish and refresh."""
 
@@ -49,9 +49,10 @@ class Keyring:
     def load(self, purpose: str, keyid: str) -> IndexKey:
         file = self._file(purpose, keyid)
         if not file.exists():
+            remedy = "Publish through its server, or set" if purpose == ONLINE else "Set"
             raise WitboxError(
-                f"The index's {purpose} key is not on this machine: there is no {file}. Publish through "
-                "its server, or set WITBOX_INDEX_KEYS to a copy of the index-keys folder of whoever made it."
+                f"The index's {purpose} key is not on this machine: there is no {file}. "
+                f"{remedy} WITBOX_INDEX_KEYS to a copy of the index-keys folder of whoever made it."
             )
         key = IndexKey(purpose, PrivateKey.load(file))
         if key.public.keyid != keyid:

@@ -11,7 +11,7 @@ from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, next_owners, verify_chain
-from witbox_registry.signing.principals import Signer
+from witbox_registry.signing.principals import Principal, Signer
 from witbox_registry.signing.statements import NOTICE, OWNERS, Notice
 
 
@@ -51,10 +51,16 @@ class OciDestination:
         owners = verify_chain(application.namespace, registry.owner_lists(application.namespace))
         if owners is None and application.claim:
             owners = self._add_owners(registry, application.namespace, application.claim)
-        _require_member(owners, application)
+        member = _require_member(owners, application)
         registry.push_name(manifest.name)
         image = layout.push_component(
-            repository, component.data, manifest, component.world, application.bundle.data, now_in_iso()
+            repository,
+            component.data,
+            manifest,
+            component.world,
+            application.bundle.data,
+            member.id,
+            now_in_iso(),
         )
         cosign.sign_image(repository, image, self._signer)
         # The tag comes last, so a publisher that dies leaves no release. Registries write it on no condition.
@@ -78,7 +84,7 @@ class OciDestination:
         )
 
 
-def _require_member(owners: Owners | None, application: Application) -> None:
+def _require_member(owners: Owners | None, application: Application) -> Principal:
     if owners is None:
         raise WitboxError(f"The owners of {application.namespace} have gone from the registry. Try again.")
-    owners.verify(application.bundle)
+    return owners.verify(application.bundle)

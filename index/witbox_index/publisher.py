@@ -9,6 +9,7 @@ from witbox_index.repository import AlreadyAnIndex, Repository
 from witbox_index.submission import Submission, sign_release
 from witbox_registry.binary.sections import check_component
 from witbox_registry.binary.support import check_supported
+from witbox_registry.binary.validation import validate_code
 from witbox_registry.binary.world import read_world
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.client import IndexClient
@@ -17,7 +18,7 @@ from witbox_registry.manifest import Manifest, read_manifest
 from witbox_registry.names import RESERVED_NAMESPACES, Digest, Name, Version
 from witbox_registry.opening import open_index
 from witbox_registry.progress import QUIET, Progress
-from witbox_registry.signing.owners import OWNER, PUBLISHER, Owners, first_owners
+from witbox_registry.signing.owners import OWNER, Owners, first_owners
 from witbox_registry.signing.principals import Principal, Signer
 from witbox_registry.signing.statements import MAX_REASON, Notice
 
@@ -69,12 +70,13 @@ def publish(
     if manifest is None:
         raise WitboxError("The component has no manifest. Give it one with --name and --version.")
     check_supported(read_world(component, manifest.key), manifest.key)
+    validate_code(component, manifest.key)
     settings = chosen_index(manifest.name.namespace, index)
     with progress.step(f"Publishing {manifest.key}"):
         # The index checks these too. Asking first spares an upload, and an entry in a public log.
         with open_index(settings) as client:
             if owners := client.owners(manifest.name.namespace):
-                _authorise(owners, signer, PUBLISHER)
+                owners.authorise(signer.signatory)
             earlier, digest = client.releases(manifest.name), Digest.of(component)
             for release in earlier:
                 if release.digest == digest and release.signer_id:  # A CI job that is run again succeeds.
@@ -101,7 +103,7 @@ def give_notice(
     settings = chosen_index(name.namespace, index)
     with open_index(settings) as client:
         release = client.release(name, version)
-        _authorise(existing_owners(client, name.namespace), signer, PUBLISHER)
+        existing_owners(client, name.namespace).authorise(signer.signatory)
     if action != "revoke" and release.yanked == (action == "yank"):
         raise WitboxError(f"{name}@{version} is {'already' if release.yanked else 'not'} yanked.")
     notice = Notice(name, version, release.digest, action, reason, release.revision)
@@ -116,7 +118,7 @@ def add_member(
     with open_index(settings) as client:
         owners = client.owners(namespace)
     if owners:
-        _authorise(owners, signer, OWNER)
+        owners.authorise(signer.signatory, OWNER)
         changed = owners.with_member(member, role)
     else:
         members = {member: role, **first_owners(namespace, signer.principal).members}
@@ -132,12 +134,17 @@ def revoke_member(
     # An OCI registry's catalog has only the namespaces that are bound to it.
     with open_index(replace(settings, namespaces=(namespace,))) as client:
         owners = existing_owners(client, namespace)
-        _authorise(owners, signer, OWNER)
+        owners.authorise(signer.signatory, OWNER)
         member = owners.find(member_id)
-        if member in owners.revoked and (keep_releases or not owners.revoked[member]):
-            raise WitboxError(f"In {namespace}, {member} is already revoked.")
         kept = _releases_signed(client, namespace, member) if keep_releases else []
-    open_destination(settings, signer).submit(Submission(signer.sign(owners.without(member, kept).encode())))
+        notices = client.notices_by(member, namespace)
+    withdraws_more = owners.revoked.get(member) and not keep_releases
+    if member in owners.revoked and not withdraws_more and (notices is None or member in owners.notices):
+        raise WitboxError(f"In {namespace}, {member} is already revoked.")
+    if member in owners.notices:
+        notices = None
+    changed = owners.without(member, kept, notices)
+    open_destination(settings, signer).submit(Submission(signer.sign(changed.encode())))
     return member
 
 
@@ -158,10 +165,6 @@ def _unmet_dependencies(manifest: Manifest, client: IndexClient) -> list[str]:
         if name.namespace == manifest.name.namespace
         and not any(release.version in allowed for release in client.releases(name))
     ]
-
-
-def _authorise(owners: Owners, signer: Signer, role: str) -> None:
-    owners.authorise(signer.principal.id, str(signer.principal), role)
 
 
 def _releases_signed(client: IndexClient, namespace: str, member: Principal) -> list[Digest]:

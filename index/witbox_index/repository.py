@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Container
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -21,6 +21,9 @@ from witbox_registry.indexes.records import FIRST_ROOT, MAX_FILE_SIZE, TIMESTAMP
 from witbox_registry.indexes.storage import Storage
 from witbox_registry.names import RESERVED_NAMESPACES, Digest
 from witbox_registry.opening import open_storage
+from witbox_registry.signing.owners import Owners
+from witbox_registry.signing.principals import Principal
+from witbox_registry.signing.statements import MAX_REASON
 
 DEFAULT_LIFETIME = timedelta(days=7)
 ROTATION_NOTICE = timedelta(days=90)
@@ -108,6 +111,17 @@ class Repository:
                     packer.add(application.component.parts)
 
         self.change(admit)
+
+    def reset_owners(self, namespace: str, owners: Collection[Principal], reason: str = "") -> Owners:
+        """Give a namespace new owners on the root key's authority. Its publishers and releases stay."""
+        reason = " ".join(reason.split())
+        if len(reason) > MAX_REASON:
+            raise WitboxError(f"Give a reason of up to {MAX_REASON:,} characters.")
+        key, attempts = roots.root_key(self._newest_root(), self.keyring), []
+        self.change(
+            lambda draft: attempts.append(Admission(draft).reset_owners(namespace, owners, reason, key))
+        )
+        return attempts[-1]
 
     def refresh(self) -> datetime | None:
         """Say again that the index is current. Gives the time until which readers will believe that."""

@@ -72,18 +72,22 @@ def online_key(root: Root, keyring: Keyring) -> IndexKey:
     return keyring.load(ONLINE, root.roles["timestamp"].keyids[-1])
 
 
+def root_key(root: Root, keyring: Keyring) -> IndexKey:
+    return keyring.load(ROOT, root.roles["root"].keyids[-1])
+
+
 def admit_new_keys(storage: Storage, root: Root, keyring: Keyring) -> Root:
     """Replace the root key, and add an online key. The old one stays, so all that it signed is still good."""
-    old_key = keyring.load(ROOT, root.roles["root"].keyids[-1])
-    root_key, new_online_key = IndexKey(ROOT), IndexKey(ONLINE)
-    keyring.save(root_key)
+    old_key = root_key(root, keyring)
+    new_key, new_online_key = IndexKey(ROOT), IndexKey(ONLINE)
+    keyring.save(new_key)
     keyring.save(new_online_key)
     following = copy.deepcopy(root)
-    following.add_key(root_key.public, "root")
+    following.add_key(new_key.public, "root")
     following.revoke_key(old_key.public.keyid, "root")
     for role in ONLINE_ROLES:
         following.add_key(new_online_key.public, role)
-    return _append(storage, following, [old_key, root_key])
+    return _append(storage, following, [old_key, new_key])
 
 
 def retire_old_keys(storage: Storage, root: Root, keyring: Keyring) -> Root:
@@ -91,7 +95,7 @@ def retire_old_keys(storage: Storage, root: Root, keyring: Keyring) -> Root:
     for role in ONLINE_ROLES:
         for keyid in root.roles[role].keyids[:-1]:
             following.revoke_key(keyid, role)
-    return _append(storage, following, [keyring.load(ROOT, root.roles["root"].keyids[-1])])
+    return _append(storage, following, [root_key(root, keyring)])
 
 
 def _append(storage: Storage, root: Root, keys: Sequence[IndexKey]) -> Root:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
@@ -65,6 +65,8 @@ class Pins:
 
     snapshot: int = 0
     owners: Mapping[str, OwnersPin] = field(default_factory=dict)
+    accept_reset: Callable[[str], bool] = lambda news: False
+    """Asked when the index's operator has replaced the pinned owners."""
 
 
 NO_PINS = Pins()

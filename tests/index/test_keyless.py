@@ -4,7 +4,14 @@ import pytest
 
 from support.components import make_component, publish
 from support.indexes import fetch, files_in, other_home, releases
-from support.sigstore_double import ISSUER, WORKFLOW, identity_token, sigstore_double
+from support.sigstore_double import (
+    ISSUER,
+    REPOSITORY,
+    WORKFLOW,
+    identity_token,
+    sigstore_double,
+    workflow_token,
+)
 from witbox_index.submission import Refused, Submission, sign_release
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import index_for
@@ -59,6 +66,83 @@ def test_only_the_exact_identity_and_issuer_may_publish(sigstore, hello, cli, mo
     assert cli("owner", "revoke", "acme", WORKFLOW)[0] == 0
     with pytest.raises(WitboxError, match="revoked its signer"):
         fetch()
+
+
+def test_a_workflow_that_claims_on_one_tag_publishes_on_the_next(sigstore, tmp_path, monkeypatch):
+    for version in ("1.0.0", "1.0.1"):
+        monkeypatch.setenv("SIGSTORE_ID_TOKEN", workflow_token(f"refs/tags/v{version}"))
+        publish(make_component(version=version), key=KeylessSigner())
+    assert releases()[0].signer == f".ci/release.yml of {REPOSITORY} at refs/tags/* (from {ISSUER})"
+    assert fetch().manifest.key == "acme:hello@1.0.1"
+    (owners,) = (tmp_path / "corp/targets/owners").iterdir()
+    assert json.loads(owners.read_text())["format"] == 2
+
+    monkeypatch.setenv("SIGSTORE_ID_TOKEN", workflow_token("refs/heads/topic"))
+    with pytest.raises(WitboxError, match=r"at refs/heads/topic .* may not sign"):
+        publish(make_component(version="1.0.2"), key=KeylessSigner())
+
+
+def test_a_workflow_is_matched_by_its_repository_path_and_ref(sigstore, corp, cli, monkeypatch):
+    named = ("--repository", f"{REPOSITORY}.git", "--workflow", ".ci/release.yml", "--issuer", ISSUER)
+    assert cli("owner", "add", "acme", *named, "--ref", "refs/tags/v*")[0] == 0
+    shared = "https://ci.example.test/all/shared/publish.yml@refs/heads/main"
+    for token in (
+        workflow_token("refs/heads/v1"),
+        workflow_token("refs/tags/v1", path=".ci/test.yml"),
+        workflow_token("refs/tags/v1", path=".ci/release.yml@refs/tags/v1.yml"),
+        workflow_token("refs/tags/v1", repository=f"{REPOSITORY}-fork", reusable=shared),
+        workflow_token(
+            "refs/tags/v1", f"{REPOSITORY}2", reusable=f"{REPOSITORY}/.ci/release.yml@refs/tags/v1"
+        ),
+        identity_token(f"{REPOSITORY}/.ci/release.yml@refs/tags/v1"),
+    ):
+        monkeypatch.setenv("SIGSTORE_ID_TOKEN", token)
+        with pytest.raises(Refused, match="may not sign for it"):
+            corp.submit(sign_release(make_component(), KeylessSigner()))
+
+    monkeypatch.setenv("SIGSTORE_ID_TOKEN", workflow_token("refs/tags/v1", reusable=shared))
+    publish(make_component(), key=KeylessSigner())
+    assert fetch().read() == make_component()
+    workflow = json.loads(cli("owner", "list", "acme", "--json")[1])[0]
+    assert (workflow["repository"], workflow["ref"]) == (REPOSITORY, "refs/tags/v*")
+    assert cli("owner", "revoke", "acme", workflow["id"])[0] == 0
+    assert cli("owner", "add", "acme", *named)[0] == 0  # This covers the same runs, and revives no release.
+    with pytest.raises(WitboxError, match="revoked its signer"):
+        fetch()
+
+
+def test_an_exact_identity_stays_exact(sigstore, cli, monkeypatch):
+    cli(
+        "owner", "add", "acme", "--identity", f"{REPOSITORY}/.ci/release.yml@refs/tags/v1", "--issuer", ISSUER
+    )
+    monkeypatch.setenv("SIGSTORE_ID_TOKEN", workflow_token("refs/tags/v1"))
+    publish(make_component(), key=KeylessSigner())
+    assert fetch().read() == make_component()
+    monkeypatch.setenv("SIGSTORE_ID_TOKEN", workflow_token("refs/tags/v2"))
+    with pytest.raises(WitboxError, match="may not sign for it"):
+        publish(make_component(version="2.0.0"), key=KeylessSigner())
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ((), "name one signer"),
+        (("--repository", REPOSITORY, "--issuer", ISSUER), "--workflow and --issuer"),
+        (("--repository", "acme/tools", "--workflow", "x.yml", "--issuer", ISSUER), "is not a URL"),
+        (
+            ("--repository", REPOSITORY, "--workflow", WORKFLOW, "--issuer", ISSUER),
+            "a path in the repository",
+        ),
+        (
+            ("--repository", REPOSITORY, "--workflow", "x.yml", "--issuer", ISSUER, "--ref", "v*"),
+            "refs/tags/",
+        ),
+    ],
+)
+def test_a_badly_named_workflow_is_refused(corp, cli, options, cause):
+    status, _, err = cli("owner", "add", "acme", *options)
+    assert status != 0
+    assert cause in err
 
 
 def test_an_identity_can_own_a_namespace(sigstore, cli, monkeypatch):

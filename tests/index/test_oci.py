@@ -10,12 +10,15 @@ import pytest
 from support.components import bare_component, make_component, publish
 from support.indexes import fetch, flip_byte, other_home, releases
 from support.sigstore_double import WORKFLOW, identity_token, sigstore_double
-from witbox_index.publisher import add_member, revoke_member
+from witbox_index.publisher import add_member, give_notice, revoke_member
+from witbox_registry.backends.oci import layout
+from witbox_registry.backends.oci.client import OciClient
 from witbox_registry.backends.transfer import Transfer
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import index_for
-from witbox_registry.names import Digest
+from witbox_registry.names import Digest, Name, parse_release
 from witbox_registry.signing.keys import PrivateKey, signing_key
+from witbox_registry.signing.statements import NOTICE, Notice
 
 
 @pytest.fixture
@@ -233,6 +236,25 @@ def test_the_rules_of_an_index_apply(add):
     revoke_member("acme", ci.principal.id, signing_key())
     with pytest.raises(WitboxError, match="revoked its signer"):
         fetch()
+
+
+def test_a_revoked_key_gives_no_more_notices(add):
+    ci = PrivateKey.generate()
+    add_member("acme", ci.principal, "publisher", signing_key())
+    for version in ("1.0.0", "1.1.0"):
+        publish(make_component(version=version))
+    give_notice(*parse_release("acme:hello@1.0.0"), "revoke", "It leaks", ci)
+    revoke_member("acme", ci.principal.id, signing_key())
+
+    with OciClient(index_for("acme")) as client:
+        newest = client.artifacts(Name.parse("acme:hello"))[0]
+    spite = ci.sign(Notice(newest.name, newest.version, newest.digest, "revoke", "Spite", 0).encode())
+    repository = layout.Layout(index_for("acme"), pushing=True).package(newest.name)
+    layout.attach(repository, newest.image, layout.NOTICE, spite, NOTICE)
+
+    assert [release.revoked for release in releases()] == [None, "It leaks"]
+    with pytest.raises(WitboxError, match="already revoked"):
+        revoke_member("acme", ci.principal.id, signing_key())
 
 
 def test_a_keyless_release_installs(add, cli, tmp_path, monkeypatch):

@@ -12,12 +12,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import jwt
 from cryptography import x509
+from cryptography.hazmat import asn1
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, ExtensionOID, NameOID
 
 ISSUER = "https://ci.example.test"
+REPOSITORY = "https://ci.example.test/acme/tools"
 WORKFLOW = "https://ci.example.test/acme/tools/release.yml@refs/heads/main"
 
 _ISSUER_EXTENSION = x509.ObjectIdentifier("1.3.6.1.4.1.57264.1.1")
@@ -25,13 +27,20 @@ _AUTHORITY = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "test authority"
 _ALWAYS = {"start": "2020-01-01T00:00:00Z"}
 
 
-def identity_token(identity=WORKFLOW, issuer=ISSUER):
+def workflow_token(ref, repository=REPOSITORY, path=".ci/release.yml", reusable=None):
+    """As GitHub's: the identity is that of the workflow that signs, which may be a `reusable` one."""
+    started = f"{repository}/{path}@{ref}"
+    return identity_token(reusable or started, extensions={12: repository, 14: ref, 18: started})
+
+
+def identity_token(identity=WORKFLOW, issuer=ISSUER, extensions=None):
     """As from a CI service, the subject is not the identity that ends up in the certificate."""
     now = int(time.time())
     claims = {
         "iss": issuer,
         "sub": "job:1",
         "workflow": identity,
+        "extensions": extensions or {},
         "aud": "sigstore",
         "iat": now,
         "exp": now + 600,
@@ -98,6 +107,11 @@ class Sigstore:
                 x509.UnrecognizedExtension(_ISSUER_EXTENSION, claims["iss"].encode()), critical=False
             )
         )
+        for number, text in claims["extensions"].items():
+            oid = x509.ObjectIdentifier(f"1.3.6.1.4.1.57264.1.{number}")
+            draft = draft.add_extension(
+                x509.UnrecognizedExtension(oid, asn1.encode_der(text)), critical=False
+            )
         proof = self._certificate_timestamp(draft.sign(self._authority_key, hashes.SHA256()))
         leaf = draft.add_extension(proof, critical=False).sign(self._authority_key, hashes.SHA256())
         chain = [each.public_bytes(Encoding.PEM).decode() for each in (leaf, self._authority)]

@@ -1,24 +1,26 @@
 import argparse
 
 from witbox_cli.actions import add_actions
-from witbox_cli.signers import add_signing_options, chosen_signer
-from witbox_cli.terminal import say, say_json, say_table
+from witbox_cli.signers import add_identity_options, add_signing_options, chosen_signer, named_identity
+from witbox_cli.terminal import complain, say, say_json, say_table
 from witbox_index.publisher import add_member, existing_owners, revoke_member
+from witbox_index.repository import Repository
+from witbox_registry.indexes.settings import parse_location
 from witbox_registry.install.browse import open_for
 from witbox_registry.names import parse_namespace
 from witbox_registry.signing.keys import public_key
-from witbox_registry.signing.owners import PUBLISHER, ROLES
-from witbox_registry.signing.principals import SHORT_ID, Identity, Principal
+from witbox_registry.signing.owners import PUBLISHER, ROLES, Owners
+from witbox_registry.signing.principals import SHORT_ID, Principal, PublicKey
+
+_KEY_HELP = "a public key's file, or the name of one of your keys"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = add_actions(parser)
-    add = actions("add", _add, "let a key or an identity sign for a namespace")
+    add = actions("add", _add, "let a key, an identity or a CI workflow sign for a namespace")
     add.add_argument("namespace")
-    who = add.add_mutually_exclusive_group(required=True)
-    who.add_argument("--key", metavar="PUB", help="a public key's file, or the name of one of your keys")
-    who.add_argument("--identity", metavar="ID", help="an email address, or a CI workflow's URL")
-    add.add_argument("--issuer", metavar="URL", help="who vouches for the identity")
+    add.add_argument("--key", metavar="PUB", help=_KEY_HELP)
+    add_identity_options(add)
     add.add_argument("--role", choices=ROLES, default=PUBLISHER, help="only an owner may change this list")
     add_signing_options(add, "--sign-with")
 
@@ -35,6 +37,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_signing_options(revoke, "--sign-with")
 
+    reset = actions("reset", _reset, "as an index's operator, replace owners who have lost their keys")
+    reset.add_argument("namespace")
+    reset.add_argument("--index-dir", required=True, metavar="DIR", help="the index's folder or bucket")
+    reset.add_argument("--key", action="append", default=[], metavar="PUB", help=_KEY_HELP)
+    reset.add_argument("--reason", default="", metavar="TEXT", help="shown to the namespace's users")
+    add_identity_options(reset)
+
 
 def main(args: argparse.Namespace) -> int:
     args.namespace = parse_namespace(args.namespace)
@@ -43,9 +52,10 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _add(args: argparse.Namespace) -> None:
-    if (args.identity is None) != (args.issuer is None):
-        args.misused("--identity and --issuer go together")
-    member: Principal = Identity(args.identity, args.issuer) if args.key is None else public_key(args.key)
+    identity = named_identity(args)
+    if (identity is None) == (args.key is None):
+        args.misused("name one signer, with --key, --identity or --repository")
+    member = identity or public_key(args.key)
     add_member(args.namespace, member, args.role, chosen_signer(args), args.index)
     say(f"In {args.namespace}, {member} now has the role {args.role}.")
 
@@ -53,14 +63,34 @@ def _add(args: argparse.Namespace) -> None:
 def _list(args: argparse.Namespace) -> None:
     with open_for(args.namespace, args.index) as client:
         owners = existing_owners(client, args.namespace)
-    roles = {**owners.members, **dict.fromkeys(owners.revoked, "revoked")}
     if args.json:
-        say_json([{"id": member.id, "role": role, **member.to_json()} for member, role in roles.items()])
+        say_json([{"id": each.id, "role": role, **each.to_json()} for each, role in _roles(owners).items()])
     else:
-        say_table(
-            (member.id[:SHORT_ID], role, str(member) if isinstance(member, Identity) else "key")
-            for member, role in roles.items()
-        )
+        _say_members(owners)
+    for reset in owners.resets:
+        (complain if args.json else say)(reset.describe(owners.namespace))
+
+
+def _reset(args: argparse.Namespace) -> None:
+    identity = named_identity(args)
+    chosen: list[Principal] = [*map(public_key, args.key), *([identity] if identity else [])]
+    if not chosen:
+        args.misused("name the new owners, with --key, --identity or --repository")
+    owners = Repository(parse_location(args.index_dir)).reset_owners(args.namespace, chosen, args.reason)
+    say(f"Reset the owners of {args.namespace}. Its releases stay good, and its members are now:")
+    _say_members(owners)
+    say("Each lock that pins the old owners refuses the new ones until its user runs `witbox update`.")
+
+
+def _roles(owners: Owners) -> dict[Principal, str]:
+    return {**owners.members, **dict.fromkeys(owners.revoked, "revoked")}
+
+
+def _say_members(owners: Owners) -> None:
+    say_table(
+        (member.id[:SHORT_ID], role, "key" if isinstance(member, PublicKey) else str(member))
+        for member, role in _roles(owners).items()
+    )
 
 
 def _revoke(args: argparse.Namespace) -> None:

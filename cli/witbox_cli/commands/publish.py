@@ -92,7 +92,8 @@ def _say_published(published: Published, signer: Signer, args: argparse.Namespac
         say(f"{published.manifest.key} is already in the index {published.index}, with these very bytes.")
         return
     say(f"Published {published.manifest.key} to the index {published.index}.")
-    say(f"Its digest is {published.digest}, signed by {signer.principal}.")
+    signed_as = signer.principal if published.claimed else signer.signatory
+    say(f"Its digest is {published.digest}, signed by {signed_as}.")
     if published.claimed:
         say(f"That signer now owns the namespace {published.manifest.name.namespace} there.")
     by_default_key = args.signing_key is None and not args.keyless

@@ -18,7 +18,9 @@ from witbox_registry.names import Digest, Name
 from witbox_registry.pieces import DamagedPiece, PackedPiece, max_file_size
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.releases import NO_PINS, Details, Pins, Release
-from witbox_registry.signing.owners import Owners, verify_chain
+from witbox_registry.signing.bundles import Bundle
+from witbox_registry.signing.owners import Owners, check_resets, verify_chain
+from witbox_registry.signing.statements import Notice, Statement
 from witbox_registry.store import ExpectedPackage, Package, Store
 
 
@@ -40,10 +42,17 @@ class TufClient(IndexClient):
     def releases(self, name: Name) -> list[Release]:
         return list(self._records_of(name))
 
+    def owner_lists(self, namespace: str) -> list[bytes]:
+        return records.decode_owner_lists(namespace, self._target(records.owners_target(namespace)))
+
     def owners(self, namespace: str) -> Owners | None:
         if namespace not in self._owners:
-            lists = records.decode_owner_lists(namespace, self._target(records.owners_target(namespace)))
-            self._owners[namespace] = verify_chain(namespace, lists, self.pins.owners.get(namespace))
+            lists = self.owner_lists(namespace)
+            root_keys = self._view.root_keys() if self._view and len(lists) > 1 else ()
+            owners = verify_chain(namespace, lists, self.pins.owners.get(namespace), root_keys)
+            if owners:
+                check_resets(owners, self.pins)
+            self._owners[namespace] = owners
         return self._owners[namespace]
 
     def verify(self, release: Release) -> Release:
@@ -72,6 +81,14 @@ class TufClient(IndexClient):
 
     def details(self, release: Release) -> Details:
         return records.decode_details(self._load(self._record(release).details))
+
+    def yank_reason(self, release: Release) -> str:
+        record = self._record(release)
+        if not (record.yanked and record.notices):
+            return ""
+        bundle = Bundle.parse(self._load(record.notices[-1]), f"A notice about {record.manifest.key}")
+        notice = Notice.read(Statement.read(bundle))
+        return notice.reason if notice.action == "yank" else ""
 
     def catalog(self, words: Sequence[str] = ()) -> list[Listing]:
         shards = in_parallel(self._load, decode_shard_table(self._target(records.CATALOG)).values())

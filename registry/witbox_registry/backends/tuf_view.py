@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tuf.api import exceptions
+from tuf.api.metadata import Metadata, Root
 from tuf.ngclient import FetcherInterface, Updater
 
 from witbox_registry.atomic import locked, write_atomically, writing
@@ -16,6 +17,7 @@ from witbox_registry.indexes.records import FIRST_ROOT, damaged, read_policy, ta
 from witbox_registry.indexes.settings import STANDARD, IndexSettings
 from witbox_registry.indexes.storage import AccessDenied, Source
 from witbox_registry.names import Digest
+from witbox_registry.signing.principals import PublicKey
 
 MAX_ROOT_SIZE = 512_000
 
@@ -53,6 +55,13 @@ class TufView:
             return None
         blob = target_blob(path, found.hashes.get("sha256", ""), found.length)
         return blob.load(self._source, self._settings)
+
+    def root_keys(self) -> set[PublicKey]:
+        """The key of every root so far, from the updater's verified copies."""
+        files = self._metadata.glob("root_history/*.root.json")
+        roots = [Metadata[Root].from_bytes(file.read_bytes()).signed for file in files]
+        keys = [root.keys[keyid] for root in roots for keyid in root.roles["root"].keyids]
+        return {PublicKey.parse(key.keyval["public"]) for key in keys}
 
     def close(self) -> None:
         self._cleanup.close()

@@ -15,6 +15,7 @@ from witbox_registry.releases import NO_PINS, AnyRelease, Details, Pins, Release
 if TYPE_CHECKING:
     from witbox_registry.indexes.catalog import Listing
     from witbox_registry.signing.owners import Owners
+    from witbox_registry.signing.principals import Principal
     from witbox_registry.store import Package, Store
 
 
@@ -46,8 +47,19 @@ class IndexClient(ABC):
         """
 
     @abstractmethod
+    def owner_lists(self, namespace: str) -> list[bytes]:
+        """The bundle of each version of a namespace's owners, oldest first, as yet unverified."""
+
+    @abstractmethod
     def owners(self, namespace: str) -> Owners | None:
         """The current list, verified from the first one on, and through the pinned one."""
+
+    def notices_by(self, member: Principal, namespace: str) -> list[Digest] | None:
+        """The statements of a member's yanks and revocations so far, to list when that member is revoked.
+
+        None if there is no need, because the index itself refuses a former member's notices.
+        """
+        return None
 
     @abstractmethod
     def verify(self, release: Release) -> Release:
@@ -73,6 +85,10 @@ class IndexClient(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def yank_reason(self, release: Release) -> str:
+        """Empty if it isn't yanked, or no reason was given."""
+        return release.yank_reason if release.yanked else ""
 
     def release(self, name: Name, version: Version) -> Release:
         releases = self.releases(name)

@@ -16,10 +16,13 @@ from witbox_registry.manifest import MAX_README, Manifest
 from witbox_registry.names import Digest, Name, quoted
 from witbox_registry.pieces import Piece
 from witbox_registry.releases import Details, Release
+from witbox_registry.signing.bundles import Bundle
+from witbox_registry.signing.owners import Owners
 from witbox_registry.signing.statements import MAX_REASON
 from witbox_registry.wit.codec import world_from_json, world_to_json
 
 FORMAT = 1
+OWNERS_FORMAT = 2
 MAX_FILE_SIZE = 32 << 20
 """Of any file but a piece."""
 
@@ -110,9 +113,9 @@ def encode(table: Mapping[str, Any]) -> bytes:
     return data
 
 
-def decode(data: bytes, label: str, *known: str) -> Fields:
+def decode(data: bytes, label: str, *known: str, newest: int = FORMAT) -> Fields:
     document = parse_json(data, f"The index's {label}", MAX_FILE_SIZE)
-    document.check_format(FORMAT)
+    document.check_format(newest)
     return document.fields("format", *known)
 
 
@@ -191,14 +194,15 @@ def _parse_sha256(text: str) -> str:
 
 
 def encode_owner_lists(bundles: Sequence[bytes]) -> bytes:
-    return encode({"lists": [json.loads(bundle) for bundle in bundles]})
+    last = Owners.read(Bundle.parse(bundles[-1], "The list of owners"))  # No earlier one has a newer format.
+    return encode({"format": last.format, "lists": [json.loads(bundle) for bundle in bundles]})
 
 
 def decode_owner_lists(namespace: str, data: bytes | None) -> list[bytes]:
     """The bundle of each version, oldest first."""
     if data is None:
         return []
-    lists = decode(data, owners_target(namespace), "lists")["lists"].elements()
+    lists = decode(data, owners_target(namespace), "lists", newest=OWNERS_FORMAT)["lists"].elements()
     return [json.dumps(bundle.value, separators=(",", ":")).encode() for bundle in lists]
 
 

@@ -34,10 +34,10 @@ def check_signed(release: Release, data: bytes, owners: Owners, index: IndexSett
     refuse_if_revoked(release)
     # 2. The bundle is by the signer that step 1 was about, whom the namespace's owners list.
     bundle = Bundle.parse(data, f"The signature of {key}")
-    signer = owners.principal(bundle.signer_id)
-    if signer is None or signer.id != release.signer_id:
+    signer = owners.principal(release.signer_id)
+    if signer is None or not signer.covers(bundle.signatory):
         raise Tampered(
-            f"{key} is signed by {bundle.signer_name}, who is not its publisher in {owners.namespace}. "
+            f"{key} is signed by {bundle.signatory}, who is not its publisher in {owners.namespace}. "
             f"It was not installed. Tell whoever runs the index {index}."
         )
     # 3. The signature is good.

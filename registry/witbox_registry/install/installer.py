@@ -109,6 +109,7 @@ class Installer:
             known = pinned | set(change.editor.description().packages)
             change.unlocked = {find_package(name, known) for name in names} or known
             with self._sources(change) as sources:
+                sources.accept_reset = self._accept_reset
                 return self._relock(change, sources, refresh=not names)
 
     def remove(self, names: Sequence[str]) -> Outcome:
@@ -274,6 +275,11 @@ class Installer:
         for request in requests:
             for key, value in request.grants().items():
                 change.editor.set("grants", str(request.name), key, value=value)
+
+    def _accept_reset(self, news: str) -> bool:
+        if self.yes:
+            self.progress.notice(f"{news}\nAccepted.")
+        return self.yes or self.confirm(f"{news}\nAccept them?")
 
     def _report(self, contents: Contents, link_problems: list[str]) -> None:
         """Warn of what is still missing. It is no error, as a sandbox is put together a package at a time."""

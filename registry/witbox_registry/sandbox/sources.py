@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -44,6 +44,8 @@ class Sources:
     """Packages pinned by their source that an open sandbox already has, and that can't change."""
     unbuilt: dict[Name, PackageFile] = field(default_factory=dict)
     """The PyPI packages that are chosen, and have yet to be built."""
+    accept_reset: Callable[[str], bool] = lambda news: False
+    """Asked when an index's operator has replaced the owners that the lock pins."""
 
     def __post_init__(self) -> None:
         self.store = Store()
@@ -276,6 +278,7 @@ class Sources:
         return Pins(
             max((index.snapshot for index in pinned), default=0),
             {namespace: OwnersPin(*pin) for index in pinned for namespace, pin in index.owners.items()},
+            self.accept_reset,
         )
 
     def __enter__(self) -> Self:

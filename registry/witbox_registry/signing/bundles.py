@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from witbox_registry.document import Entry, parse_json
 from witbox_registry.errors import Tampered
-from witbox_registry.signing.principals import SHORT_ID, Identity, Principal, PublicKey
+from witbox_registry.signing.principals import Principal, PublicKey, Signatory
 
 MEDIA_TYPE = "application/vnd.dev.sigstore.bundle.v0.3+json"
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
@@ -44,8 +44,7 @@ class Bundle:
     label: str
     statement: bytes
     signature: bytes
-    signer_id: str
-    signer_name: str
+    signatory: Signatory
 
     @classmethod
     def parse(cls, data: bytes, label: str) -> Bundle:
@@ -60,35 +59,35 @@ class Bundle:
             raise envelope["signatures"].expected("exactly one signature")
         signature = _decoded(signatures[0].fields("sig", "keyid")["sig"])
         signer = _claimed_signer(fields["verificationMaterial"])
-        return cls(data, label, _decoded(envelope["payload"]), signature, *signer)
+        return cls(data, label, _decoded(envelope["payload"]), signature, signer)
 
     def verify(self, principal: Principal) -> None:
-        if principal.id != self.signer_id:
-            raise Tampered(f"{self.label} is by {self.signer_name}, and not by {principal}.")
-        if isinstance(principal, Identity):
-            from witbox_registry.signing.keyless import verify_keyless
+        if not principal.covers(self.signatory):
+            raise Tampered(f"{self.label} is by {self.signatory}, and not by {principal}.")
+        if isinstance(principal, PublicKey):
+            if not principal.signed(signed_message(self.statement), self.signature):
+                raise Tampered(f"{self.label} is not valid: it was changed, or {principal} did not make it.")
+            return
+        from witbox_registry.signing.keyless import verify_keyless
 
-            if verify_keyless(self.data, self.label, principal) != (PAYLOAD_TYPE, self.statement):
-                raise Tampered(
-                    f"{self.label} is not valid: it is on another statement than the one it holds."
-                )
-        elif not principal.signed(signed_message(self.statement), self.signature):
-            raise Tampered(f"{self.label} is not valid: it was changed, or {principal} did not make it.")
+        # That proves the whole certificate genuine, and so also the workflow that was read from it.
+        identity = self.signatory.identity
+        if not identity or verify_keyless(self.data, self.label, identity) != (PAYLOAD_TYPE, self.statement):
+            raise Tampered(f"{self.label} is not valid: it is on another statement than the one it holds.")
 
 
-def _claimed_signer(entry: Entry) -> tuple[str, str]:
+def _claimed_signer(entry: Entry) -> Signatory:
     material = entry.fields("publicKey", "certificate", "tlogEntries", "timestampVerificationData")
     if ("publicKey" in material) == ("certificate" in material):
         raise entry.expected("either a public key or a certificate")
     if "publicKey" in material:
-        key_id = _decoded(material["publicKey"].fields("hint")["hint"]).hex()
-        return key_id, f"key {key_id[:SHORT_ID]}"
-    from witbox_registry.signing.keyless import certified_identity
+        return Signatory.of_key(_decoded(material["publicKey"].fields("hint")["hint"]).hex())
+    from witbox_registry.signing.certificates import certified_signatory
 
-    identity = certified_identity(_decoded(material["certificate"].fields("rawBytes")["rawBytes"]))
-    if identity is None:
+    signatory = certified_signatory(_decoded(material["certificate"].fields("rawBytes")["rawBytes"]))
+    if signatory is None:
         raise material["certificate"].error("this is not a Sigstore signing certificate.")
-    return identity.id, str(identity)
+    return signatory
 
 
 def _encoded(data: bytes) -> str:

@@ -5,20 +5,23 @@ sigstore-python raises many kinds of exception, from many libraries. Here each o
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from witbox_registry.document import read_text
 from witbox_registry.errors import Tampered, Unavailable, WitboxError
-from witbox_registry.signing.principals import Identity
+from witbox_registry.signing.certificates import certified_signatory
+from witbox_registry.signing.principals import Identity, Principal
 
 if TYPE_CHECKING:
     from sigstore.models import ClientTrustConfig
@@ -27,7 +30,7 @@ if TYPE_CHECKING:
 TRUST_VARIABLE = "WITBOX_SIGSTORE_CONFIG"
 TOKEN_VARIABLE = "SIGSTORE_ID_TOKEN"
 
-_ISSUER = x509.ObjectIdentifier("1.3.6.1.4.1.57264.1.1")
+_stored_trust: ContextVar[str | None] = ContextVar("stored_trust", default=None)
 
 
 class KeylessSigner:
@@ -41,12 +44,22 @@ class KeylessSigner:
                 _identity_token(trust, interactive), SigningContext.from_trust_config(trust)
             )
             # The certificate's identity isn't always the token's, and there is no public way to get it.
-            identity = certified_identity(self._signer._signing_cert().public_bytes(Encoding.DER))
-        if identity is None:
+            signatory = certified_signatory(self._signer._signing_cert().public_bytes(Encoding.DER))
+        if signatory is None:
             raise WitboxError(
                 "Keyless signing failed: the certificate names no email address or URL. Use --key."
             )
-        self.principal = identity
+        self.signatory = signatory
+
+    @property
+    def principal(self) -> Principal:
+        """A run on a tag stands for its workflow on any tag, so that the next release can be signed too."""
+        if run := self.signatory.run:
+            return replace(
+                run, ref="refs/tags/*" if run.ref.startswith("refs/tags/") else glob.escape(run.ref)
+            )
+        assert self.signatory.identity
+        return self.signatory.identity
 
     def sign(self, statement: bytes) -> bytes:
         from sigstore import dsse
@@ -71,17 +84,19 @@ def verify_keyless(bundle: bytes, label: str, identity: Identity) -> tuple[str, 
         )
 
 
-def certified_identity(der: bytes) -> Identity | None:
-    """Whom a certificate claims to be for. The claim isn't checked here."""
+def trust_configuration() -> str:
+    """The JSON of the Sigstore trust configuration in use, to store for `trusting`."""
+    return _trust()._inner.to_json()  # There is no public way to write one.
+
+
+@contextmanager
+def trusting(configuration: str) -> Iterator[None]:
+    """In this thread, verify with a stored configuration, and don't fetch the public one."""
+    token = _stored_trust.set(configuration)
     try:
-        extensions = x509.load_der_x509_certificate(der).extensions
-        names = extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-        (name,) = names.get_values_for_type(x509.RFC822Name) or names.get_values_for_type(
-            x509.UniformResourceIdentifier
-        )
-        return Identity(name, extensions.get_extension_for_oid(_ISSUER).value.public_bytes().decode())
-    except Exception:
-        return None
+        yield
+    finally:
+        _stored_trust.reset(token)
 
 
 def _identity_token(trust: ClientTrustConfig, interactive: bool) -> IdentityToken:
@@ -101,7 +116,10 @@ def _trust() -> ClientTrustConfig:
     from sigstore.models import ClientTrustConfig
 
     if not (file := os.environ.get(TRUST_VARIABLE)):
-        return _public_trust()
+        if (stored := _stored_trust.get()) is None:
+            return _public_trust()
+        with _refusing("The stored Sigstore trust configuration is damaged", advise=False):
+            return ClientTrustConfig.from_json(stored)
     text = read_text(Path(file))
     with _refusing(
         f"{file}, from {TRUST_VARIABLE}, is not a Sigstore client trust configuration", advise=False

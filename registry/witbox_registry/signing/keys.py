@@ -17,7 +17,7 @@ from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.home import home_folder
 from witbox_registry.names import quoted
 from witbox_registry.signing.bundles import key_bundle, signed_message
-from witbox_registry.signing.principals import PublicKey, tidy_pem
+from witbox_registry.signing.principals import PublicKey, Signatory, tidy_pem
 
 MAX_KEY_FILE = 64 << 10
 _FIRST_KEY = "default"
@@ -28,6 +28,10 @@ class PrivateKey:
     def __init__(self, secret: ec.EllipticCurvePrivateKey) -> None:
         self.secret = secret
         self.principal = PublicKey.of(secret.public_key())
+
+    @property
+    def signatory(self) -> Signatory:
+        return Signatory.of_key(self.principal.id)
 
     @classmethod
     def generate(cls) -> PrivateKey:

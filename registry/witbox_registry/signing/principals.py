@@ -1,9 +1,10 @@
-"""Those who can sign: a P-256 key, or an identity that Sigstore vouches for."""
+"""Those who can sign: a P-256 key, or an identity or a CI workflow that Sigstore vouches for."""
 
 from __future__ import annotations
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Protocol, TypeAlias
 
 from witbox_registry.document import Entry
@@ -67,6 +68,9 @@ class PublicKey:
             return False
         return True
 
+    def covers(self, signatory: Signatory) -> bool:
+        return self.id == signatory.id
+
     def to_json(self) -> dict[str, str]:
         return {"key": self.pem}
 
@@ -82,15 +86,15 @@ class Identity:
     issuer: str
 
     def __post_init__(self) -> None:
-        for text in (self.identity, self.issuer):
-            if not text or not text.isprintable() or text != text.strip() or len(text) > 1000:
-                raise WitboxError(f"{quoted(text)} is not an identity or an issuer. Give it on one line.")
-        if not self.issuer.startswith(("https://", "http://")):
-            raise WitboxError(f"The issuer {quoted(self.issuer)} is not a URL. Give it as its tokens do.")
+        _check_line(self.identity, "an identity")
+        _check_url(self.issuer, "issuer", "Give it as its tokens do.")
 
     @property
     def id(self) -> str:
         return Digest.of(f"{self.issuer}\n{self.identity}".encode()).hex
+
+    def covers(self, signatory: Signatory) -> bool:
+        return self.id == signatory.id
 
     def to_json(self) -> dict[str, str]:
         return {"identity": self.identity, "issuer": self.issuer}
@@ -99,12 +103,70 @@ class Identity:
         return f"{self.identity} (from {self.issuer})"
 
 
-Principal: TypeAlias = PublicKey | Identity
+@dataclass(frozen=True)
+class Workflow:
+    """The runs of one CI workflow in one source repository, whichever reusable workflows they call."""
+
+    repository: str
+    path: str
+    issuer: str
+    ref: str = "*"
+    """A shell pattern for the branch or tag, such as `refs/tags/v*`."""
+
+    def __post_init__(self) -> None:
+        _check_url(self.repository, "repository", "Give it as https://HOST/OWNER/NAME.")
+        _check_url(self.issuer, "issuer", "Give it as its tokens do.")
+        _check_line(self.path, "a workflow's path")
+        _check_line(self.ref, "a ref")
+
+    @property
+    def id(self) -> str:
+        return Digest.of("\n".join(self.to_json().values()).encode()).hex
+
+    def covers(self, signatory: Signatory) -> bool:
+        run = signatory.run
+        return run is not None and replace(run, ref=self.ref) == self and fnmatchcase(run.ref, self.ref)
+
+    def to_json(self) -> dict[str, str]:
+        return {"repository": self.repository, "workflow": self.path, "issuer": self.issuer, "ref": self.ref}
+
+    def __str__(self) -> str:
+        ref = "" if self.ref == "*" else f" at {self.ref}"
+        return f"{self.path} of {self.repository}{ref} (from {self.issuer})"
+
+
+Principal: TypeAlias = PublicKey | Identity | Workflow
+
+
+@dataclass(frozen=True)
+class Signatory:
+    """Who made one signature, as its key hint or its certificate says. Several principals may cover it."""
+
+    id: str
+    name: str
+    identity: Identity | None = None
+    run: Workflow | None = None
+    """For a CI job, its workflow with the very ref that it ran on."""
+
+    @classmethod
+    def of_key(cls, key_id: str) -> Signatory:
+        return cls(key_id, f"key {key_id[:SHORT_ID]}")
+
+    @classmethod
+    def certified(cls, identity: Identity, run: Workflow | None) -> Signatory:
+        return cls(identity.id, str(run or identity), identity, run)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Signer(Protocol):
     @property
-    def principal(self) -> Principal: ...
+    def principal(self) -> Principal:
+        """What becomes the owner when this signer claims a namespace."""
+
+    @property
+    def signatory(self) -> Signatory: ...
 
     def sign(self, statement: bytes) -> bytes:
         """A Sigstore bundle for an in-toto statement."""
@@ -113,6 +175,10 @@ class Signer(Protocol):
 def read_principal(entry: Entry) -> Principal:
     if "key" in entry.table():
         return entry.fields("key")["key"].parsed(PublicKey.parse)
+    if "repository" in entry.table():
+        fields = entry.fields("repository", "workflow", "issuer", "ref")
+        parts = (fields["repository"], fields["workflow"], fields["issuer"], fields.get("ref", "*"))
+        return Workflow(*(part.text() for part in parts))
     fields = entry.fields("identity", "issuer")
     return Identity(fields["identity"].text(), fields["issuer"].text())
 
@@ -120,3 +186,14 @@ def read_principal(entry: Entry) -> Principal:
 def tidy_pem(text: str) -> bytes:
     """Undo what editors and pasting do: indents, trailing spaces, blank lines and CRLF."""
     return "".join(f"{line.strip()}\n" for line in text.splitlines() if line.strip()).encode(errors="replace")
+
+
+def _check_line(text: str, what: str) -> None:
+    if not text or not text.isprintable() or text != text.strip() or len(text) > 1000:
+        raise WitboxError(f"{quoted(text)} is not {what}. Give it on one line.")
+
+
+def _check_url(text: str, what: str, advice: str) -> None:
+    _check_line(text, "a URL")
+    if not text.startswith(("https://", "http://")):
+        raise WitboxError(f"The {what} {quoted(text)} is not a URL. {advice}")

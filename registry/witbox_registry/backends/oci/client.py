@@ -25,6 +25,7 @@ from witbox_registry.progress import QUIET, Progress
 from witbox_registry.releases import NO_PINS, Details, Pins, Release, best_release
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, verify_chain
+from witbox_registry.signing.principals import Principal
 from witbox_registry.signing.statements import Notice, Statement
 from witbox_registry.store import ExpectedPackage, Package, Store
 
@@ -39,6 +40,7 @@ class Artifact(Release):
     layer: Descriptor = field(compare=False)
     bundle: bytes | None = field(compare=False)
     """None if another tool pushed it. Its manifest is then only a name and a version, until it is fetched."""
+    notices: tuple[Bundle, ...] = field(default=(), compare=False)
     problem: WitboxError | None = field(default=None, compare=False)
     """Why its description or its notices can't be trusted. That stops this version, and no other."""
 
@@ -72,20 +74,28 @@ class OciClient(IndexClient):
             self._artifacts[name] = [artifact for artifact in found if artifact]
         return self._artifacts[name]
 
+    def owner_lists(self, namespace: str) -> list[bytes]:
+        try:
+            return self._layout.owner_lists(namespace)
+        except AccessDenied as denial:
+            # That is also what public registries say of a repository that doesn't exist.
+            if namespace in self.settings.anchors.namespaces:
+                return []
+            raise AccessDenied(
+                f"{denial} If witbox published {namespace}, make that repository as public as its "
+                "packages. If another tool did, add the index again with --pin or --key."
+            ) from None
+
     def owners(self, namespace: str) -> Owners | None:
         if namespace not in self._owners:
-            try:
-                lists = self._layout.owner_lists(namespace)
-            except AccessDenied as denial:
-                # That is also what public registries say of a repository that doesn't exist.
-                if namespace not in self.settings.anchors.namespaces:
-                    raise AccessDenied(
-                        f"{denial} If witbox published {namespace}, make that repository as public as its "
-                        "packages. If another tool did, add the index again with --pin or --key."
-                    ) from None
-                lists = []
+            lists = self.owner_lists(namespace)
             self._owners[namespace] = verify_chain(namespace, lists, self.pins.owners.get(namespace))
         return self._owners[namespace]
+
+    def notices_by(self, member: Principal, namespace: str) -> list[Digest]:
+        artifacts = (artifact for name in self._layout.names(namespace) for artifact in self.artifacts(name))
+        notices = (notice for artifact in artifacts for notice in artifact.notices)
+        return [Digest.of(notice.statement) for notice in notices if member.covers(notice.signatory)]
 
     def verify(self, release: Release) -> Release:
         artifact = self._verified(release)
@@ -164,7 +174,8 @@ class OciClient(IndexClient):
             if manifest.key != key:  # Such a tag is an alias, like `latest`.
                 return None
             bundle = Bundle.parse(signature.encode(errors="replace"), f"The signature of {key}")
-            artifact = replace(artifact, manifest=manifest, bundle=bundle.data, signer_id=bundle.signer_id)
+            signer_id = image.annotation(layout.SIGNER) or bundle.signatory.id
+            artifact = replace(artifact, manifest=manifest, bundle=bundle.data, signer_id=signer_id)
             if owners:
                 artifact = with_signer_status(self._with_notices(artifact, owners), owners)
         return replace(artifact, signer=self._anchor_name(artifact.name, artifact.version) or artifact.signer)
@@ -190,7 +201,7 @@ class OciClient(IndexClient):
         return " or ".join(map(str, self.settings.anchors.keys.get(name.namespace, ()))) or None
 
     def _with_notices(self, artifact: Artifact, owners: Owners) -> Artifact:
-        notices = []
+        bundles = []
         for data in layout.attached(
             self._layout.package(artifact.name), artifact.image.digest, layout.NOTICE
         ):
@@ -198,10 +209,11 @@ class OciClient(IndexClient):
                 bundle = Bundle.parse(data, f"A notice about {artifact.manifest.key}")
             except WitboxError:
                 continue
-            # A former member's notices stand, as they do in any index. A stranger's mean nothing.
-            if signer := owners.principal(bundle.signer_id):
+            if signer := owners.notice_signer(bundle):
                 bundle.verify(signer)
-                notices.append(Notice.read(Statement.read(bundle)))
+                bundles.append(bundle)
+        notices = [Notice.read(Statement.read(bundle)) for bundle in bundles]
+        artifact = replace(artifact, notices=tuple(bundles))
         for notice in sorted(notices, key=lambda notice: notice.sequence):
             if (notice.name, notice.version, notice.digest) == (
                 artifact.name,

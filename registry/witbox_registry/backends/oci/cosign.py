@@ -34,7 +34,7 @@ def find_signer(repository: OciRepository, image: Digest, keys: Sequence[PublicK
         with suppress(WitboxError):
             bundle = Bundle.parse(data, "The signature")
             statement = Statement.read(bundle)
-            key = next((key for key in keys if key.id == bundle.signer_id), None)
+            key = next((key for key in keys if key.covers(bundle.signatory)), None)
             if key and (statement.type, statement.digest) == (_PREDICATE, image):
                 bundle.verify(key)
                 return key

@@ -24,6 +24,8 @@ CREATED = "org.opencontainers.image.created"
 SIGNATURE = "witbox.signature"
 """The annotation that holds a release's bundle. With the next one, it lets one request list a version."""
 MANIFEST = "witbox.manifest"
+SIGNER = "witbox.signer"
+"""The id of the member that the release was signed as. A certificate alone may fit several workflows."""
 
 _OWNERS = "application/vnd.witbox.owners.v1+json"
 _MARKER = "application/vnd.witbox.package.v1"
@@ -69,7 +71,13 @@ class Layout:
 
 
 def push_component(
-    repository: OciRepository, component: bytes, manifest: Manifest, world: World, bundle: bytes, created: str
+    repository: OciRepository,
+    component: bytes,
+    manifest: Manifest,
+    world: World,
+    bundle: bytes,
+    signer_id: str,
+    created: str,
 ) -> Image:
     """Push a release with no tag, so that nobody sees it yet."""
     layer = repository.push_blob(WASM_LAYER, component)
@@ -87,6 +95,7 @@ def push_component(
         "org.opencontainers.image.licenses": manifest.license,
         MANIFEST: json.dumps(replace(manifest, readme="").to_json(), separators=(",", ":")),
         SIGNATURE: bundle.decode(),
+        SIGNER: signer_id,
     }
     title = {"org.opencontainers.image.title": f"{manifest.name.short}.wasm"}
     image = Image.of(
