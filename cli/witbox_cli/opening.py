@@ -26,6 +26,14 @@ def add_opening_options(parser: argparse.ArgumentParser) -> None:
         metavar="HOST:GUEST[:rw|:copy]",
         help="show a folder in the sandbox, read-only unless :rw, or :copy for changes that you review",
     )
+    parser.add_argument(
+        "--env",
+        type=_variable,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set an environment variable in the sandbox",
+    )
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for each run or call")
     parser.add_argument(
         "--audit", metavar="FILE", help="append each command, call, request and denial to this"
@@ -62,6 +70,7 @@ def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> Ite
 def _options(args: argparse.Namespace) -> dict[str, Any]:
     return {
         "mounts": dict(args.mount),
+        "env": dict(args.env),
         "audit": args.audit,
         "approve": _ask,
         "limits": Limits(timeout=args.timeout) if args.timeout else Limits(),
@@ -102,6 +111,13 @@ def _mount(text: str) -> tuple[str, dict[str, Any]]:
     if not host or not guest.startswith("/"):
         raise argparse.ArgumentTypeError(f"{text!r} is not HOST:GUEST[:rw]. Write one such as ./logs:/logs")
     return guest, {"path": host, "write": mode == "rw", "copy": mode == "copy"}
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE. Write one such as TZ=Europe/Oslo")
+    return name, value
 
 
 def _seconds(text: str) -> float:

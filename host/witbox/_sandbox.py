@@ -71,7 +71,7 @@ class Sandbox(SandboxMethods):
         Args:
             path: A file that `snapshot` wrote, or a journal.
             sandbox: A sandbox file or a plan. It gives the authority, and packages in place of the saved.
-            **options: As for `Sandbox`. `env` and `cwd` default to the saved ones.
+            **options: As for `Sandbox`. `env`, `cwd` and `settings` default to the saved ones.
 
         Raises:
             WitboxError: The file is damaged or too new, or its packages can't be had.
@@ -243,6 +243,5 @@ def _plan_of(sandbox: File | Plan, options: Options) -> Plan:
 
 
 def _saved_setup(sandbox: File | Plan | None, options: Options, saved: Saved) -> Setup:
-    return Setup(
-        _plan_of(sandbox, options) if sandbox else saved.plan(options), saved.as_defaults_for(options)
-    )
+    plan = _plan_of(sandbox, options) if sandbox else saved.plan(options)
+    return Setup(plan, saved.as_defaults_for(options, plan))

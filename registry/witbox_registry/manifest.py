@@ -17,6 +17,7 @@ from witbox_registry.libraries import Library, libraries_to_json, read_libraries
 from witbox_registry.names import Digest, Name, Version, parse_command, quoted
 from witbox_registry.needs import Needs
 from witbox_registry.ranges import Range
+from witbox_registry.settings import Setting, read_declared
 
 Kind: TypeAlias = Literal["tool", "command", "interface", "sandbox"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -54,11 +55,13 @@ class Manifest:
     repository: str = ""
     """The address of its source, as its publisher gives it."""
     libraries: tuple[Library, ...] = ()
+    settings: Mapping[str, Setting] = field(default_factory=dict)
 
     @property
     def format(self) -> int:
         """The oldest format that can hold it, so that as many releases of witbox as possible can read it."""
-        return FORMAT if self.repository or self.libraries else 1
+        has_values = self.settings or self.sandbox.keys() & {"settings", "env"}
+        return FORMAT if self.repository or self.libraries or has_values else 1
 
     @property
     def key(self) -> str:
@@ -74,7 +77,14 @@ class Manifest:
         """The inverse of `to_json`."""
         entry.check_format(FORMAT)
         fields = entry.fields(
-            "format", *_PACKAGE_KEYS, "dependencies", "needs", "source-digest", "sandbox", "libraries"
+            "format",
+            *_PACKAGE_KEYS,
+            "dependencies",
+            "needs",
+            "source-digest",
+            "sandbox",
+            "libraries",
+            "settings",
         )
         dependencies = _dependency_entries(fields.get("dependencies", {}))
         return cls(
@@ -84,6 +94,7 @@ class Manifest:
             needs=Needs.read(fields.get("needs", {})),
             source_digest=fields.optional("source-digest", Digest.parse),
             sandbox={key: table.value for key, table in fields.get("sandbox", {}).table().items()},
+            settings=read_declared(fields.get("settings", {})),
             libraries=read_libraries(fields.get("libraries", [])),
         )
 
@@ -103,6 +114,7 @@ class Manifest:
             "source-digest": str(self.source_digest or ""),
             "sandbox": dict(self.sandbox),
             "repository": self.repository,
+            "settings": {name: setting.to_json() for name, setting in self.settings.items()},
             "libraries": libraries_to_json(self.libraries),
         }
         return {key: value for key, value in table.items() if value}
@@ -152,6 +164,7 @@ def read_package_file(folder: Path) -> PackageFile:
         readme=_read_readme(package, folder),
         dependencies=ranges,
         needs=Needs.read(tables.get("needs", {})),
+        settings=read_declared(tables.get("settings", {})),
     )
     if manifest.name in ranges:
         raise tables["dependencies"].error(f"{manifest.name} cannot depend on itself.")
@@ -172,7 +185,7 @@ def check_specifier(text: str) -> str:
 def _open_package_file(folder: Path) -> tuple[Fields, Fields]:
     if not (folder / PACKAGE_FILE).exists():
         raise WitboxError(f"There is no {PACKAGE_FILE} in {folder}. Start a package with `witbox new`.")
-    tables = read_toml(folder / PACKAGE_FILE).fields("package", "build", "dependencies", "needs")
+    tables = read_toml(folder / PACKAGE_FILE).fields("package", "build", "dependencies", "needs", "settings")
     return tables, tables["package"].fields(*_PACKAGE_KEYS)
 
 

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.resume:
         return _resume(args)
-    if args.sandbox or args.mount or args.timeout or args.audit:
+    if args.sandbox or args.mount or args.env or args.timeout or args.audit:
         raise WitboxError("A replay takes its sandbox from the journal. Those flags go only with --resume.")
     return exit_status(Sandbox.replay(args.journal, on_stdout=to_stdout, on_stderr=to_stderr), args.journal)
 

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from witbox_guest import http
+    from witbox_guest._setting import setting
     from witbox_guest._tools import tools
 
-__all__ = ["ToolError", "command", "http", "secret", "tool", "tools"]
+__all__ = ["ToolError", "command", "http", "secret", "setting", "tool", "tools"]
 
 _Tool = TypeVar("_Tool", bound=Callable[..., Any])
 _Command = TypeVar("_Command", bound=Callable[[list[str]], int | None])

@@ -6,9 +6,10 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import Any
 
 from witbox_guest._archive import APP, STANDARD_LIBRARY, Archive, Resource
+from witbox_guest._listing import Listing
 
 _ROOTS = (APP, f"{STANDARD_LIBRARY}/")
 _INTERPRETER = ("posix", "_io", "importlib._bootstrap_external", "_frozen_importlib_external")
@@ -22,7 +23,7 @@ def install(archive: Archive) -> None:
         (os.lstat, _stat),
         (os.access, lambda resource, mode, **_: not mode & os.W_OK),
         (os.listdir, lambda resource: [child.name for child in _children(resource)]),
-        (os.scandir, _Listing),
+        (os.scandir, lambda resource: Listing(map(_Entry, _children(resource)))),
     ]
     replaced = {id(real): _Overlaid(archive, real, archived) for real, archived in functions}
     for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
@@ -108,25 +109,3 @@ class _Entry:
 
     def stat(self, **_: object) -> os.stat_result:
         return _stat(self._resource)
-
-
-class _Listing:
-    """What `os.scandir` returns."""
-
-    def __init__(self, resource: Resource) -> None:
-        self._entries: Iterator[_Entry] = map(_Entry, _children(resource))
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> _Entry:
-        return next(self._entries)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._entries = iter(())

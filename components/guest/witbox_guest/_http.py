@@ -160,7 +160,11 @@ class Reply(io.RawIOBase):
         except Err:
             raise self._error("HeaderInvalid") from None
         try:
-            _address(request, method, url)
+            request.set_method(types.Method_Other(method))
+        except Err:
+            raise self._error("HttpRequestMethodInvalid") from None
+        try:
+            _address(request, url)
         except (Err, ValueError):
             raise self._error("HttpRequestUriInvalid") from None
         options = types.RequestOptions()
@@ -212,7 +216,7 @@ def origin(url: str) -> tuple[str, str]:
     return parts.scheme, parts.netloc.rpartition("@")[2].lower()
 
 
-def _address(request: Any, method: str, url: str) -> None:
+def _address(request: Any, url: str) -> None:
     scheme, authority = origin(url)
     if scheme not in ("http", "https") or not authority:
         raise ValueError(url)
@@ -221,7 +225,6 @@ def _address(request: Any, method: str, url: str) -> None:
         authority = host.encode("idna").decode() + colon + port
     parts = urlsplit(url)
     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-    request.set_method(types.Method_Other(method))
     request.set_scheme(types.Scheme_Https() if scheme == "https" else types.Scheme_Http())
     request.set_authority(authority)
     request.set_path_with_query(

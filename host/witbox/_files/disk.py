@@ -31,6 +31,8 @@ class Disk:
         self.limit = limit
         self.open_files: set[int] = set()
         """Descriptors that can write. Their files take space even once they have no name."""
+        self.stored_elsewhere = 0
+        """Bytes that count, and are in none of its folders."""
         self._marks = self._marks_checked = self._failures = 0
         self._folders = [private, *mounted]
         self._lock = threading.Lock()
@@ -97,7 +99,7 @@ class Disk:
         self._next_check = ended + max(_CHECK_EVERY, 10 * (ended - started))
 
     def _measure(self) -> int:
-        total = sum(map(_size, self._folders)) - self._baseline
+        total = sum(map(_size, self._folders)) - self._baseline + self.stored_elsewhere
         for fd in tuple(self.open_files):
             with suppress(OSError):  # It has just been closed.
                 status = os.fstat(fd)

@@ -1,6 +1,7 @@
 """Making a stored package ready to instantiate: its code, and what meets each of its imports."""
 
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 from witbox._interfaces.commands import COMMANDS
@@ -15,28 +16,38 @@ from witbox._runtime.capi import WasmError
 from witbox._runtime.engine import Engine
 from witbox._runtime.program import Imports, Program
 from witbox._runtime.store import Export
+from witbox_registry.binary.support import WASI_INTERFACES
 from witbox_registry.errors import WitboxError
 from witbox_registry.progress import Progress
 from witbox_registry.store import Package
 from witbox_registry.wit import types as wit
 
 _HOST = (*TAKEN_OVER, COMMANDS, FILES, STREAMS, CALLS)
+_DRAFTS = {"wasi:config": "config", "wasi:keyvalue": "keyvalue", "wasi:logging": "logs"}
+"""The module for each. Few components import these, so it is loaded on demand."""
 
-_loaded: dict[tuple[str, Engine, tuple[Imports, ...]], LoadedPackage] = {}
+_loaded: dict[tuple[str, Engine, tuple[Imports, ...], frozenset[str]], LoadedPackage] = {}
 """What a package is linked to is looked up at each call, so all sandboxes can share one of these."""
 
 
 def load(
-    package: Package, engine: Engine, progress: Progress, extra: tuple[Imports, ...] = ()
+    package: Package,
+    engine: Engine,
+    progress: Progress,
+    extra: tuple[Imports, ...] = (),
+    linked: frozenset[str] = frozenset(),
 ) -> LoadedPackage:
-    """Compile, verify and link a package. `extra` takes over more of what the package imports."""
-    key = (package.digest.hex, engine, extra)
+    """Compile, verify and link a package.
+
+    `extra` takes over more of what the package imports. `linked` names the imports that have a provider.
+    """
+    key = (package.digest.hex, engine, extra, linked)
     if key not in _loaded:
         verifying = threads.submit(package.verify)  # Each hashes megabytes, so they share the cores.
         try:
             compiled = code.load(engine, package.digest.hex, package.read, package.manifest.key, progress)
             verifying.result()
-            _loaded[key] = _link(compiled, package.world, extra)
+            _loaded[key] = _link(compiled, package.world, extra, linked)
         except WasmError as error:
             cause = " ".join(str(error).split())
             raise WitboxError(
@@ -45,12 +56,14 @@ def load(
     return _loaded[key]
 
 
-def _link(compiled: code.Code, world: wit.World, extra: tuple[Imports, ...]) -> LoadedPackage:
+def _link(
+    compiled: code.Code, world: wit.World, extra: tuple[Imports, ...], linked: frozenset[str]
+) -> LoadedPackage:
     imported = {name.partition("@")[0] for name in world.imports}
     http = (
         _http_imports() if "wasi:http/types" in imported or "wasi:http/outgoing-handler" in imported else ()
     )
-    program = Program(compiled, [*_HOST, *http, *_linked_imports(world), *extra], http=bool(http))
+    program = Program(compiled, [*_HOST, *http, *_other_imports(world, linked), *extra], http=bool(http))
     run = next((name for name in world.exports if name.startswith("wasi:cli/run@")), None)
     return LoadedPackage(
         program,
@@ -68,22 +81,30 @@ def _http_imports() -> tuple[Imports, ...]:
     return TYPES, HANDLER
 
 
-def _linked_imports(world: wit.World) -> Iterator[Imports]:
+def _other_imports(world: wit.World, linked: frozenset[str]) -> Iterator[Imports]:
     for name, member in world.imports.items():
-        if name.startswith(("wasi:", "witbox:")):
-            continue
-        if isinstance(member, wit.Function):
-            imports, functions = Imports(None), [member]
-        else:
-            imports, functions = Imports(name), list(member.functions.values())
-            imports.resources = {
-                label: kind
-                for label, kind in member.types.items()
-                if isinstance(kind, wit.Resource) and not kind.interface.startswith("wasi:")
-            }
-        for function in functions:
-            _forward(imports, name, function)
-        yield imports
+        module = _DRAFTS.get(name.partition("/")[0])
+        if name in linked or not name.startswith(("wasi:", "witbox:")):
+            yield _forwarded(name, member)
+        elif module and isinstance(member, wit.Interface):
+            drafts = import_module(f"witbox._interfaces.{module}").INTERFACES
+            yield drafts[wit.short_name(name)].imports_for(member)
+
+
+def _forwarded(name: str, member: wit.Function | wit.Interface) -> Imports:
+    """An import whose calls go to its provider."""
+    if isinstance(member, wit.Function):
+        imports, functions = Imports(None), [member]
+    else:
+        imports, functions = Imports(name), list(member.functions.values())
+        imports.resources = {
+            label: kind
+            for label, kind in member.types.items()
+            if isinstance(kind, wit.Resource) and kind.interface.partition("/")[0] not in WASI_INTERFACES
+        }
+    for function in functions:
+        _forward(imports, name, function)
+    return imports
 
 
 def _forward(imports: Imports, name: str, function: wit.Function) -> None:

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NoReturn, TypeVar
@@ -34,6 +35,7 @@ from witbox._streams.devices import Null
 from witbox._streams.edges import BytesInput
 from witbox_registry.errors import WitboxError
 from witbox_registry.install.planning import plan_from_file
+from witbox_registry.sandbox.roots import remember
 
 T = TypeVar("T")
 Listeners = tuple[Listener | None, Listener | None]
@@ -66,6 +68,7 @@ def record(
         database.commit()
         with drafting(path) as draft:
             database.backup(draft)
+    remember(path, kernel.setup.plan.lock_text)
     return result
 
 
@@ -88,6 +91,7 @@ def replay(path: Path, listeners: Listeners) -> Result:
             _start(saved, journal),
         )
     with closing(kernel), _explaining_upgrade(kernel.setup):
+        remember(path, kernel.setup.plan.lock_text)
         replayer = Replayer(opening.key, Clock(), journal.steps, ending, None)
         result = _run(kernel, opening, replayer, listeners)
         if result.exit_code != ending.exit_code:
@@ -171,10 +175,11 @@ def _explaining_upgrade(setup: Setup) -> Iterator[None]:
 def _recorded_setup(reader: Reader, saved: Saved, options: Options, sandbox: Path | None = None) -> Setup:
     """A journal's steps hold only for the very builds that took them, and the same names in /usr/bin."""
     if sandbox:
-        plan = plan_from_file(sandbox, recorded=saved.lock_text, **plan_arguments(options))
+        # The recorded environment stands, even if the file's [env] has changed.
+        plan = replace(plan_from_file(sandbox, recorded=saved.lock_text, **plan_arguments(options)), env={})
     else:
         plan = saved.plan(options, exact=True)
-    return Setup(plan, saved.as_defaults_for(options), installer=file.had_installer(reader))
+    return Setup(plan, saved.as_defaults_for(options, plan), installer=file.had_installer(reader))
 
 
 def _start(saved: Saved, journal: Journal) -> State:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from witbox._files.filesystem import Contents
 from witbox._kernel.authority import Authority
+from witbox._kernel.key_values import Row
 from witbox._kernel.pool import POOL
 from witbox._kernel.process import Invocation, Process
 from witbox._kernel.resources import Loader, Prepare, Resources
@@ -40,6 +41,7 @@ class State(NamedTuple):
     shell: str | None = None
     budgets: Budgets | None = None
     foreign_rows: ForeignRows | None = None
+    key_values: Callable[[], Iterable[Row]] = tuple
 
 
 _FRESH = State()
@@ -57,11 +59,16 @@ class Kernel:
         self._pid = os.getpid()
         self._tools = ToolInstances()
         shell = setup.plan.shell  # It may raise, so it is found before there are files to clean up.
-        self._inherited = state._replace(files=None)
+        self._inherited = state._replace(files=None, key_values=tuple)
         self.resources = Resources(setup, loader, prepare, state.files, state.budgets)
         self._shell = Shell(shell, state.shell, self.resources.memory) if shell else None
         self.files, self.view = self.resources.files, self.resources.view
         self._changed = self.resources.changed
+        try:
+            self.resources.key_values.fill(state.key_values())
+        except BaseException:
+            self.close()
+            raise
 
     @property
     def setup(self) -> Setup:
@@ -82,6 +89,7 @@ class Kernel:
         self.check_open()
         return self._inherited._replace(
             files=self.files.contents(),
+            key_values=self.resources.key_values.rows,
             shell=self._shell.state if self._shell else self._inherited.shell,
             budgets=self.resources.rulebook.budgets if self.resources.rulebook else None,
         )
@@ -149,6 +157,7 @@ class Kernel:
             if not self._changed.wait_for(lambda: not self.runs, patience):
                 return False
         self._close_services()
+        self.resources.key_values.close()
         self.files.remove()
         return True
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 from witbox._files.filesystem import Contents, FileSystem
 from witbox._files.special import Special
 from witbox._files.view import View
+from witbox._kernel.key_values import KeyValues
 from witbox._limits import Exceeded
 from witbox._runtime import rewind, threads
 from witbox._runtime.engine import Engine, engine
@@ -44,7 +45,7 @@ class LoadedPackage:
     """Whether its build vouches that, between calls, all of its state is in its linear memory."""
 
 
-Loader: TypeAlias = Callable[[Package, Engine, Progress, tuple[Imports, ...]], LoadedPackage]
+Loader: TypeAlias = Callable[[Package, Engine, Progress, tuple[Imports, ...], frozenset[str]], LoadedPackage]
 """Links a package to the host's interfaces. Those are built on the kernel, so the kernel is given this."""
 
 
@@ -89,6 +90,7 @@ class Resources:
         self.loaded: dict[tuple[Planned, tuple[Imports, ...]], LoadedPackage] = {}
         self.may_rewind = rewind.is_enabled()
         self.files = FileSystem(setup.mounts, setup.limits, files)
+        self.key_values = KeyValues(self.files.disk)
         self.installing = threading.Lock()
         self.names_requested = self.bytes_installed = 0
         """What scripts have spent of their allowance for installs."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+import itertools
 import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -73,6 +74,8 @@ class Run:
         self.stopped = False
         self.tracer = _UNTRACED
         self.transfer = Quota("transfer", limits.transfer)
+        self.log_numbers = itertools.count()
+        """Counts the messages that its guests log."""
         self.denials: list[Denial] = []
         self.usage = Usage(fuel=None if limits.fuel is None else 0)
         self.processes: set[Member] = set()
@@ -102,7 +105,8 @@ class Run:
         resources, extra = self.resources, self.tracer.imports(package.package.world)
         if (package, extra) not in resources.loaded:
             with self.deadline.paused():
-                loaded = resources.loader(package.package, resources.engine, resources.setup.progress, extra)
+                progress, linked = resources.setup.progress, frozenset(package.links)
+                loaded = resources.loader(package.package, resources.engine, progress, extra, linked)
             resources.loaded[package, extra] = loaded
         return resources.loaded[package, extra]
 

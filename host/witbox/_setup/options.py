@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     keep: Sequence[str]
     secrets: Mapping[str, str | Mapping[str, str]]
     mounts: Mapping[str, str | os.PathLike[str] | Mapping[str, Any]]
+    settings: Mapping[str, Mapping[str, str]]
     env: Mapping[str, str]
     cwd: str
     limits: Limits
@@ -38,7 +39,7 @@ class Options(TypedDict, total=False):
     progress: Progress
 
 
-_TABLES = ("functions", "rules", "grants", "links", "commands", "secrets", "mounts", "env")
+_TABLES = ("functions", "rules", "grants", "links", "commands", "secrets", "mounts", "settings", "env")
 
 
 def plan_arguments(options: Options) -> dict[str, Any]:

@@ -20,7 +20,8 @@ from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.needs import parse_guest_path
 from witbox_registry.progress import Progress
-from witbox_registry.sandbox.plan import Mount, Plan
+from witbox_registry.sandbox.plan import Mount, Plan, Planned
+from witbox_registry.sandbox.settings import Chosen, merged, read_chosen, unknown_settings, values_for
 
 if TYPE_CHECKING:
     from witbox._audit import Audit, Destination
@@ -56,7 +57,10 @@ class Setup:
             raise WitboxError(f"seed must be a whole number, not {self.seed!r}.")
         self.keep = plan.keep | _kept(plan, options.get("keep") or ())
         self.secrets = Secrets(plan.secrets, options.get("secrets") or {})
-        self.env = dict(options.get("env") or {})
+        self.settings = _settings(plan, options.get("settings") or {})
+        # An extended sandbox can't know the owner's secrets, so its variables yield to them.
+        from_plan = {name: value for name, value in plan.env.items() if name not in self.secrets.placeholders}
+        self.env = {**from_plan, **(options.get("env") or {})}
         self.environment = _environment({**self.secrets.placeholders, **self.env})
         self.directory = os.fsencode(
             Entry(options.get("cwd") or "/workspace", "cwd").parsed(parse_guest_path)
@@ -87,6 +91,10 @@ class Setup:
         extended._signatures = extended._ruled_signatures() if self._rules else {}
         extended.rulebook(None)
         return extended
+
+    def settings_of(self, package: Planned) -> dict[str, str]:
+        """Give the settings that a package sees: the owner's, and the defaults for the rest."""
+        return values_for(package.package, self.settings.get(package.name, {}))
 
     def rulebook(self, budgets: Budgets | None) -> Rulebook | None:
         """Make one sandbox's rulebook, which starts from what `budgets` has spent."""
@@ -145,6 +153,15 @@ def _kept(plan: Plan, names: Sequence[str]) -> frozenset[str]:
             f"{name} is named in keep, but is not in the sandbox.{did_you_mean(name, plan.listed)}"
         )
     return kept
+
+
+def _settings(plan: Plan, given: Mapping[str, Any]) -> Chosen:
+    if not given:
+        return plan.settings
+    chosen = read_chosen(Entry(given, "settings"))
+    if problems := list(unknown_settings(chosen, (one.package for one in plan.packages.values()))):
+        raise WitboxError("\n".join(problems))
+    return merged(plan.settings, chosen)
 
 
 def _environment(variables: Mapping[str, str]) -> list[bytes]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from witbox._files.nodes import KINDS, Node
 from witbox._kernel.kernel import ForeignRows
+from witbox._kernel.key_values import Row
 from witbox._streams.base import CHUNK, Status
 from witbox_registry.document import Entry, parse_json
 from witbox_registry.errors import WitboxError
@@ -18,7 +19,7 @@ SPEC = (0, 4)
 ROOT = 1
 BILLION = 10**9
 OUR_KEYS = "witbox:"
-
+KEY_VALUES = "witbox_key_values"
 
 _MAGIC = b"SQLite format 3\0"
 _TABLES = {"fs_config", "fs_inode", "fs_dentry", "fs_data", "fs_symlink"}
@@ -74,6 +75,13 @@ class Reader:
                 rows = self.database.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {condition}")
                 foreign_rows[table, columns] = rows.fetchall()
         return foreign_rows
+
+    def key_values(self) -> Iterator[Row]:
+        if KEY_VALUES in self.tables:
+            for row in self.database.execute(f"SELECT package, bucket, key, value FROM {KEY_VALUES}"):
+                if tuple(map(type, row)) != (str, str, str, bytes):
+                    raise self.damaged("its key-value store has an invalid entry")
+                yield row
 
     def nodes(self, start: bytes) -> Iterator[Node]:
         """What lies beneath a path."""

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from witbox._files.filesystem import Contents
@@ -26,8 +27,11 @@ from witbox_registry.names import Digest
 from witbox_registry.needs import parse_guest_path
 from witbox_registry.sandbox.lock import MAX_SIZE as MAX_LOCK
 from witbox_registry.sandbox.plan import Plan
+from witbox_registry.sandbox.roots import remember
+from witbox_registry.sandbox.settings import Chosen, read_chosen
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds settings and the key-value store, and is written only if there is one of them."""
 KEY = f"{OUR_KEYS}state"
 
 
@@ -35,6 +39,7 @@ def save(kernel: Kernel, path: Path, *, all_mounts: bool = False) -> None:
     check_destination(kernel.setup, path)
     with drafting(path) as database:
         write_state(Writer(database), kernel, all_mounts=all_mounts)
+    remember(path, kernel.setup.plan.lock_text)
 
 
 def check_destination(setup: Setup, path: Path) -> None:
@@ -81,11 +86,13 @@ def write_state(writer: Writer, kernel: Kernel, *, all_mounts: bool = False) -> 
             ) from None
     kernel.check_open()  # Otherwise files were being deleted while they were read.
     writer.add_foreign_rows(state.foreign_rows or {})
+    has_key_values = writer.add_key_values(state.key_values())
+    settings = {str(name): dict(values) for name, values in kernel.setup.settings.items() if values}
     put(
         writer.database,
         KEY,
         {
-            "format": FORMAT,
+            "format": FORMAT if settings or has_key_values else 1,
             "lock": kernel.setup.plan.lock_text,
             "env": kernel.setup.env,
             "cwd": os.fsdecode(kernel.setup.directory),
@@ -93,6 +100,7 @@ def write_state(writer: Writer, kernel: Kernel, *, all_mounts: bool = False) -> 
             # Read after the files, so that nothing that they show has gone unpaid.
             "budgets": (state.budgets or Budgets()).to_json(),
             "copies": {os.fsdecode(start): copy.original for start, copy in files.copies.items()},
+            **({"settings": settings} if settings else {}),
         },
     )
 
@@ -103,16 +111,20 @@ class Saved:
     def __init__(self, reader: Reader) -> None:
         self.lock_text: str | None = None
         self.env: dict[str, str] = {}
+        self.settings: Chosen = {}
         self.cwd = "/workspace"
-        self.state = State(Contents(reader.nodes, {}), foreign_rows=reader.foreign_rows())
+        self.state = State(
+            Contents(reader.nodes, {}), foreign_rows=reader.foreign_rows(), key_values=reader.key_values
+        )
         if entry := reader.get(KEY):
             entry.check_format(FORMAT)
             _check_text(entry)
-            fields = entry.fields("format", "lock", "env", "cwd", "shell", "budgets", "copies")
+            fields = entry.fields("format", "lock", "env", "cwd", "shell", "budgets", "copies", "settings")
             copies = fields["copies"].keyed(parse_guest_path)
             originals = {os.fsencode(start): _read_fingerprints(table) for start, table in copies.items()}
             self.lock_text = fields["lock"].text(MAX_LOCK)
             self.env = {name: value.text(sys.maxsize) for name, value in fields["env"].table().items()}
+            self.settings = read_chosen(fields.get("settings", {}))
             self.cwd = fields["cwd"].parsed(parse_guest_path)
             self.state = self.state._replace(
                 files=Contents(reader.nodes, originals),
@@ -121,16 +133,16 @@ class Saved:
             )
 
     def plan(self, options: Options, *, exact: bool = False) -> Plan:
+        """The saved packages, with their saved settings."""
         arguments = plan_arguments(options)
-        return (
-            plan_for(**arguments)
-            if self.lock_text is None
-            else plan_from_lock(self.lock_text, exact=exact, **arguments)
-        )
+        if self.lock_text is None:
+            return plan_for(**arguments)
+        return replace(plan_from_lock(self.lock_text, exact=exact, **arguments), settings=self.settings)
 
-    def as_defaults_for(self, options: Options) -> Options:
-        """The options, with the saved `env` and `cwd` where they say nothing."""
-        env = {**self.env, **(options.get("env") or {})}
+    def as_defaults_for(self, options: Options, plan: Plan) -> Options:
+        """The options, with the saved `env` and `cwd` where neither they nor the plan say otherwise."""
+        kept = {name: value for name, value in self.env.items() if name not in plan.env}
+        env = {**kept, **(options.get("env") or {})}
         return {**options, "env": env, "cwd": options.get("cwd") or self.cwd}
 
 

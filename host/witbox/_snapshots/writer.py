@@ -13,7 +13,8 @@ from pathlib import Path
 
 from witbox._files.nodes import Node
 from witbox._kernel.kernel import ForeignRows
-from witbox._snapshots.reader import BILLION, ROOT, SPEC
+from witbox._kernel.key_values import Row
+from witbox._snapshots.reader import BILLION, KEY_VALUES, ROOT, SPEC
 from witbox._streams.base import Status, failure
 from witbox_registry.atomic import remove_drafts, replacing
 from witbox_registry.errors import WitboxError
@@ -35,6 +36,11 @@ class Writer:
         for (table, columns), rows in foreign_rows.items():
             marks = ", ".join("?" * len(columns))
             self.database.executemany(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)
+
+    def add_key_values(self, rows: Iterable[Row]) -> bool:
+        """Save the packages' key-value stores, and say whether they hold anything."""
+        self.database.execute(f"CREATE TABLE {KEY_VALUES} (package TEXT, bucket TEXT, key TEXT, value BLOB)")
+        return self.database.executemany(f"INSERT INTO {KEY_VALUES} VALUES (?, ?, ?, ?)", rows).rowcount > 0
 
     def add_tree(self, start: bytes, nodes: Iterable[Node]) -> None:
         parents = [self._folder_at(start)]

@@ -24,6 +24,17 @@ WASI_INTERFACES = {
 }
 """Each at any version 0.2.x."""
 
+_KEY_VALUE_DRAFTS = ("0.2.0-draft", "0.2.0-draft2")
+WASI_DRAFTS = {
+    "wasi:config/runtime": ("0.2.0-draft",),
+    "wasi:config/store": ("0.2.0-draft", "0.2.0-rc.1"),
+    "wasi:keyvalue/atomics": _KEY_VALUE_DRAFTS,
+    "wasi:keyvalue/batch": _KEY_VALUE_DRAFTS,
+    "wasi:keyvalue/store": _KEY_VALUE_DRAFTS,
+    "wasi:logging/logging": ("0.1.0-draft", ""),
+}
+"""Each at just these versions. The host provides them, unless the sandbox's owner links a provider."""
+
 WITBOX_INTERFACES = {
     "witbox:process/commands": (0, 1, 0),
     "witbox:process/files": (0, 1, 0),
@@ -34,6 +45,7 @@ WITBOX_INTERFACES = {
 """Each at this version, or an earlier one of the same 0.x series."""
 
 _SHOWN = 12
+_NOT_PROVIDED = "isn't among the WASI interfaces that witbox provides"
 
 
 def check_supported(world: types.World, label: str) -> None:
@@ -79,9 +91,12 @@ def _wasi_version_problem(name: str) -> str:
 
 
 def _import_problem(name: str) -> str:
+    if versions := WASI_DRAFTS.get(types.unversioned(name)):
+        offered = f"{_NOT_PROVIDED}: it has version {' or '.join(filter(None, versions))}"
+        return "" if name.partition("@")[2] in versions else offered
     if name.startswith("wasi:"):
         known = types.short_name(name) in WASI_INTERFACES.get(name.partition("/")[0], ())
-        return "" if known else "isn't among the WASI interfaces that witbox provides"
+        return "" if known else _NOT_PROVIDED
     if name.startswith("witbox:"):
         offered, wanted = WITBOX_INTERFACES.get(types.unversioned(name)), _version(name)
         if offered is None:

@@ -28,6 +28,11 @@ SOURCE_SECTION = "witbox:wit"
 """An interface package's WIT, and that of all that it uses: a list of packages, each a table of files."""
 SOURCE_FORMAT = 1
 WASI_VERSION = "0.2.12"
+_SAME_DRAFTS = {
+    "wasi:config@0.2.0-draft": "wasi:config@0.2.0-rc.1",
+    "wasi:logging": "wasi:logging@0.1.0-draft",
+}
+"""Earlier versions of WASI's proposals, for which our files stand too."""
 
 
 @dataclass(frozen=True)
@@ -200,7 +205,9 @@ def _bundled(namespace: str) -> list[Source]:
 
 def _add_wasi(library: Library, *, is_python: bool) -> None:
     """Our WASI files stand for any 0.2 release, where they have every item that is named in it."""
-    ours = _bundled("wasi")
+    bundled = _bundled("wasi")
+    ours = [source for source in bundled if source.main.name.version == WASI_VERSION]
+    _add_drafts(library, [source for source in bundled if source not in ours], is_python=is_python)
     versions = {name.package.version for name in library.missing() if name.package.namespace == "wasi"}
     for version in sorted(versions | ({WASI_VERSION} if is_python else set())):
         for source in ours if re.fullmatch(r"0\.2\.\d+", version) else ():
@@ -211,3 +218,20 @@ def _add_wasi(library: Library, *, is_python: bool) -> None:
             named = {name.name for name in library.missing() if name.package == package}
             if named <= {*source.main.interfaces, *source.main.worlds}:
                 library.add(Source.parse(files))
+
+
+def _add_drafts(library: Library, drafts: list[Source], *, is_python: bool) -> None:
+    """Add the proposals whose versions are named. Python needs no world, so it gets one of each anyway."""
+    for source in drafts:
+        ours, interfaces = source.main.name, source.main.interfaces.keys()
+        for named in {name.package for name in library.missing()}:
+            if named == ours or _SAME_DRAFTS.get(str(named)) == str(ours):
+                files = {name: text.replace(str(ours), str(named)) for name, text in source.files.items()}
+                library.add(Source.parse(files))
+        present = [
+            package
+            for name, package in library.packages.items()
+            if (name.namespace, name.name) == (ours.namespace, ours.name)
+        ]
+        if is_python and not any(interfaces & package.interfaces.keys() for package in present):
+            library.add(source)

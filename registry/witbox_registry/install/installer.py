@@ -26,9 +26,9 @@ from witbox_registry.sandbox.commands import assign_commands, hidden_by_the_shel
 from witbox_registry.sandbox.contents import Contents, OutOfDate, load_contents
 from witbox_registry.sandbox.description import Description
 from witbox_registry.sandbox.files import SandboxFiles, changing, lock_path
-from witbox_registry.sandbox.grants import unknown_packages
 from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.lock import Lock
+from witbox_registry.sandbox.plan import unknown_entries
 from witbox_registry.sandbox.python_ranges import parse_package
 from witbox_registry.sandbox.resolver import unmet_witbox
 from witbox_registry.sandbox.sources import Sources
@@ -113,7 +113,7 @@ class Installer:
                 return self._relock(change, sources, refresh=not names)
 
     def remove(self, names: Sequence[str]) -> Outcome:
-        """Take out packages, with the grants, links, commands and rules that name them."""
+        """Take out packages, with the grants, settings, links, commands and rules that name them."""
         with self._changing() as change:
             description = change.editor.description()
             removable = {*description.packages, *(description.extends or ())[:1]}
@@ -283,7 +283,7 @@ class Installer:
 
     def _report(self, contents: Contents, link_problems: list[str]) -> None:
         """Warn of what is still missing. It is no error, as a sandbox is put together a package at a time."""
-        for problem in [*link_problems, *unknown_packages(contents.description, contents.lock)]:
+        for problem in [*link_problems, *unknown_entries(contents)]:
             self.progress.notice(f"The sandbox won't load yet. {problem}")
         for name, lacking in consent.shortfalls(contents.description, contents.lock).items():
             self.progress.notice(f"{name} needs, and is not granted, to {'; '.join(lacking.describe())}.")

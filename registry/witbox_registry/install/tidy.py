@@ -47,6 +47,7 @@ def forget(editor: Editor, before: Lock, after: Lock) -> list[str]:
     description = editor.description()
     for name in gone:
         editor.delete("grants", str(name))
+        editor.delete("settings", str(name))
     if description.keep & gone:
         kept = [name for name in editor.tables["sandbox"]["keep"] if Name.parse(name) not in gone]
         editor.set("sandbox", "keep", value=kept)

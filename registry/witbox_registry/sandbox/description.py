@@ -21,6 +21,7 @@ from witbox_registry.ranges import ANY, Range, parse_requirement
 from witbox_registry.sandbox.links import Choices, choices_to_json, read_choices
 from witbox_registry.sandbox.python_ranges import PYPI, parse_range
 from witbox_registry.sandbox.resources import Mount, SecretSource, read_limits
+from witbox_registry.sandbox.settings import Chosen, merged, read_chosen, read_env
 
 FORMAT = 1
 SANDBOX_FILE = "sandbox.toml"
@@ -29,7 +30,10 @@ MAX_ENTRIES = 10_000
 """In each table of sandbox.toml."""
 MAX_INDEXES = 100
 
-_PORTABLE_TABLES = ("sandbox", "packages", "links", "commands", "grants", "rules", "limits", "python")
+_PORTABLE_TABLES = (
+    *("sandbox", "packages", "links", "commands", "grants", "rules", "limits", "python"),
+    *("settings", "env"),
+)
 _MACHINE_TABLES = ("indexes", "mounts", "secrets")
 
 
@@ -53,6 +57,8 @@ class Description:
     rules: Mapping[str, Any] = field(default_factory=dict)
     limits: Mapping[str, int | float] = field(default_factory=dict)
     python: tuple[str, ...] = ()
+    settings: Chosen = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
     installs: tuple[str, ...] = ()
     """What a script may ask to have installed."""
     ceilings: tuple[Mapping[Name, Entry], ...] = ()
@@ -65,7 +71,7 @@ class Description:
         if "format" in entry.table():
             entry.check_format(FORMAT)
         tables = entry.fields("format", *_PORTABLE_TABLES, *_MACHINE_TABLES)
-        for key in ("links", "commands", "rules", "mounts", "secrets"):
+        for key in ("links", "commands", "rules", "mounts", "secrets", "settings", "env"):
             limited(tables.get(key, {}))
         sandbox = tables.get("sandbox", {}).fields("standard", "extends", "keep", "installs")
         extends = sandbox.optional("extends", parse_requirement)
@@ -86,6 +92,8 @@ class Description:
             grants=_read_grants(tables.get("grants", {})),
             rules=_read_rules(tables.get("rules", {})),
             limits=read_limits(tables.get("limits", {})),
+            settings=read_chosen(tables.get("settings", {})),
+            env=read_env(tables.get("env", {})),
             python=tables.get("python", {})
             .fields("requires")
             .get("requires", [])
@@ -110,7 +118,7 @@ class Description:
 
     def extending(self, base: Description) -> Description:
         """This on top of `base`, entry by entry. The grants of `base` become ceilings."""
-        merged = replace(
+        both = replace(
             self,
             ceilings=(*self.ceilings, base.grants),
             standard=base.standard if self.standard is None else self.standard,
@@ -120,13 +128,15 @@ class Description:
             commands={**base.commands, **self.commands},
             rules={**base.rules, **self.rules},
             limits={**base.limits, **self.limits},
+            settings=merged(base.settings, self.settings),
+            env={**base.env, **self.env},
             python=tuple(dict.fromkeys(base.python + self.python)),
         )
-        if max(len(merged.commands), _size(choices_to_json(merged.links))) > MAX_ENTRIES:
+        if max(len(both.commands), _size(choices_to_json(both.links))) > MAX_ENTRIES:
             raise WitboxError(
                 f"With those that it extends, the sandbox has over {MAX_ENTRIES:,} commands or links."
             )
-        return merged
+        return both
 
     def overridden_by(self, other: Description) -> Description:
         """With the links and commands of `other`, and each key of its grants, in place of these."""

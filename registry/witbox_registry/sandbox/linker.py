@@ -15,6 +15,10 @@ from witbox_registry.store import Package
 if TYPE_CHECKING:
     from witbox_registry.wit.types import Function, Interface
 
+_REPLACEABLE = ("wasi:config/", "wasi:keyvalue/", "wasi:logging/")
+"""The host provides these, unless the owner picks a provider. Installing one is not enough."""
+_BUCKETS = "wasi:keyvalue/store"
+
 
 class Linker:
     """Call `link`, and then read `links` and `problems`."""
@@ -35,6 +39,7 @@ class Linker:
 
     def link(self, *, reuse: bool) -> None:
         """With `reuse`, only check the lock's links, which is quicker than searching for providers."""
+        reuse = reuse and not self._may_replace_host()
         for key, locked in self._locked.items():
             recorded = locked.links if reuse else dict.fromkeys(self._open_imports(key))
             self.links[key] = {name: self._link(locked, name, link) for name, link in recorded.items()}
@@ -43,14 +48,26 @@ class Linker:
         if not reuse:
             self.problems += self._mixed_resources()
 
+    def _may_replace_host(self) -> bool:
+        recorded = (name for locked in self._locked.values() for name in locked.links)
+        names = (*self._provided, *(pattern for _, pattern in self._choices), *recorded)
+        return any(name.startswith(_REPLACEABLE) for name in names)
+
     def _open_imports(self, key: str) -> list[str]:
         if self._locked[key].kind in ("interface", "sandbox"):
             return []
         return [
             name
             for name, item in self._packages[key].world.imports.items()
-            if not name.startswith(("wasi:", "witbox:")) and _needs_provider(item)
+            if not self._is_met_by_host(self._locked[key].name, name) and _needs_provider(item)
         ]
+
+    def _is_met_by_host(self, importer: Name, name: str) -> bool:
+        if not name.startswith(_REPLACEABLE):
+            return name.startswith(("wasi:", "witbox:"))
+        if any(names_import(pattern, each) for pattern in self._provided for each in _deciding(name)):
+            return False
+        return (self._choice(importer, name) or self._choice(None, name)) in (None, importer)
 
     def _link(self, importer: Locked, name: str, recorded: Link | None) -> Link | None:
         chosen = self._choice(importer.name, name)
@@ -68,10 +85,13 @@ class Linker:
         return link
 
     def _choice(self, importer: Name | None, name: str) -> Name | None:
-        patterns = [
-            pattern for who, pattern in self._choices if who == importer and names_import(pattern, name)
-        ]
-        return self._choices[importer, max(patterns, key=len)] if patterns else None
+        for each in _deciding(name):
+            patterns = [
+                pattern for who, pattern in self._choices if who == importer and names_import(pattern, each)
+            ]
+            if patterns:
+                return self._choices[importer, max(patterns, key=len)]
+        return None
 
     def _find(self, importer: Locked, name: str, chosen: Name | None) -> Link:
         unfit: list[Link] = []
@@ -193,7 +213,15 @@ class Linker:
         if exported and self._offer(key, interface):
             return key
         links = [link for name, link in self.links[key].items() if link and names_import(interface, name)]
+        if interface.startswith(_REPLACEABLE) and not (links and links[0].provider):
+            return "the embedding program" if links else "witbox"
         return links[0].provider if len(links) == 1 else None
+
+
+def _deciding(name: str) -> list[str]:
+    """The imports whose link holds for this one. All of wasi:keyvalue works on its store's buckets."""
+    _, at, version = name.partition("@")
+    return [name, f"{_BUCKETS}{at}{version}"] if name.startswith("wasi:keyvalue/") else [name]
 
 
 def _satisfies(export: str, imported: str) -> bool:

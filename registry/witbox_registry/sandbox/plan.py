@@ -22,10 +22,11 @@ from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.links import Link
 from witbox_registry.sandbox.lock import Lock
 from witbox_registry.sandbox.resources import Mount, SecretSource
+from witbox_registry.sandbox.settings import Chosen, unknown_settings
 from witbox_registry.sandbox.site_packages import GUEST_FOLDER, PYTHON, Site
 from witbox_registry.store import Package
 
-__all__ = ["Link", "Mount", "Plan", "Planned", "SecretSource", "make_plan"]
+__all__ = ["Link", "Mount", "Plan", "Planned", "SecretSource", "make_plan", "unknown_entries"]
 
 SHELL_INTERFACE = "witbox:shell/session"
 
@@ -42,7 +43,7 @@ class Planned:
     package: Package
     grants: Needs
     links: Mapping[str, Link]
-    """By import. Those of `wasi:` and `witbox:`, and those that hold only plain types, have none."""
+    """By import. Those that the host meets, and those that hold only plain types, have none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,8 @@ class Plan:
     """The imports that the embedder meets."""
     site: Site | None = None
     """The Python packages that are installed. Their console scripts are commands of `std:python`."""
+    settings: Chosen = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def lock(self) -> Lock:
@@ -125,7 +128,7 @@ def make_plan(contents: Contents, provided: Collection[str] = (), site: Site | N
     description, lock = contents.description, contents.lock
     linker = Linker(lock.packages, contents.packages, description.links, provided)
     linker.link(reuse=contents.linked)
-    if problems := [*linker.problems, *unknown_packages(description, lock)]:
+    if problems := [*linker.problems, *unknown_entries(contents)]:
         raise WitboxError("\n".join(problems))
     planned = {
         key: Planned(
@@ -154,7 +157,17 @@ def make_plan(contents: Contents, provided: Collection[str] = (), site: Site | N
         keep=frozenset(map(str, description.keep)),
         provided=tuple(provided),
         site=site,
+        settings=description.settings,
+        env=description.env,
     )
+
+
+def unknown_entries(contents: Contents) -> list[str]:
+    """Report the entries that name a package or a setting which the sandbox doesn't have."""
+    return [
+        *unknown_packages(contents.description, contents.lock),
+        *unknown_settings(contents.description.settings, contents.packages.values()),
+    ]
 
 
 def _mounts(description: Description, site: Site | None) -> dict[str, Mount]:

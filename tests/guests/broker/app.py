@@ -1,6 +1,8 @@
 import json
 import os
 
+from services import Bucket, Store  # noqa: F401
+
 from witbox_guest import ToolError, process, tool, tools
 
 

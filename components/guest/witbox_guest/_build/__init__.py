@@ -30,6 +30,8 @@ def assemble(plan: dict[str, Any]) -> dict[str, type]:
         # Parts of this library patch `os`, which the author's code must not see unpatched.
         for name in plan["preload"]:
             import_module(name)
+        if reader := sys.modules.get("witbox_guest._setting"):
+            reader.declared.update(plan["settings"])
         for project, names in plan["stripped"].items():
             _import_stripped(project, names)
         app = import_module(plan["module"])

@@ -5,10 +5,10 @@ import os
 import posix
 import stat as modes
 import time
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 
+from witbox_guest._listing import Listing
 from witbox_guest._posix import descriptors
 from witbox_guest._posix.host import absolute, call, failure, files, from_wire, state, to_wire
 
@@ -79,31 +79,11 @@ class DirEntry:
         return self._kind == kind
 
 
-class _Listing:
-    def __init__(self, entries: Iterator[DirEntry]) -> None:
-        self._entries = entries
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> DirEntry:
-        return next(self._entries)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._entries = iter(())
-
-
-def scandir(path: Any = None) -> _Listing:
+def scandir(path: Any = None) -> Listing:
     path = "." if path is None else path
     folder = absolute(path)
     prefix: Any = "" if isinstance(path, int) else os.path.join(path, os.fspath(path)[:0])
-    return _Listing(
+    return Listing(
         DirEntry(name := _like(prefix, entry.name), prefix + name, f"{folder}/{entry.name}", entry.kind)
         for entry in call(files.entries, folder, paths=(path,))
     )

@@ -14,6 +14,7 @@ from witbox_registry.build.docs import with_docs
 from witbox_registry.build.python import entry_points
 from witbox_registry.build.python.adapters import TIME_MODULES, time_zone_files
 from witbox_registry.build.python.componentize import componentize, guest_library_files
+from witbox_registry.build.python.import_time import early_reads
 from witbox_registry.build.python.modules import Program
 from witbox_registry.build.python.stand_ins import with_own_names
 from witbox_registry.build.python.world import Design
@@ -59,6 +60,8 @@ def make_component(
         else:
             _check_main_module(settings.module, program, package.folder)
         design = Design(program, settings, gathered, package.manifest.needs)
+        for warning in early_reads(program, settings.module):
+            progress.notice(warning)
     packages = design.packages | {name.partition("/")[0] for name in required}
     if packages & TIME_MODULES and "tzdata" not in packages and not settings.bare_library:
         files |= time_zone_files()
@@ -67,6 +70,7 @@ def make_component(
     whole_library = settings.whole_library or any(name.endswith(EXTENSION_SUFFIX) for name in files)
     plan = design.plan() | {
         "packages": sorted(packages),
+        "settings": {name: setting.default for name, setting in package.manifest.settings.items()},
         "whole_library": whole_library,
         "bytecode": settings.whole_library,
         "stripped": {wheel.name: wheel.top_level_names() for wheel in wheels if wheel.pin.source == "linux"},

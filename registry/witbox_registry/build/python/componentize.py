@@ -54,15 +54,17 @@ except AssertionError as error:
 
 
 def guest_library_files() -> dict[str, bytes]:
-    return {f"{GUEST}/{name}": path.read_bytes() for name, path in source_files(_guest_library()).items()}
+    return {f"{GUEST}/{name}": path.read_bytes() for name, path in _guest_files().items()}
 
 
 def toolchain_digest() -> Digest:
     """Of all that goes into a Python component besides its own source."""
-    roots = {"guest": _guest_library(), "wit": home.BUNDLED / "wit", "build": Path(__file__).parent}
-    files = [
-        (f"{key}/{name}", path) for key, root in roots.items() for name, path in source_files(root).items()
-    ]
+    parts = {
+        "guest": _guest_files(),
+        "wit": source_files(home.BUNDLED / "wit"),
+        "build": source_files(Path(__file__).parent),
+    }
+    files = [(f"{key}/{name}", path) for key, part in parts.items() for name, path in part.items()]
     return digest_of(files, version("componentize-py"))
 
 
@@ -110,11 +112,13 @@ def componentize(
     return exceptions.with_real_code(component, [(files[name], each) for name, each in stand_ins.items()])
 
 
-def _guest_library() -> Path:
+def _guest_files() -> dict[str, Path]:
+    """The library, less the fakes for unit tests, which run only on the host."""
     spec = find_spec(GUEST)
     if spec is None or spec.origin is None:
         raise WitboxError(f"This copy of witbox lacks {GUEST}. Install witbox again.")
-    return Path(spec.origin).parent
+    files = source_files(Path(spec.origin).parent)
+    return {name: path for name, path in files.items() if not name.startswith("testing/")}
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -156,7 +156,7 @@ def top_level(statements: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
     """A module's statements, and those inside its `if` and `try` blocks, the likeliest to run coming last."""
     for statement in statements:
         if isinstance(statement, ast.If):
-            yield from top_level([*statement.orelse, *([] if _is_script_only(statement) else statement.body)])
+            yield from top_level([*statement.orelse, *([] if is_script_only(statement) else statement.body)])
         elif isinstance(statement, ast.Try):
             fallbacks = [line for handler in statement.handlers for line in handler.body]
             yield from top_level([*fallbacks, *statement.body, *statement.orelse])
@@ -203,15 +203,13 @@ def _running_nodes(tree: ast.AST) -> Iterator[ast.AST]:
     pending = [tree]
     while pending:
         yield (node := pending.pop())
-        if isinstance(node, ast.If) and (
-            _chain(node.test)[-1:] == ["TYPE_CHECKING"] or _is_script_only(node)
-        ):
+        if isinstance(node, ast.If) and (_chain(node.test)[-1:] == ["TYPE_CHECKING"] or is_script_only(node)):
             pending += node.orelse
         else:
             pending += ast.iter_child_nodes(node)
 
 
-def _is_script_only(statement: ast.If) -> bool:
+def is_script_only(statement: ast.If) -> bool:
     match statement.test:
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
             return True
