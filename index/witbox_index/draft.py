@@ -24,12 +24,14 @@ from tuf.api.metadata import (
 
 from witbox_index.keyring import IndexKey
 from witbox_index.roots import NEVER, now, signed_file, timestamp_lifetime, verifying
-from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP, Blob, damaged, target_blob
+from witbox_registry.indexes.records import MAX_FILE_SIZE, TIMESTAMP, Blob, MissingFile, damaged, target_blob
 from witbox_registry.indexes.storage import Storage
 from witbox_registry.names import Digest
 
 KEPT_VERSIONS = 100
 """Of each role, for the readers that are partway through an older view."""
+
+_CLEANING = "x-witbox-cleaning"
 
 
 class Draft:
@@ -44,6 +46,9 @@ class Draft:
         self._targets: dict[str, bytes] = {}
         self._blobs: dict[str, bytes] = {}
         self._is_new = False
+        self.cleaning = False
+        """Whether the commit is to tell other writers that files are being deleted."""
+        self.timestamp_file = base
 
     @property
     def expires(self) -> datetime:
@@ -52,6 +57,10 @@ class Draft:
     @property
     def snapshot_version(self) -> int:
         return self._snapshot.version
+
+    @property
+    def found_cleaning(self) -> bool:
+        return _CLEANING in self._timestamp.unrecognized_fields
 
     def skip_past(self, snapshot_version: int) -> None:
         """Number the next snapshot above this one."""
@@ -131,7 +140,8 @@ class Draft:
         lifetime = timestamp_lifetime(self._root)
         self._timestamp.version += 0 if self._is_new else 1
         self._timestamp.expires = now() + lifetime if lifetime else NEVER
-        file = signed_file(self._timestamp, self._key)
+        self._timestamp.unrecognized_fields = {_CLEANING: True} if self.cleaning else {}
+        file = self.timestamp_file = signed_file(self._timestamp, self._key)
         if self._base is None:
             return self._storage.create(TIMESTAMP, file)
         return self._storage.swap(TIMESTAMP, self._base, file)
@@ -168,7 +178,7 @@ class Draft:
         self, kind: type[T], role: str, delegator: Root | Targets, path: str, data: bytes | None
     ) -> T:
         if data is None:
-            raise damaged(self._index, f"{path} is missing")
+            raise damaged(self._index, f"{path} is missing", MissingFile)
         with verifying(self._index, path):
             metadata = Metadata[T].from_bytes(data)
             delegator.verify_delegate(role, metadata.signed_bytes, metadata.signatures)

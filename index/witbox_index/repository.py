@@ -17,7 +17,7 @@ from witbox_index.submission import Refused, Submission
 from witbox_registry.atomic import locked
 from witbox_registry.backends.folder import FolderStorage
 from witbox_registry.errors import Expired, WitboxError
-from witbox_registry.indexes.records import FIRST_ROOT, MAX_FILE_SIZE, TIMESTAMP
+from witbox_registry.indexes.records import FIRST_ROOT, MAX_FILE_SIZE, TIMESTAMP, MissingFile
 from witbox_registry.indexes.storage import Storage
 from witbox_registry.names import RESERVED_NAMESPACES, Digest
 from witbox_registry.opening import open_storage
@@ -29,6 +29,8 @@ DEFAULT_LIFETIME = timedelta(days=7)
 ROTATION_NOTICE = timedelta(days=90)
 BIN_BITS = 8
 MAX_ATTEMPTS = 100
+CLEANING_TURN = 60.0
+"""The seconds after which a writer takes a cleaner for dead, and goes on."""
 
 
 class AlreadyAnIndex(WitboxError):
@@ -102,13 +104,13 @@ class Repository:
         for application in applications:
             if application.namespace in reserved:
                 raise Refused(f"The namespace {application.namespace} is reserved. Choose another.")
-        packer = packer or Packer(self.storage)
 
         def admit(draft: Draft) -> None:
             Admission(draft).admit(applications)
+            packing = packer or Packer(self.storage)  # What an earlier attempt wrote may have been cleaned.
             for application in applications:
                 if application.component:
-                    packer.add(application.component.parts)
+                    packing.add(application.component.parts)
 
         self.change(admit)
 
@@ -147,16 +149,24 @@ class Repository:
         self.change(lambda draft: draft.skip_past(self.keyring.last_snapshot))
         roots.retire_old_keys(self.storage, root, self.keyring)
 
-    def change(self, edit: Callable[[Draft], None]) -> Draft:
-        """Commit an edit, making it again on the new state whenever another writer gets there first."""
+    def change(self, edit: Callable[[Draft], None], *, own_turn: bytes | None = None) -> Draft:
+        """Commit an edit, making it again on the new state whenever another writer gets there first.
+
+        `own_turn` is the timestamp with which this very caller began to clean.
+        """
         for attempt in range(MAX_ATTEMPTS):
             # Read in this order, the timestamp is never older than the first, nor newer than the root.
             last_snapshot = self.keyring.last_snapshot
-            timestamp = self.storage.read(TIMESTAMP, MAX_FILE_SIZE)
-            root = self._newest_root()
-            draft = Draft(self.storage, self.location, root, roots.online_key(root, self.keyring), timestamp)
-            draft.load()
-            edit(draft)
+            timestamp = self._timestamp()
+            try:
+                draft = self._draft(timestamp)
+                if draft.found_cleaning and timestamp != own_turn and self._is_replaced_in_time(timestamp):
+                    continue
+                edit(draft)
+            except MissingFile:
+                if self._timestamp() == timestamp:
+                    raise
+                continue
             if draft.snapshot_version < last_snapshot:
                 raise WitboxError(
                     f"The files of the index {self.location} were rolled back from version {last_snapshot} "
@@ -167,6 +177,23 @@ class Repository:
                 return draft
             time.sleep(random.uniform(0, min(0.05 * 2**attempt, 1)))
         raise WitboxError(f"The index {self.location} is too busy with other writers. Try again.")
+
+    def _draft(self, timestamp: bytes | None) -> Draft:
+        root = self._newest_root()
+        draft = Draft(self.storage, self.location, root, roots.online_key(root, self.keyring), timestamp)
+        draft.load()
+        return draft
+
+    def _is_replaced_in_time(self, timestamp: bytes | None) -> bool:
+        deadline = time.monotonic() + CLEANING_TURN
+        while self._timestamp() == timestamp:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.1)
+        return True
+
+    def _timestamp(self) -> bytes | None:
+        return self.storage.read(TIMESTAMP, MAX_FILE_SIZE)
 
     def _newest_root(self) -> Root:
         return roots.newest_root(self.storage, self.location, self._first_root)

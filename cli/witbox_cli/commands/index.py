@@ -6,6 +6,7 @@ from datetime import timedelta
 from witbox_cli.actions import add_actions
 from witbox_cli.arguments import port
 from witbox_cli.terminal import complain, confirm, say, say_json, say_table
+from witbox_index.cleaning import clean
 from witbox_index.repository import DEFAULT_LIFETIME, Repository
 from witbox_index.tokens import Tokens
 from witbox_registry.indexes.settings import IndexSettings, all_indexes, parse_location, remove_index
@@ -22,9 +23,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     init = actions("init", _init, "make an empty index")
     refresh = actions("refresh", _refresh, "say again that an index is current, before it expires")
     rotate = actions("rotate", _rotate, "replace an index's keys")
+    tidy = actions("clean", _clean, "delete the files that an index no longer needs")
     token = actions("token", _token, "make, list or revoke tokens for an index's server")
     serve = actions("serve", _serve, "serve an index, with uploads and web pages")
-    for action in (init, refresh, rotate, token, serve):
+    for action in (init, refresh, rotate, tidy, token, serve):
         action.add_argument("location", metavar="DIR")
     init.add_argument(
         "--expires",
@@ -117,6 +119,11 @@ def _rotate(args: argparse.Namespace) -> None:
     repository.rotate()
     say(f"The index has new keys, in {repository.keyring.folder}. Back them up.")
     say(f"Its users follow by themselves, and its root is still {repository.root}")
+
+
+def _clean(args: argparse.Namespace) -> None:
+    deleted = clean(Repository(args.location))
+    say(f"Deleted {len(deleted):,} unused files, which held {sum(deleted.values()) / 1e6:,.2f} MB.")
 
 
 def _token(args: argparse.Namespace) -> None:

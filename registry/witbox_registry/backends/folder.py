@@ -1,9 +1,9 @@
 """An index in a folder on this machine."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from witbox_registry.atomic import locked, write_atomically
+from witbox_registry.atomic import locked, write_atomically, writing
 from witbox_registry.errors import Unavailable
 from witbox_registry.indexes.storage import Storage, too_large
 
@@ -41,7 +41,16 @@ class FolderStorage(Storage):
         return True
 
     def delete(self, path: str) -> None:
-        (self.folder / path).unlink(missing_ok=True)
+        with writing(self.folder / path):
+            (self.folder / path).unlink(missing_ok=True)
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        found = {}
+        for file in (self.folder / folder).rglob("*"):
+            with suppress(FileNotFoundError):
+                if file.is_file():
+                    found[file.relative_to(self.folder).as_posix()] = file.stat().st_size
+        return found
 
     def _lock(self) -> AbstractContextManager[None]:
         return locked(self.folder / ".lock")

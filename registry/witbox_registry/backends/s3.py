@@ -89,6 +89,14 @@ class S3Storage(Storage):
         with self._explained("delete", path):
             self._client.delete_object(Bucket=self._bucket, Key=self._prefix + path)
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        with self._explained("read", f"{folder}/"):
+            pages = self._client.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/"
+            )
+            listed = [entry for page in pages for entry in page.get("Contents", ())]
+        return {entry["Key"].removeprefix(self._prefix): entry["Size"] for entry in listed}
+
     def close(self) -> None:
         self._client.close()
 

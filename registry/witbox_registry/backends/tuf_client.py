@@ -1,7 +1,8 @@
 """The client for an index of static files: in a folder, on a web server or in a bucket."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 from witbox_registry.backends.parallel import download_title, in_parallel
 from witbox_registry.backends.tuf_view import TufView, read_first_root
@@ -10,7 +11,7 @@ from witbox_registry.errors import Unavailable
 from witbox_registry.indexes import records
 from witbox_registry.indexes.catalog import Listing, decode_shard, decode_shard_table
 from witbox_registry.indexes.client import IndexClient
-from witbox_registry.indexes.records import Blob, Record, damaged
+from witbox_registry.indexes.records import Blob, MissingFile, Record, damaged
 from witbox_registry.indexes.settings import IndexSettings, local_index
 from witbox_registry.indexes.storage import Source
 from witbox_registry.indexes.verification import check_signed, with_signer_status
@@ -23,6 +24,11 @@ from witbox_registry.signing.owners import Owners, check_resets, verify_chain
 from witbox_registry.signing.statements import Notice, Statement
 from witbox_registry.store import ExpectedPackage, Package, Store
 
+_VIEWS = 5
+"""How many views of an index that is being cleaned a reader tries, before a missing file counts as damage."""
+
+_Read = TypeVar("_Read")
+
 
 class TufClient(IndexClient):
     def __init__(self, settings: IndexSettings, source: Source, pins: Pins = NO_PINS) -> None:
@@ -33,11 +39,11 @@ class TufClient(IndexClient):
 
     @property
     def root(self) -> Digest | None:
-        return self._view.root if self._view else None
+        return self._reading(lambda: self._view.root if self._view else None)
 
     @property
     def snapshot(self) -> int:
-        return self._view.snapshot if self._view else 0
+        return self._reading(lambda: self._view.snapshot if self._view else 0)
 
     def releases(self, name: Name) -> list[Release]:
         return list(self._records_of(name))
@@ -91,13 +97,14 @@ class TufClient(IndexClient):
         return notice.reason if notice.action == "yank" else ""
 
     def catalog(self, words: Sequence[str] = ()) -> list[Listing]:
-        shards = in_parallel(self._load, decode_shard_table(self._target(records.CATALOG)).values())
+        shards = self._reading(
+            lambda: in_parallel(self._load, decode_shard_table(self._target(records.CATALOG)).values())
+        )
         listings = [listing for shard in shards for listing in decode_shard(shard, words)]
         return sorted(listings, key=lambda listing: (listing.name.namespace, listing.name.short))
 
     def close(self) -> None:
-        if view := self.__dict__.get("_view"):
-            view.close()
+        self._drop_view()
         self._source.close()
 
     @cached_property
@@ -113,7 +120,21 @@ class TufClient(IndexClient):
         )
 
     def _target(self, path: str) -> bytes | None:
-        return self._view.target(path) if self._view else None
+        return self._reading(lambda: self._view.target(path) if self._view else None)
+
+    def _reading(self, read: Callable[[], _Read]) -> _Read:
+        """`index clean` removes the files of old views, so a reader that misses one takes a newer view."""
+        for _ in range(_VIEWS - 1):
+            try:
+                return read()
+            except MissingFile:
+                self._drop_view()
+        return read()
+
+    def _drop_view(self) -> None:
+        self._owners.clear()  # A newer release may be by a newer member.
+        if view := self.__dict__.pop("_view", None):
+            view.close()
 
     def _load(self, blob: Blob) -> bytes:
         return blob.load(self._source, self.settings)

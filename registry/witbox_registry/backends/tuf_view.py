@@ -13,7 +13,7 @@ from tuf.ngclient import FetcherInterface, Updater
 from witbox_registry.atomic import locked, write_atomically, writing
 from witbox_registry.errors import CannotWrite, Expired, Tampered, WitboxError
 from witbox_registry.home import home_folder
-from witbox_registry.indexes.records import FIRST_ROOT, damaged, read_policy, target_blob
+from witbox_registry.indexes.records import FIRST_ROOT, MissingFile, damaged, read_policy, target_blob
 from witbox_registry.indexes.settings import STANDARD, IndexSettings
 from witbox_registry.indexes.storage import AccessDenied, Source
 from witbox_registry.names import Digest
@@ -95,7 +95,7 @@ class TufView:
         except exceptions.BadVersionNumberError as error:
             raise self._rolled_back(str(error)) from None
         except exceptions.DownloadHTTPError as error:
-            raise damaged(self._settings, str(error)) from None
+            raise damaged(self._settings, str(error), MissingFile) from None
         except exceptions.RepositoryError as error:
             raise damaged(self._settings, f"its metadata fails verification ({error})") from None
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class IndexClient(ABC):
-    """One verified view of an index, taken when first needed. Every failure is a `WitboxError`."""
+    """A verified view of an index, taken when first needed. Every failure is a `WitboxError`."""
 
     def __init__(self, settings: IndexSettings, pins: Pins = NO_PINS) -> None:
         self.settings = settings

@@ -45,8 +45,12 @@ def piece_path(sha256: str) -> str:
     return f"pieces/{sha256}.zst"
 
 
-def damaged(index: object, problem: str) -> WitboxError:
-    return Tampered(
+class MissingFile(Tampered):
+    """It is damage, unless the index has moved on and been cleaned since its reader first looked."""
+
+
+def damaged(index: object, problem: str, kind: type[Tampered] = Tampered) -> WitboxError:
+    return kind(
         f"The index {index} is damaged or was tampered with: {problem.rstrip('.')}. Tell whoever runs it."
     )
 
@@ -76,7 +80,7 @@ class Blob:
     def load(self, source: Source, index: object) -> bytes:
         data = source.read(self.path, self.size)
         if data is None:
-            raise damaged(index, f"{self.path} is missing")
+            raise damaged(index, f"{self.path} is missing", MissingFile)
         if Digest.of(data) != self.digest:
             raise damaged(index, f"{self.path} does not match its digest")
         return data

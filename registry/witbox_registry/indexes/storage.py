@@ -35,6 +35,10 @@ class Storage(Source):
     def delete(self, path: str) -> None:
         """Remove a file if it exists."""
 
+    @abstractmethod
+    def sizes(self, folder: str) -> dict[str, int]:
+        """The path and size of every file under a folder, at any depth."""
+
 
 def too_large(place: str, limit: int) -> WitboxError:
     return Tampered(f"{place} is longer than the {limit:,} bytes that it may be. Tell whoever runs it.")
