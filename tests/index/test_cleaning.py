@@ -113,7 +113,7 @@ def test_a_killed_publishs_piece_stays_if_another_is_a_patch_on_it(corp):
     with pytest.raises(ZeroDivisionError):
         corp.submit(sign_release(runtime_component("acme:dead", 1), signing_key()))
     publish(runtime_component("acme:alive", 2))
-    publish_versions(0)
+    publish_versions(0, 1)
     assert any(path.startswith("bundles/") for path in clean(corp))
     assert fetch("acme:alive").read() == runtime_component("acme:alive", 2)
 
