@@ -22,7 +22,14 @@ from witbox_registry.progress import Progress
 from witbox_registry.signing import keys
 from witbox_registry.standard import standard_packages
 
-_EXTRAS = {"mcp": "mcp", "langchain": "langchain_core", "pydantic-ai": "pydantic_ai", "s3": "boto3"}
+_EXTRAS = {
+    "mcp": "mcp",
+    "langchain": "langchain_core",
+    "pydantic-ai": "pydantic_ai",
+    "s3": "boto3",
+    "deepagents": "deepagents",
+    "opentelemetry": "opentelemetry",
+}
 
 
 @dataclass(frozen=True)

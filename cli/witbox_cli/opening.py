@@ -38,6 +38,9 @@ def add_opening_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--audit", metavar="FILE", help="append each command, call, request and denial to this"
     )
+    parser.add_argument(
+        "--audit-outcomes", action="store_true", help="also append how each ended, and how long it took"
+    )
 
 
 def prepare(args: argparse.Namespace, **options: Any) -> Prepared:
@@ -72,6 +75,7 @@ def _options(args: argparse.Namespace) -> dict[str, Any]:
         "mounts": dict(args.mount),
         "env": dict(args.env),
         "audit": args.audit,
+        "audit_outcomes": args.audit_outcomes,
         "approve": _ask,
         "limits": Limits(timeout=args.timeout) if args.timeout else Limits(),
         "progress": TerminalProgress(),

@@ -126,6 +126,11 @@ class AsyncSandbox:
         run = partial((await self._sandbox()).run, script, stdin=stdin, timeout=timeout, record=record)
         return await streaming(run, on_stdout, on_stderr)
 
+    @property
+    def id(self) -> str:
+        """As `Sandbox.id`, once it is open."""
+        return underlying(self).id
+
     call = _awaited(Sandbox.call)
     call_json = _awaited(Sandbox.call_json)
     is_incomplete = _awaited(Sandbox.is_incomplete)

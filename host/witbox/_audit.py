@@ -1,4 +1,4 @@
-"""The audit log: an event for each run, command, call, request and denial."""
+"""The audit log: an event for each run, command, call, request and denial, and each use of a file tool."""
 
 import json
 import os
@@ -22,17 +22,22 @@ Destination: TypeAlias = str | os.PathLike[str] | Callable[[dict[str, Any]], obj
 class Audit:
     """Sends events to a file or a callback, each before it takes effect. If that fails, so does the run."""
 
-    def __init__(self, destination: Destination) -> None:
+    def __init__(self, destination: Destination, *, outcomes: bool = False) -> None:
+        self.outcomes = outcomes
+        """Whether it also gets `end` events. A reader that expects one event for each action wants none."""
         self._lock = threading.RLock()
         self._callback = destination if callable(destination) else None
         self.path = None if callable(destination) else os.path.abspath(destination)
         self._append("")
 
-    def record(self, event: str, pid: int, package: Planned | None, details: Mapping[str, Any]) -> None:
+    def record(
+        self, event: str, sandbox: str, pid: int, package: Planned | None, details: Mapping[str, Any]
+    ) -> None:
         entry = {
             "format": FORMAT,
             "time": time.time(),
             "event": event,
+            "sandbox": sandbox,
             "pid": pid,
             "package": package and package.key,
             "digest": package and str(package.package.digest),

@@ -215,6 +215,8 @@ class Sandbox(SandboxMethods):
         _prepare(setup)
         self._kernel = kernel = Kernel(setup, load, state or State(), _prepare)
         self._finalizer = weakref.finalize(self, kernel.close)
+        self.id = kernel.resources.id
+        """What audit events, log records and spans call this sandbox. A fork has its own."""
         self._seed = None
         if setup.seed is not None:
             from witbox._journal import seed

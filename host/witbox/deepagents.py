@@ -2,7 +2,6 @@
 
 import errno
 import shlex
-import uuid
 
 from witbox._agents.context import Context
 from witbox._agents.extras import needs_extra
@@ -42,7 +41,7 @@ class _Backend(BaseSandbox):
     """Files are copied with the shell's grants, as for witbox's own file tools."""
 
     def __init__(self, box: Sandbox) -> None:
-        self._box, self._context, self._id = box, Context(box), f"witbox-{uuid.uuid4().hex}"
+        self._box, self._context, self._id = box, Context(box), f"witbox-{box.id}"
 
     @property
     def id(self) -> str:
@@ -71,16 +70,15 @@ class _Backend(BaseSandbox):
 
     def _upload(self, path: str, content: bytes) -> FileUploadResponse:
         try:
-            access.write_file(self._context.files, self._context.absolute(path), content, executable=False)
+            self._context.write(self._context.absolute(path), content)
         except WitboxError as error:
             return FileUploadResponse(path, _code(error))
         return FileUploadResponse(path)
 
     def _download(self, path: str) -> FileDownloadResponse:
         try:
-            return FileDownloadResponse(
-                path, access.read_file(self._context.files, self._context.absolute(path))
-            )
+            self._context.record("read", absolute := self._context.absolute(path))
+            return FileDownloadResponse(path, access.read_file(self._context.files, absolute))
         except WitboxError as error:
             return FileDownloadResponse(path, error=_code(error))
 

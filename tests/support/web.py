@@ -48,7 +48,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(body)
 
-    def answer_echo(self):
+    def answer_echo(self, **ignored):
         self.reply(self.body)
 
     def answer_headers(self, coding=None):

@@ -50,11 +50,21 @@ class Context:
         """A model may do to a file only what its scripts may, and that can be less than the embedder may."""
         kernel = self.kernel
         kernel.check_open()
-        return View(kernel.files, [kernel.shell.package.grants], Special(kernel.catalog.names, {}))
+        return View(
+            kernel.files, [kernel.shell.package.grants], Special(kernel.catalog.names, {}), self._deny
+        )
 
     def absolute(self, path: str) -> bytes:
         """A relative path starts at `cwd`, wherever the shell has gone since."""
         return os.path.join(self.kernel.setup.directory, encode(path, "A path"))
+
+    def record(self, event: str, path: bytes, **details: Any) -> None:
+        """Tell the audit log that a file is about to be read or written."""
+        self._audit(event, path=os.fsdecode(path), **details)
+
+    def write(self, path: bytes, data: bytes) -> None:
+        self.record("write", path, size=len(data))
+        access.write_file(self.files, path, data, executable=False)
 
     def save_output(self, data: bytes) -> str | None:
         """Keep it in a file, and give the path. It is named by its content, so a repeat takes no room."""
@@ -63,6 +73,15 @@ class Context:
             access.write_file(self.files, path.encode(), data, executable=False)
             return path
         return None
+
+    def _deny(self, path: str, action: str) -> None:
+        reason = f"A file tool may not {action} {path}: that is outside the shell's `files` grant."
+        self._audit("denial", target=path, reason=reason)
+
+    def _audit(self, event: str, **details: Any) -> None:
+        """No process acts for a file tool, so its `pid` is 0."""
+        if audit := self.kernel.setup.audit:
+            audit.record(event, self.kernel.resources.id, 0, None, details)
 
 
 def shell_state(saved: str | None) -> dict[str, Any]:

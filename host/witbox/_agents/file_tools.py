@@ -92,6 +92,7 @@ def read_file(
         raise ArgumentError("read_file: line and lines count from 1, and line takes the place of offset.")
     absolute, note = context.absolute(path), shell_elsewhere(context, path)
     name = _shown(absolute)
+    context.record("read", absolute)
     offset = _start_of_line(context, absolute, line) if line else offset
     data = access.read_file(context.files, absolute, offset, MAX_SHOWN + 1)
     if not offset and (image := _image(context, absolute, data)):
@@ -118,7 +119,7 @@ def write_file(context: Context, path: str, content: str) -> Written:
         content: The whole file.
     """
     absolute, data = context.absolute(path), content.encode()
-    access.write_file(context.files, absolute, data, executable=False)
+    context.write(absolute, data)
     return Written(_shown(absolute), len(data), shell_elsewhere(context, path))
 
 
@@ -132,6 +133,7 @@ def edit_file(context: Context, path: str, old: str, new: str, all: bool = False
         all: Replace `old` wherever it is.
     """
     absolute = context.absolute(path)
+    context.record("read", absolute)
     data = access.read_file(context.files, absolute, 0, _MAX_EDITED + 1)
     try:
         if len(data) > _MAX_EDITED:
@@ -139,7 +141,7 @@ def edit_file(context: Context, path: str, old: str, new: str, all: bool = False
         edited, places = editing.replace(data, old, new, everywhere=all)
     except WitboxError as error:
         raise FileError(f"{_shown(absolute)} was not changed. {error}") from None
-    access.write_file(context.files, absolute, edited, executable=False)
+    context.write(absolute, edited)
     return Edited(_shown(absolute), len(places), places[0], shell_elsewhere(context, path))
 
 

@@ -123,7 +123,8 @@ def _network(setup: Setup) -> Iterator[str]:
         for secret, scopes in package.grants.secrets.items():
             if secret in setup.secrets.placeholders:
                 to = ", ".join(map(str, scopes))
-                yield f"  ${secret} is a placeholder. It becomes the secret only in headers sent to {to}."
+                places = " or ".join(["headers", *setup.secrets.fields(secret).describe()])
+                yield f"  ${secret} is a placeholder. It becomes the secret only in {places} sent to {to}."
 
 
 def _rules(setup: Setup) -> Iterator[str]:

@@ -2,19 +2,22 @@
 
 import asyncio
 import threading
-from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
+from witbox._http import fields
+from witbox._http.admission import Admitted
+from witbox._http.discretion import discreetly
 from witbox._http.link import Hangup, Link
 from witbox._http.messages import Failure, Head, size_of
-from witbox._http.permit import Permit
 from witbox._http.recording import Recording
 from witbox._kernel import watchdog
+from witbox._kernel.activity import Activity
 from witbox._kernel.process import Process
 from witbox._kernel.tracing import RequestTracer
 from witbox._limits import Exceeded
 from witbox._runtime import threads
 from witbox._streams.base import Stopped
+from witbox_registry.errors import WitboxError
 
 _FILES = 2
 """It counts against the `files` limit as a pipe does."""
@@ -40,16 +43,20 @@ class Exchange:
             self._resources.files.open_files.give_back(_FILES)
             raise Exceeded("files") from None
         self._recording: Recording | None = None
-        self._orders: asyncio.Queue[tuple[Permit, Sequence[str]]] = asyncio.Queue()
+        self._activity: Activity | None = None
+        self._orders: asyncio.Queue[Admitted] = asyncio.Queue()
         self._task = self._loop.create_task(self._serve())
         process.on_stop.append(self.cancel)
         watchdog.watch(self)
         threads.submit(self._live)
 
-    def send(self, permit: Permit, secrets: Sequence[str], journal: RequestTracer | None) -> None:
+    def send(self, admitted: Admitted, journal: RequestTracer | None) -> None:
         self._recording = Recording(journal, self._hold_reply) if journal else None
+        self._activity = admitted.activity
         with suppress(RuntimeError):  # It has already ended.
-            self._loop.call_soon_threadsafe(self._orders.put_nowait, (permit, secrets))
+            self._loop.call_soon_threadsafe(self._orders.put_nowait, admitted)
+        if self._ended.locked():
+            self._report("abandoned")
 
     def abandon(self) -> None:
         """The guest no longer wants a reply. A journal must hear of that before the run can end."""
@@ -89,6 +96,7 @@ class Exchange:
         except Exception as error:
             self._run.stop(error=error)
         finally:
+            self._report("abandoned")
             self.cancel()
             self.link.close()
             self._loop.run_until_complete(self._loop.shutdown_asyncgens())
@@ -99,7 +107,8 @@ class Exchange:
         body = await self._take_body()
         watcher = asyncio.create_task(self._end_on_hangup())
         try:
-            await self._relay(*await self._orders.get(), body)
+            with discreetly():
+                await self._relay(await self._orders.get(), body)
         finally:
             watcher.cancel()
 
@@ -125,18 +134,29 @@ class Exchange:
             raise Exceeded("transfer")
         self._hold(size)
 
-    async def _relay(self, permit: Permit, secrets: Sequence[str], body: bytes) -> None:
+    def _report(self, error: str | None) -> None:
+        """It comes before the guest hears of the end, so that a run doesn't end ahead of its requests."""
+        if self._activity:
+            status = self.outcome.status if isinstance(self.outcome, Head) else None
+            try:
+                self._activity.end(failed=bool(error) or (status or 0) >= 400, status=status, error=error)
+            except WitboxError as failure:
+                self._run.stop(error=failure)
+
+    def _unfilled(self, admitted: Admitted, body: bytes) -> list[str]:
+        secrets = self._resources.setup.secrets
+        path, body = fields.fill(admitted.permit.request, body, secrets, admitted.secrets, lambda name: b"")
+        return [name for name, text in secrets.placeholders.items() if text in path or text.encode() in body]
+
+    async def _relay(self, admitted: Admitted, body: bytes) -> None:
         from witbox._http.gateway import fetch
 
+        permit, secrets, _ = admitted
         reply = fetch(self._resources.setup, permit, body, secrets)
         if self._recording:
             reply = self._recording.reply(permit.request, body, reply)
         else:  # A replay has no secrets, and must print just what its recording did.
-            sent = (permit.request.path.encode(), body)
-            placeholders = self._resources.setup.secrets.placeholders.items()
-            self.unfilled = [
-                name for name, text in placeholders if any(text.encode() in part for part in sent)
-            ]
+            self.unfilled = self._unfilled(admitted, body)
         try:
             permit.request.check_length(len(body))
             async with aclosing(reply):
@@ -148,9 +168,11 @@ class Exchange:
                     elif part:
                         self._run.transfer.take(len(part))
                         await self.link.write(part)
+            self._report(None)
             await self.link.finish()
         except Failure as failure:
             if failure.denial:
                 self._run.deny(self._process, permit.request.url, failure.denial)
             if not isinstance(self.outcome, Head):
                 self.outcome = failure
+            self._report(failure.code)

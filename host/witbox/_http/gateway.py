@@ -3,10 +3,11 @@
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import aclosing, suppress
+from dataclasses import replace
 
-from witbox._http import upstream
+from witbox._http import fields, upstream
 from witbox._http.addresses import is_public
-from witbox._http.credentials import Redactor, fill
+from witbox._http.credentials import Redactor, fill, mentioned
 from witbox._http.messages import Failure, Head, Headers, Reply, Request
 from witbox._http.permit import Permit
 from witbox._setup import Setup
@@ -19,6 +20,7 @@ _SHORT = 64 << 10
 
 async def fetch(setup: Setup, permit: Permit, body: bytes, secrets: Sequence[str]) -> Reply:
     request, proxy = permit.request, upstream.proxy()
+    secrets = [*mentioned(request.headers, secrets), *fields.asked_for(request, body, setup.secrets, secrets)]
     addresses = await upstream.resolve(request)
     if not addresses and not proxy:
         raise Failure("DNS-error")
@@ -31,10 +33,15 @@ async def fetch(setup: Setup, permit: Permit, body: bytes, secrets: Sequence[str
 
     values = {name: setup.secrets.value(name) for name in secrets}
     headers = [(name, fill(value, values)) for name, value in request.headers]
+    path, filled = fields.fill(request, body, setup.secrets, values, values.__getitem__)
+    if len(filled) != len(body):
+        headers = _without(headers, "content-length")
     known = _known_to_host(setup, request) | values
     if known:
         headers = [*_without(headers, "accept-encoding"), ("accept-encoding", b"identity")]
-    async with aclosing(upstream.send(request, headers, body, addresses, proxy)) as reply:
+    async with aclosing(
+        upstream.send(replace(request, path=path), headers, filled, addresses, proxy)
+    ) as reply:
         async for part in _redacted(reply, request, known) if known else reply:
             yield part
 

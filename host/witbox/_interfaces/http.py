@@ -213,12 +213,12 @@ def send(process: Process, request: _Request, options: _Options | None) -> dict[
 
     process.check()
     try:
-        permit, secrets = admit(process, request.parse((options or _Options()).timeouts()))
+        admitted = admit(process, request.parse((options or _Options()).timeouts()))
     except Failure as failure:
         request.drop()
         return _error(process, failure)
     future = request.future or _Future(process, has_body=False)
-    future.exchange.send(permit, secrets, process.tracer.start_request())
+    future.exchange.send(admitted, process.tracer.start_request())
     return {"ok": future}
 
 
@@ -238,8 +238,8 @@ def response(process: Process, future: _Future) -> dict[str, Any] | None:
     future.taken, outcome = True, future.exchange.outcome
     for name in future.exchange.unfilled:
         process.complain(
-            f"witbox: warning: a secret is filled in only in headers, so the URL or the body had ${name}'s "
-            "placeholder.\n"
+            f"witbox: warning: the URL or the body had ${name}'s placeholder. A secret is filled in only in "
+            "headers, and in fields and for hosts that the sandbox's owner has named.\n"
         )
     if isinstance(outcome, Head) and "ok" in received:
         return {"ok": {"ok": _Response(outcome, received["ok"])}}

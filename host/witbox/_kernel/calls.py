@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import CoroutineType
-from typing import Any
+from typing import Any, TypeVar
 
 from witbox._errors import Denied, Suspend, ToolError
 from witbox._kernel.arguments import SMALL_TEXT, lowered_size, parsed_size
@@ -19,6 +19,8 @@ from witbox._values import ArgumentError, binary_pointers, to_json, to_plain
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Planned
 
+T = TypeVar("T")
+
 
 def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
     """Take canonical arguments, and return the result, or for a WIT `result`, its `ok` payload."""
@@ -26,7 +28,10 @@ def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
         reason = f"{refuser.name} may not call {target.name}: that is not in its `calls` grant."
         caller.run.deny(caller, target.name, reason)
         raise Denied(reason)
-    arguments = admit(caller, target.name, target.package, arguments)
+    return admitted(caller, target.name, target.package, arguments, partial(_dispatch, caller, target))
+
+
+def _dispatch(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
     if target.package is None:
         signature = caller.resources.setup.functions[target.name]
         return call_embedder(
@@ -73,10 +78,38 @@ def call_with_json(caller: Process, target: Target, arguments: str) -> dict[str,
     return {"ok": {"json": to_json(value), "binary": binary_pointers(value)}}
 
 
-def admit(
+def admitted(
+    caller: Process,
+    target: str,
+    provider: Planned | None,
+    arguments: Mapping[str, Any],
+    work: Callable[[Mapping[str, Any]], T],
+) -> T:
+    """Apply the rules to a call, record it, and do `work` with the arguments that the rules judged."""
+    arguments, run = _judge(caller, target, provider, arguments), caller.run
+    if not run.is_watched:
+        return work(arguments)
+    details = {
+        "target": target,
+        "target_digest": provider and str(provider.package.digest),
+        "arguments": caller.resources.setup.audit and to_plain(dict(arguments)),
+    }
+    if (activity := run.begin("call", target, caller, details)) is None:
+        return work(arguments)
+    outer, caller.activity, failure = caller.activity, activity, None
+    try:
+        return work(arguments)
+    except BaseException as error:
+        failure = type(error).__name__
+        raise
+    finally:
+        caller.activity = outer
+        activity.end(failed=failure is not None, error=failure)
+
+
+def _judge(
     caller: Process, target: str, provider: Planned | None, arguments: Mapping[str, Any]
 ) -> Mapping[str, Any]:
-    """Apply the rules to a call and record it. Give the arguments that the rules judged, to call it with."""
     run, resources = caller.run, caller.resources
     caller.check()
     release, cause = f"{provider.key}#{target.partition('#')[2]}" if provider else target, None
@@ -101,9 +134,6 @@ def admit(
         arguments = resources.rulebook.with_defaults(release, arguments)
     with run.changed:
         run.usage.calls += 1
-    if resources.setup.audit:
-        digest = provider and str(provider.package.digest)
-        run.record("call", caller, target=target, target_digest=digest, arguments=to_plain(dict(arguments)))
     return arguments
 
 
@@ -158,7 +188,7 @@ def _await(caller: Process, coroutine: CoroutineType[Any, Any, Any]) -> Any:
     run = caller.run
     if run.loop is None:
         return caller.call_out(lambda: asyncio.run(coroutine))
-    future = run.call_back(asyncio.run_coroutine_threadsafe, coroutine, run.loop)
+    future = caller.call_back(asyncio.run_coroutine_threadsafe, coroutine, run.loop)
     future.add_done_callback(lambda _: run.notify())
     try:
         with run.changed:

@@ -1,5 +1,6 @@
 """Calls through a package's linked imports, to another package or to one of the embedder's objects."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -23,17 +24,23 @@ def call_import(importer: Process, name: str, function: wit.Function, values: tu
     setup, link = importer.resources.setup, importer.package.links[name]
     arguments = {parameter.name: value for parameter, value in zip(function.parameters, values, strict=True)}
     if link.provider is None:
-        target = provided_target(link.export, function)
-        values = tuple(calls.admit(importer, target, None, arguments).values())
-        return _call_object(importer, target, setup.provided[link.export], function, values)
+        target, provided = provided_target(link.export, function), setup.provided[link.export]
+
+        def call_object(judged: Mapping[str, Any]) -> Any:
+            return _call_object(importer, target, provided, function, tuple(judged.values()))
+
+        return calls.admitted(importer, target, None, arguments, call_object)
 
     provider = setup.plan.packages[link.provider]
     interface = None if name == function.name else link.export
     export: Export = _export_of(interface, function)
     longest_name = f"{interface}.{function.name}" if interface else function.name
-    values = tuple(calls.admit(importer, f"{provider.name}#{longest_name}", provider, arguments).values())
-    importer.providers = importer.providers or LinkedProviders(importer)
-    return importer.providers.call(importer, provider, export, values)
+
+    def call_package(judged: Mapping[str, Any]) -> Any:
+        importer.providers = importer.providers or LinkedProviders(importer)
+        return importer.providers.call(importer, provider, export, tuple(judged.values()))
+
+    return calls.admitted(importer, f"{provider.name}#{longest_name}", provider, arguments, call_package)
 
 
 def _call_object(

@@ -71,17 +71,25 @@ def script_work(
 
         def body(root: Process) -> int:
             nonlocal exited
-            run.record("run", root, script=os.fsdecode(text))
+            if run.is_watched:
+                run.activity = run.begin("run", "", root, {"script": os.fsdecode(text)})
             status, exited = shell.run(root, text)
             return status
 
         status = status_of(root, body)
         root.tracer.script_ended()
-        _settle(root)
+        try:
+            _settle(root)
+        except WitboxError as error:
+            if run.activity:
+                run.activity.end(failed=True, exit_code=None, limit=run.limit, error=type(error).__name__)
+            raise
         if run.limit:
             status = TIMED_OUT if run.limit == "timeout" else KILLED
         elif run.stopped:
             status = SUSPENDED if run.suspended else INTERRUPTED
+        if run.activity:
+            run.activity.end(failed=status != 0, exit_code=status, limit=run.limit, error=None)
         note = f"witbox: {explain(run.limit, run.limits)}" if run.limit else ""
         return Result(
             stdout.finish(),

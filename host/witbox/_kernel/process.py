@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from witbox._files.special import Special
 from witbox._files.view import View
+from witbox._kernel.activity import Activity
 from witbox._kernel.authority import Authority
 from witbox._kernel.run import Run
 from witbox._kernel.statuses import KILLED
@@ -115,6 +116,8 @@ class Process(Waiter):
         self.caught: list[int] = []
         self.on_stop: list[Callable[[], object]] = []
         """What wakes the guest from waits that aren't ours."""
+        self.activity: Activity | None = None
+        """Its command, or the call that it is making, if anyone follows those."""
         self._began = 0.0
 
     @cached_property
@@ -127,6 +130,21 @@ class Process(Waiter):
     def seconds(self) -> float:
         """How long it has been running, or for a service, how long its present call has."""
         return time.monotonic() - self._began
+
+    @property
+    def current_activity(self) -> Activity | None:
+        """Its own, or that of the nearest process above it, or else its script's."""
+        process: Process | None = self
+        while process and process.run is self.run:  # The shell goes on to other runs.
+            if process.activity:
+                return process.activity
+            process = process.parent
+        return self.run.activity
+
+    def call_back(self, function: Callable[..., T], *arguments: object) -> T:
+        """As `Run.call_back`, inside the span of what this process is doing."""
+        activity = self.current_activity if self.run.is_watched else None
+        return (activity or self.run).context.copy().run(function, *arguments)
 
     def new_child(
         self, name: str, package: Planned | None, authority: Authority, invocation: Invocation
@@ -229,7 +247,7 @@ class Process(Waiter):
     def call_out(self, work: Callable[[], T]) -> T:
         """Run the embedder's code, on a thread that we can walk away from if this process is stopped."""
         run = self.run
-        task = self.resources.start_function(lambda: run.call_back(work))
+        task = self.resources.start_function(lambda: self.call_back(work))
         if not task.wait(0.002):
             task.when_done(run.notify)
             try:

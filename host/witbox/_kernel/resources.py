@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import threading
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
@@ -76,13 +77,14 @@ class Resources:
         self, setup: Setup, loader: Loader, prepare: Prepare, files: Contents | None, budgets: Budgets | None
     ) -> None:
         self.setup, self.loader, self.prepare = setup, loader, prepare
+        self.id = os.urandom(8).hex()
         self.engine = engine(metered=setup.limits.fuel is not None)
         self.rulebook = setup.rulebook(budgets)
         self.memory = Quota("memory", setup.limits.memory)
         self.processes = Quota("processes", setup.limits.processes)
         self._abandoned = Quota("processes", max(1, setup.limits.processes - 1))
         """The embedder's functions that nobody waits for any more. They leave room for the shell."""
-        self.pids = itertools.count(1)
+        self.pids, self.event_ids = itertools.count(1), itertools.count(1)
         self.lock = threading.RLock()
         """Guards the runs and their usage. It is that of `changed`, and is quicker to take by itself."""
         self.changed = threading.Condition(self.lock)

@@ -8,8 +8,10 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from witbox import _telemetry as telemetry
 from witbox._errors import LimitExceeded
 from witbox._kernel import watchdog
+from witbox._kernel.activity import Activity, Observers
 from witbox._kernel.deadline import Deadline
 from witbox._kernel.resources import LoadedPackage, Resources
 from witbox._kernel.tracing import Tracer
@@ -18,6 +20,7 @@ from witbox._result import Call, CommandUsage, Denial, Usage
 from witbox._runtime import engine, threads
 from witbox._streams.base import Stream, Waiter
 from witbox._streams.quota import Quota
+from witbox._telemetry import Facts
 from witbox_registry.sandbox.plan import Planned
 
 if TYPE_CHECKING:
@@ -44,6 +47,9 @@ class Member(Protocol):
 
     @property
     def descriptors(self) -> Mapping[int, Stream]: ...
+
+    @property
+    def current_activity(self) -> Activity | None: ...
 
     def stop(self) -> None: ...
 
@@ -82,6 +88,14 @@ class Run:
         self.changed, self._lock = resources.changed, resources.lock
         self.started = time.monotonic()
         self.deadline = Deadline(limits.timeout)
+        audit = resources.setup.audit
+        self._observers = Observers(
+            audit is not None and audit.outcomes, telemetry.is_logging(), telemetry.is_tracing()
+        )
+        self.is_watched = audit is not None or any(self._observers)
+        """If not, there is no need to gather what `begin` takes."""
+        self.activity: Activity | None = None
+        """The script's, if it is followed."""
 
     def join(self, process: Member) -> None:
         with self._lock:
@@ -173,14 +187,51 @@ class Run:
         return max(0, (self.limits.fuel or 0) - (self.usage.fuel or 0))
 
     def deny(self, process: Member, target: str, reason: str) -> None:
-        """Note a refusal in the result and in the audit log."""
+        """Note a refusal in the result, the audit log, the log and the trace."""
         if len(self.denials) < MAX_DENIALS:
             self.denials.append(
                 Denial(target, reason, str(process.package.name) if process.package else None)
             )
         self.record("denial", process, target=target, reason=reason)
+        if any(self._observers) and not self.tracer.is_replay:
+            facts = self._facts(process, {"target": telemetry.without_query(target)})
+            if self._observers.logging:
+                self.call_back(telemetry.log, "denial", "", facts)
+            if (activity := process.current_activity) and activity.span:
+                telemetry.add_denial(activity.span, facts)
+
+    def begin(
+        self, kind: str, name: str, process: Member, details: Mapping[str, Any], facts: Facts | None = None
+    ) -> Activity | None:
+        """Record that something is about to happen. If anyone wants its outcome, give what takes that.
+
+        Only the audit log gets `details`. `facts` are safe to send anywhere.
+        """
+        number = {"id": next(self.resources.event_ids)} if self._observers.audit else {}
+        self.record(kind, process, **number, **details)
+        if not any(self._observers):
+            return None
+
+        def report(activity: Activity, outcome: Facts) -> None:
+            if self._observers.logging and not self.tracer.is_replay:
+                activity.context.copy().run(telemetry.log, kind, name, {**activity.facts, **outcome})
+            if self._observers.audit:
+                self.record("end", process, **number, of=kind, **outcome)
+
+        above = process.current_activity
+        return Activity(
+            kind,
+            name,
+            self._facts(process, facts or {}),
+            above.context if above else self.context,
+            traced=self._observers.tracing and not self.tracer.is_replay,
+            report=report,
+        )
 
     def record(self, event: str, process: Member, **details: Any) -> None:
         """Write an event to the audit log, if there is one."""
         if (audit := self.resources.setup.audit) and not self.tracer.is_replay:
-            self.call_back(audit.record, event, process.pid, process.package, details)
+            self.call_back(audit.record, event, self.resources.id, process.pid, process.package, details)
+
+    def _facts(self, process: Member, more: Facts) -> Facts:
+        return {"sandbox": self.resources.id, "package": process.package and process.package.key, **more}

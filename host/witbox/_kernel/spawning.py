@@ -13,6 +13,7 @@ from witbox._kernel.statuses import CRASHED, DENIED, KILLED
 from witbox._limits import Exceeded
 from witbox._runtime import threads
 from witbox._streams.base import Stopped, Stream, failure
+from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Planned
 
 Body = Callable[[Process], int]
@@ -32,6 +33,7 @@ def spawn(parent: Process, command: str | None, invocation: Invocation, streams:
     try:
         threads.submit(lambda: _run_to_end(child, body))
     except RuntimeError:  # The host is out of threads.
+        _report(child, KILLED)
         child.finish(KILLED)
         raise Exceeded("processes") from None
     return child.pid
@@ -91,9 +93,11 @@ def _prepare(
     parent.check()
     child, body = _choose(parent, command, invocation)
     child.trace_under(parent)
-    if command is not None and parent.resources.setup.audit:
+    if command is not None and parent.run.is_watched:
         arguments = [os.fsdecode(word) for word in invocation.arguments[1:]]
-        parent.run.record("command", child, command=command, arguments=arguments, parent=parent.pid)
+        details = {"command": command, "arguments": arguments, "parent": parent.pid}
+        child.activity = parent.current_activity  # It has no parent yet.
+        child.activity = parent.run.begin("command", command, child, details)
 
     def begin() -> None:
         child.memory.add(child.invocation.size)
@@ -104,7 +108,11 @@ def _prepare(
             raise
         child.replace_descriptors(streams)
 
-    parent.tracer.step(f"start {child.name}", begin)
+    try:
+        parent.tracer.step(f"start {child.name}", begin)
+    except BaseException:
+        _report(child, KILLED)
+        raise
     return child, body
 
 
@@ -175,9 +183,19 @@ def _run_to_end(process: Process, body: Body) -> int:
     status = KILLED
     try:
         status = status_of(process, body)
+        _report(process, status)
     finally:
         process.finish(status)
     return process.status or 0
+
+
+def _report(process: Process, status: int) -> None:
+    """It comes before the process leaves, so that a run never ends ahead of its commands."""
+    if process.activity:
+        try:
+            process.activity.end(failed=status != 0, exit_code=status)
+        except WitboxError as error:
+            process.run.stop(error=error)
 
 
 def status_of(process: Process, body: Body) -> int:

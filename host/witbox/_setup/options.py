@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     cwd: str
     limits: Limits
     audit: Destination | None
+    audit_outcomes: bool
     seed: int | None
     progress: Progress
 

@@ -65,7 +65,7 @@ class Setup:
         self.directory = os.fsencode(
             Entry(options.get("cwd") or "/workspace", "cwd").parsed(parse_guest_path)
         )
-        self.audit = _audit(options.get("audit"))
+        self.audit = _audit(options.get("audit"), options.get("audit_outcomes", False))
         self._given_mounts = _mounts(options.get("mounts") or {})
         self.mounts = {**plan.mounts, **self._given_mounts}
         audit_files = [Path(self.audit.path)] if self.audit and self.audit.path else []
@@ -197,11 +197,13 @@ def _rules(plan: Plan, given: Mapping[str, Rule | Sequence[Rule]]) -> dict[str, 
     return rules
 
 
-def _audit(destination: Destination | None) -> Audit | None:
+def _audit(destination: Destination | None, outcomes: bool) -> Audit | None:
+    if Entry(outcomes, "audit_outcomes").boolean() and destination is None:
+        raise WitboxError("Outcomes go in the audit log, and there is none. Give audit a file too.")
     if destination is None:
         return None
     from witbox._audit import Audit
 
     if not (callable(destination) or isinstance(destination, str | os.PathLike)):
         raise WitboxError(f"audit must be a file's path or a function, not {type(destination).__name__}.")
-    return Audit(destination if callable(destination) else host_path(destination))
+    return Audit(destination if callable(destination) else host_path(destination), outcomes=outcomes)

@@ -62,22 +62,48 @@ class Mount:
 
 
 @frozen
+class SecretFields:
+    """Where a secret may go besides headers: the names of query parameters, and of a form's fields."""
+
+    query: tuple[str, ...] = ()
+    form: tuple[str, ...] = ()
+
+    @classmethod
+    def read(cls, entry: Entry) -> SecretFields:
+        table = entry.keyed(str)
+        return cls(*(table[key].each(_parse_field) if key in table else () for key in ("query", "form")))
+
+    def describe(self) -> list[str]:
+        return [
+            *(f"the query parameter {name}" for name in self.query),
+            *(f"the form field {name}" for name in self.form),
+        ]
+
+
+@frozen
 class SecretSource:
     """Where a secret's value is kept: in one of an environment variable and a file."""
 
     env: str | None = None
     file: Path | None = None
+    fields: SecretFields = SecretFields()
 
     @classmethod
     def read(cls, entry: Entry, folder: Path) -> SecretSource:
         # No message here may quote a value: someone may have pasted the secret itself.
-        if not isinstance(entry.value, dict) or list(entry.value) not in (["env"], ["file"]):
-            raise entry.error('write { env = "VARIABLE" } or { file = "PATH" }, and never the secret itself.')
-        fields = entry.fields("env", "file")
+        if not isinstance(entry.value, dict) or entry.value.keys() - {"query", "form"} not in (
+            {"env"},
+            {"file"},
+        ):
+            raise entry.error(
+                'write { env = "VARIABLE" } or { file = "PATH" }, and never the secret itself. '
+                "The only other keys are query and form."
+            )
+        fields, allowed = entry.fields("env", "file", "query", "form"), SecretFields.read(entry)
         if "file" in fields:
-            return cls(file=_host_path(fields["file"], folder))
+            return cls(file=_host_path(fields["file"], folder), fields=allowed)
         try:
-            return cls(env=parse_secret_name(fields["env"].text()))
+            return cls(env=parse_secret_name(fields["env"].text()), fields=allowed)
         except WitboxError:
             raise fields["env"].error("expected the name of an environment variable.") from None
 
@@ -111,6 +137,12 @@ def parse_size(text: str) -> int:
         raise WitboxError(f"{quoted(text)} is not a size. Write one such as 512MiB, 2GB or 64KiB.")
     number, prefix, binary = found.groups()
     return int(float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))
+
+
+def _parse_field(text: str) -> str:
+    if not re.fullmatch(r"[\w.:\[\]$-]{1,128}", text, re.ASCII):
+        raise WitboxError("expected the name of a field, such as client_secret.")
+    return text
 
 
 def _read_size(entry: Entry) -> int:

@@ -28,6 +28,8 @@ def asks(description: Description) -> list[str]:
         for secret, hosts in grants.secrets.items():
             lines += [f"let {name} send the secret {secret} to {host}" for host in hosts]
     lines += [f"read the secret {name} from {source}" for name, source in description.secrets.items()]
+    for name, source in description.secrets.items():
+        lines += [f"put the secret {name} in {field}" for field in source.fields.describe()]
     lines += [f"let scripts install {pattern}" for pattern in description.installs]
     folder = description.folder.resolve()
     for mount in description.mounts.values():

@@ -192,3 +192,46 @@ def test_its_file_cannot_be_in_a_mount_of_a_sandbox_file(project, cli):
     Sandbox.from_file().close()
     with pytest.raises(WitboxError, match="can be read through the mount"):
         Sandbox.from_file(mounts={"/data": project})
+
+
+def test_it_is_filled_in_the_fields_that_the_owner_named(keeper, server, other):
+    box = keeper(secrets={"TOKEN": {"value": VALUE, "query": ["key", "auth[key]"], "form": ["secret"]}})
+    assert "headers or the query parameter key or" in box.instructions()
+    filled = quote(VALUE, "")
+    result = box.run(
+        'curl -d "a=1&secret=$TOKEN&b=2" "$URL/echo?key=$TOKEN"; curl $URL?auth%5Bkey%5D=$TOKEN >a'
+    )
+    assert (server.seen[0].path, server.seen[0].body) == (
+        f"/echo?key={filled}",
+        f"a=1&secret={filled}&b=2".encode(),
+    )
+    assert server.seen[1].path == f"/?auth%5Bkey%5D={filled}"
+    assert result.stdout == f"a=1&secret={PLACEHOLDER}&b=2"
+
+    server.seen.clear()
+    near_misses = [
+        '"$URL/?secret=$TOKEN&monkey=$TOKEN&key=x$TOKEN&key=${TOKEN}x&note=;key=$TOKEN"',
+        '"$URL/key=$TOKEN"',
+        "-d key=$TOKEN -d note=secret=$TOKEN $URL",
+        "-H Content-Type:text/plain -d secret=$TOKEN $URL",
+        "-d secret=$TOKEN $OTHER/?key=$TOKEN",
+    ]
+    result = box.run("\n".join(f"curl {arguments}" for arguments in near_misses))
+    assert result.stderr.count("had $TOKEN's placeholder") == len(server.seen + other.seen) == 5
+    assert "s3cr3t" not in repr(server.seen + other.seen)
+
+
+def test_a_form_that_carried_it_replays_without_it(keeper, server, tmp_path):
+    box = keeper(secrets={"TOKEN": {"value": VALUE, "form": ["secret"]}})
+    recorded = box.run("curl -d secret=$TOKEN $URL/echo", record=tmp_path / "journal")
+    assert b"s3cr3t" in server.seen[0].body and b"s3cr3t" not in (tmp_path / "journal").read_bytes()
+    assert Sandbox.replay(tmp_path / "journal").stdout == recorded.stdout == f"secret={PLACEHOLDER}"
+
+
+def test_a_sandbox_files_fields_need_trust(project, cli):
+    (project / "sandbox.toml").write_text('[secrets]\nTOKEN = { env = "TOKEN", form = ["note"] }\n')
+    assert "put the secret TOKEN in the form field note" in cli("run", "true")[2]
+    for wrong in ({"env": "T", "form": "a&b"}, {"value": VALUE, "forms": []}, {"form": ["a"]}):
+        with pytest.raises(WitboxError, match="form") as raised:
+            Sandbox(secrets={"TOKEN": wrong})
+        assert "s3cr3t" not in str(raised.value)
