@@ -24,7 +24,7 @@ def add_opening_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="HOST:GUEST[:rw|:copy]",
-        help="show a folder in the sandbox, read-only unless :rw, or :copy for changes that you review",
+        help="show a folder or a file, read-only unless :rw, or :copy for changes that you review",
     )
     parser.add_argument(
         "--env",

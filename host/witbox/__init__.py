@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from witbox._async import AsyncSandbox
     from witbox._errors import Conflict, Denied, Diverged, FileError, LimitExceeded, Suspend, ToolError
     from witbox._files.changes import Change
+    from witbox._files.listing import FileInfo
     from witbox._limits import Limits
     from witbox._prepared import Prepared
     from witbox._result import Denial, Result, Usage
@@ -36,6 +37,7 @@ __all__ = [
     "Diverged",
     "Expired",
     "FileError",
+    "FileInfo",
     "LimitExceeded",
     "Limits",
     "PackageNotFound",
@@ -59,6 +61,7 @@ _HOMES = {
     "witbox._async": "AsyncSandbox",
     "witbox._errors": "Conflict Denied Diverged FileError LimitExceeded Suspend ToolError",
     "witbox._files.changes": "Change",
+    "witbox._files.listing": "FileInfo",
     "witbox._limits": "Limits",
     "witbox._prepared": "Prepared",
     "witbox._result": "Denial Result Usage",

@@ -138,6 +138,8 @@ class AsyncSandbox:
     install = _awaited(Sandbox.install)
     read = _awaited(Sandbox.read)
     write = _awaited(Sandbox.write)
+    list_files = _awaited(Sandbox.list_files)
+    export = _awaited(Sandbox.export)
     snapshot = _awaited(Sandbox.snapshot)
     changes = _awaited(Sandbox.changes)
     apply = _awaited(Sandbox.apply)

@@ -27,6 +27,7 @@ from witbox_registry.errors import WitboxError
 if TYPE_CHECKING:
     from witbox._agents.toolkit import ToolResult
     from witbox._files.changes import Change
+    from witbox._files.listing import FileInfo
     from witbox._journal.seed import Seed
 
 T = TypeVar("T")
@@ -173,6 +174,41 @@ class SandboxMethods:
         for run in tuple(self._kernel.runs):  # A function may write files that its caller goes on to read.
             work = partial(run.tracer.embedder_writes, absolute, content, executable, work)
         work()
+
+    @off_main_thread
+    def list_files(self, path: str | os.PathLike[str] = ".", *, recursive: bool = False) -> list[FileInfo]:
+        """List a folder in the sandbox by name. Links in it are listed, and not followed.
+
+        Args:
+            path: As for `read`.
+            recursive: Whether to list the folders in it too.
+
+        Raises:
+            FileError: It is missing or is no folder, or there are over a million names.
+        """
+        from witbox._files.listing import list_files
+
+        return list_files(self._kernel.view, self._absolute(path), recursive=recursive)
+
+    @off_main_thread
+    def export(self, path: str | os.PathLike[str], destination: File) -> list[str]:
+        """Copy a file or a folder out of the sandbox, whole or not at all.
+
+        Args:
+            path: As for `read`.
+            destination: The copy's path on this machine. Nothing may be there yet.
+
+        Returns:
+            The links that were left out, because they could lead out of the copy.
+
+        Raises:
+            FileError: It can't be read, or `destination` exists or can't be written.
+            LimitExceeded: Its files add up to more than the disk limit.
+        """
+        from witbox._files.listing import export
+
+        kernel = self._kernel
+        return export(kernel.view, self._absolute(path), host_path(destination), kernel.setup.limits.disk)
 
     @off_main_thread
     def snapshot(self, path: File) -> None:

@@ -91,7 +91,8 @@ class Prepared:
             code.save(code.from_text(compiler, helper.read_text()))
         for planned in setup.plan.packages.values():
             if planned.package.manifest.kind != "interface":
-                code.save(load(planned.package, compiler, setup.progress).program.code)
+                loaded = load(planned.package, compiler, setup.progress, linked=frozenset(planned.links))
+                code.save(loaded.program.code)
 
     @classmethod
     def _of(cls, setup: Setup) -> Self:

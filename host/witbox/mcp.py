@@ -12,8 +12,9 @@ from witbox._agents.extras import needs_extra
 from witbox._errors import ToolError
 from witbox._mcp.approval import approve
 from witbox._mcp.sandboxes import Sandboxes
+from witbox._methods import File
 from witbox._prepared import Prepared
-from witbox._setup import Setup
+from witbox._setup import Setup, host_path
 from witbox._values.from_schema import SchemaFunction
 from witbox_registry.errors import WitboxError
 
@@ -26,16 +27,20 @@ __all__ = ["connect", "functions", "serve", "serve_http"]
 _MAX_PAGES = 1000
 
 
-def serve(prepared: Prepared, *, expose: str = "both") -> None:
+def serve(prepared: Prepared, *, expose: str = "both", state: File | None = None) -> None:
     """Offer a sandbox to one client, on standard input and output, until it leaves or a signal comes.
 
     Args:
         prepared: What the sandbox has. Unless it has an approver, the client's user is asked.
         expose: As for `Sandbox.instructions`.
+        state: A snapshot to start from if it exists, and to save to after each call.
     """
+    from witbox._mcp.saved import SavedSandbox
     from witbox._mcp.server import Handlers, serve_stdio
 
-    serve_stdio(Handlers(_sandboxes(prepared), expose).server)
+    setup = _asking(prepared)
+    sandboxes = _unsaved(setup) if state is None else SavedSandbox(setup, host_path(state))
+    serve_stdio(Handlers(sandboxes, expose).server)
 
 
 def serve_http(
@@ -63,13 +68,23 @@ def serve_http(
 
     if not token.strip():
         raise WitboxError("An MCP server on HTTP needs a token. Give it a long random string.")
-    sandboxes = _sandboxes(prepared)
+    sandboxes = _unsaved(_asking(prepared))
     http.serve_http(Handlers(sandboxes, expose).server, sandboxes, host, port, token, on_ready)
 
 
-def _sandboxes(prepared: Prepared) -> Sandboxes:
+def _asking(prepared: Prepared) -> Setup:
+    """Unless it has an approver, it asks the client's user."""
     setup = prepared._setup
-    return Sandboxes(setup if setup.approve else Setup(setup.plan, {**setup.options, "approve": approve}))
+    return setup if setup.approve else Setup(setup.plan, {**setup.options, "approve": approve})
+
+
+def _unsaved(setup: Setup) -> Sandboxes:
+    if copies := [start for start, mount in setup.mounts.items() if mount.copy]:
+        setup.progress.notice(
+            f"Edits to {', '.join(copies)} are dropped when a client leaves. "
+            "To review them, serve over stdio with a state file, as in `witbox mcp --state FILE`."
+        )
+    return Sandboxes(setup)
 
 
 async def functions(client: Client, *, prefix: str = "") -> dict[str, SchemaFunction]:

@@ -154,7 +154,7 @@ def test_mounts_that_would_undo_the_sandbox_are_refused(project, home, data, cli
         ({"/m": home.parent}, "WITBOX_HOME"),
         ({"/m": {"path": project, "write": True}}, "could rewrite sandbox.toml"),
         ({"/m": {"path": data, "write": True}, "/n": data / "inner"}, "swap the first for a link"),
-        ({"/m": data / "in.txt"}, "not a folder"),
+        ({"/m": "/dev/null"}, "neither a file nor a folder"),
         ({"/m": data / "missing"}, "does not exist"),
         ({"/usr/bin": data}, "the sandbox's own"),
     ]:

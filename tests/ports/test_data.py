@@ -1,11 +1,9 @@
 """Real Python packages in scripts, in the sandbox that has them all."""
 
-import subprocess
-import sys
-
 import pytest
 
 from support.components import publish
+from support.conformance import require_score
 from support.indexes import make_index, other_home
 from support.sources import take_wheels_from, write_package
 from witbox import Limits, Sandbox
@@ -62,15 +60,7 @@ def test_its_python_has_the_standard_ones_authority_and_serves_more_pure_package
 
 def test_the_data_cases_reach_their_bar(conformance, project, cli):
     assert cli("install", "ports:data", "--yes")[0] == 0
-    command = [
-        sys.executable,
-        conformance / "run.py",
-        conformance / "data.jsonl",
-        "--sandbox",
-        "sandbox.toml",
-    ]
-    scored = subprocess.run([*command, "--show", "5", "--min", "90"], capture_output=True, text=True)
-    assert scored.returncode == 0, scored.stdout + scored.stderr
+    require_score(conformance, "data", 90, "--sandbox", "sandbox.toml")
 
 
 def test_a_published_sandbox_brings_its_wheels_and_its_python(home, tmp_path, monkeypatch):

@@ -1,7 +1,9 @@
 import argparse
 import os
 import secrets
+from pathlib import Path
 
+from witbox_cli import copies
 from witbox_cli.arguments import port
 from witbox_cli.opening import add_opening_options, prepare
 from witbox_registry.errors import WitboxError
@@ -13,6 +15,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=["shell", "tools", "both"],
         default="both",
         help="offer the shell and files, each tool's functions, or both (default: both)",
+    )
+    parser.add_argument(
+        "--state",
+        type=Path,
+        metavar="FILE",
+        help="start from this snapshot if it exists, and save after each call",
     )
     parser.add_argument("--port", type=port, help="serve HTTP instead of stdio; 0 takes any free port")
     parser.add_argument("--host", help="with --port, the address to bind (default: loopback)")
@@ -27,11 +35,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.port is None and (args.host or args.token_env):
         args.misused("--host and --token-env are for HTTP, so add --port")
+    if args.port is not None and args.state:
+        args.misused("--state holds one sandbox, and over HTTP each client has its own, so leave out --port")
     import witbox.mcp
 
-    prepared = prepare(args, approve=None)
+    mounts = (copies.recall(args.state) if args.state else {}) | dict(args.mount)
+    prepared = prepare(args, approve=None, mounts=mounts)
     if args.port is None:
-        witbox.mcp.serve(prepared, expose=args.expose)
+        if args.state:
+            copies.remember(args.state, mounts)
+        witbox.mcp.serve(prepared, expose=args.expose, state=args.state)
         return 0
     token = _token_in(args.token_env) if args.token_env else secrets.token_urlsafe()
 

@@ -15,25 +15,27 @@ from witbox._streams.base import CHUNK, Waiter
 
 
 def read_file(view: View, path: bytes, start: int = 0, limit: int | None = None) -> bytes:
-    with _reported("read", path):
-        file = view.open(path, ["read"])
-        try:
-            if stat.S_ISCHR(file.status().mode) and path != b"/dev/null":
-                raise FileError(f"Cannot read {os.fsdecode(path)}: it is a device, which has no end.")
-            if start:
-                file.seek(start, os.SEEK_SET)
-            chunks, left = [], sys.maxsize if limit is None else limit
-            while left and (chunk := file.read(min(CHUNK, left), Waiter())):
-                chunks.append(chunk)
-                left -= len(chunk)
-            return b"".join(chunks)
-        finally:
-            file.release()
+    with reported("read", path):
+        return b"".join(blocks(view, path, start, sys.maxsize if limit is None else limit))
+
+
+def blocks(view: View, path: bytes, start: int, limit: int) -> Iterator[bytes]:
+    file = view.open(path, ["read"])
+    try:
+        if stat.S_ISCHR(file.status().mode) and path != b"/dev/null":
+            raise FileError(f"Cannot read {os.fsdecode(path)}: it is a device, which has no end.")
+        if start:
+            file.seek(start, os.SEEK_SET)
+        while limit and (block := file.read(min(CHUNK, limit), Waiter())):
+            yield block
+            limit -= len(block)
+    finally:
+        file.release()
 
 
 def write_file(view: View, path: bytes, data: bytes, *, executable: bool) -> None:
     """A failure, such as a full disk, leaves what was there."""
-    with _reported("write", path):
+    with reported("write", path):
         make_folders(view, os.path.dirname(path))
         path = view.real_path(path)
         mode = 0o644
@@ -85,7 +87,7 @@ def make_folders(view: View, path: bytes) -> None:
 
 
 @contextmanager
-def _reported(action: str, path: bytes) -> Iterator[None]:
+def reported(action: str, path: bytes) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -87,7 +87,7 @@ class Review:
             return None
         if self.copy.mount and now != wanted and self._steers_git(path, wanted):
             return "it could make git run a program"
-        if stat.S_ISLNK(mode_in(wanted)) and _leads_out(path, self._reviewed(path, wanted)):
+        if stat.S_ISLNK(mode_in(wanted)) and leads_out(path, self._reviewed(path, wanted)):
             return "it is a link that could lead out of the folder"
         for parent in parents(path):
             if self._now(parent) not in (None, DIRECTORY) and batch.get(parent) != DIRECTORY:
@@ -219,7 +219,7 @@ def _refuse_conflicts(changes: Sequence[Change], batches: Mapping[Review, Mappin
         raise Conflict(f"Nothing was applied. Settle these, or leave them out:{''.join(conflicts[:20])}")
 
 
-def _leads_out(path: str, target: bytes) -> bool:
+def leads_out(path: str, target: bytes) -> bool:
     """A `..` after a name could climb out by way of another link, so only leading ones are allowed."""
     names = [name for name in target.split(b"/") if name not in (b"", b".")]
     climbs = names.count(b"..")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from witbox._files.fingerprints import Fingerprints
     from witbox._files.nodes import Node
 
-_MADE_UP = {b"/dev": DEVICES, b"/usr/bin": COMMANDS, b"/bin": COMMANDS}
+MADE_UP = {b"/dev": DEVICES, b"/usr/bin": COMMANDS, b"/bin": COMMANDS}
 _FOLDERS = (b"/workspace", b"/tmp", b"/usr")
 
 
@@ -49,6 +49,8 @@ class Contents(NamedTuple):
     """For the copy mounts that it holds."""
     stand_ins: Mapping[bytes, bool] | None = None
     """Mounts that it holds, and whether each is writable. If given, the real ones are left alone."""
+    single_files: Collection[bytes] = ()
+    """With `stand_ins`, those of its private files that stand for a mounted file."""
 
 
 class FileSystem:
@@ -57,21 +59,28 @@ class FileSystem:
     def __init__(self, mounts: Mapping[str, Mount], limits: Limits, contents: Contents | None = None) -> None:
         self.open_files = Quota("files", limits.files)
         self.copies: dict[bytes, Copy] = {}
+        self.single_files: Collection[bytes] = ()
+        """Where a file, and not a folder, is mounted. They are in the private folder, and are read-only."""
         self._folders: list[str] = []
         self._limit = limits.disk
         self.private = self._new_folder()
         try:
-            mounted = self._lay_out({os.fsencode(start): mount for start, mount in mounts.items()}, contents)
+            folders = {os.fsencode(start): mount for start, mount in mounts.items()}
+            files = {
+                start: folders.pop(start).path for start in tuple(folders) if folders[start].path.is_file()
+            }
+            mounted = self._lay_out(folders, contents)
+            self._mount_files(files, contents)
             writable = [zone.host for zone in mounted.values() if zone.host and zone.writable]
             self.disk = Disk(limits.disk, self.private, writable)
-            if contents:
+            if contents or files:
                 self.disk.recount()
         except BaseException as error:
             self.remove()
             if isinstance(error, OSError):
                 raise FileError(f"Cannot set up the sandbox's files: {error.strerror}.") from error
             raise
-        self.tree = Tree({b"": Zone(self.private, writable=True), **_MADE_UP, **mounted})
+        self.tree = Tree({b"": Zone(self.private, writable=True), **MADE_UP, **mounted})
 
     @property
     def opened(self) -> int:
@@ -142,6 +151,17 @@ class FileSystem:
                 os.mkdir(self.private + path)
         return zones
 
+    def _mount_files(self, files: Mapping[bytes, Path], contents: Contents | None) -> None:
+        if contents and contents.stand_ins is not None:
+            self.single_files = contents.single_files
+            return
+        for start, source in files.items():
+            from witbox._files.single_files import copy_in
+
+            _make_way(self.private, os.path.dirname(start))
+            copy_in(self.private, start, source, self._limit)
+        self.single_files = tuple(files)
+
     def _mount(self, start: bytes, mount: Mount) -> Zone:
         source = os.fsencode(mount.path)
         if not mount.copy:
@@ -190,10 +210,10 @@ def check_mounts(mounts: Mapping[str, Mount], protected: Sequence[Path]) -> None
     """Refuse mounts through which a guest could change its own sandbox, or reach another."""
     for start, mount in mounts.items():
         path = mount.path
-        if start == "/" or any(f"{start}/".encode().startswith(top + b"/") for top in _MADE_UP):
+        if start == "/" or any(f"{start}/".encode().startswith(top + b"/") for top in MADE_UP):
             raise WitboxError(f"Cannot mount at {start}, which is the sandbox's own. Try one such as /data.")
         if not path.is_dir():
-            raise WitboxError(f"Cannot mount {path}, which is not a folder. Mount the folder that it is in.")
+            _check_single_file(start, mount, mounts)
         private = Path(scratch.base_folder())
         if private.is_relative_to(path) or path.is_relative_to(private):
             raise WitboxError(f"Cannot mount {path}: {private} holds other sandboxes. Mount another folder.")
@@ -211,6 +231,22 @@ def check_mounts(mounts: Mapping[str, Mount], protected: Sequence[Path]) -> None
                     f"Cannot mount {other.path} as well as {path}, which is writable: "
                     "a guest could swap the first for a link. Keep one."
                 )
+
+
+def _check_single_file(start: str, mount: Mount, mounts: Mapping[str, Mount]) -> None:
+    path = mount.path
+    if not path.is_file():
+        raise WitboxError(f"Cannot mount {path}, which is neither a file nor a folder.")
+    if mount.write or mount.copy:
+        raise WitboxError(
+            f"Cannot mount the file {path} for writing. Mount its folder, which with copy = true can "
+            f'leave out the rest: exclude = ["*", "!/{path.name}"].'
+        )
+    if start.encode(errors="replace") in _FOLDERS:
+        raise WitboxError(f"Cannot mount the file {path} at {start}, a folder. Try {start}/{path.name}.")
+    for other in mounts:
+        if f"{start}/".startswith(f"{other}/") != f"{other}/".startswith(f"{start}/"):
+            raise WitboxError(f"Cannot mount a file at {start} as well as the mount at {other}. Move one.")
 
 
 def is_left_out(mount: Mount, file: Path) -> bool:

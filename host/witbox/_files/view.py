@@ -253,7 +253,8 @@ class View:
     @contextmanager
     def _removing(self, path: bytes) -> Iterator[Place]:
         with self._changing(path) as place:
-            if any((start + b"/").startswith(place.path + b"/") for start in self._files.tree.zones):
+            mounts = (*self._files.tree.zones, *self._files.single_files)
+            if any((start + b"/").startswith(place.path + b"/") for start in mounts):
                 raise failure(errno.EBUSY)
             if self._least_access(place.path) != WRITE:
                 raise failure(errno.EACCES)  # Moving a folder would take what is in it out of its grant.
@@ -263,7 +264,7 @@ class View:
         if self._grants and self._access(place.path) < level:
             self._on_denial(os.fsdecode(place.path or b"/"), "write" if level == WRITE else "read")
             raise failure(errno.EACCES)
-        if level == WRITE and not place.zone.writable:
+        if level == WRITE and (not place.zone.writable or place.path in self._files.single_files):
             raise failure(errno.EROFS)
 
     def _access(self, path: bytes) -> int:

@@ -41,11 +41,12 @@ class Opening(NamedTuple):
     """Whether each is writable."""
     grants: dict[str, Any]
     names: dict[str, tuple[str, ...]]
-    """Of its `functions`, `secrets`, linked `objects`, and the tools to `keep`."""
+    """Of its `functions`, `secrets`, linked `objects`, the tools to `keep`, and any mounted `files`."""
 
     @classmethod
     def of(cls, kernel: Kernel, script: bytes, stdin: bytes | None, key: bytes, limits: Limits) -> "Opening":
         setup, zones = kernel.setup, kernel.files.tree.zones
+        files = tuple(map(os.fsdecode, kernel.files.single_files))
         return cls(
             script,
             stdin,
@@ -58,6 +59,7 @@ class Opening(NamedTuple):
                 "secrets": tuple(setup.secrets),
                 "objects": tuple(setup.provided),
                 "keep": tuple(sorted(setup.keep)),
+                **({"files": files} if files else {}),
             },
         )
 
@@ -162,9 +164,11 @@ def read_journal(reader: Reader) -> Journal:
 
 def _read_opening(entry: Entry) -> Opening:
     table = entry.fields("format", *Opening._fields)
-    limits, kinds = table["limits"], ("functions", "secrets", "objects", "keep")
+    limits = table["limits"]
+    kinds: tuple[str, ...] = ("functions", "secrets", "objects", "keep")
     limits.fields(*(field.name for field in fields(Limits)))
-    mounts, names = table["mounts"].keyed(parse_guest_path), table["names"].fields(*kinds)
+    mounts, names = table["mounts"].keyed(parse_guest_path), table["names"].fields(*kinds, "files")
+    kinds += ("files",) if "files" in names else ()
     try:
         return Opening(
             os.fsencode(table["script"].text(sys.maxsize)),

@@ -185,7 +185,8 @@ def _recorded_setup(reader: Reader, saved: Saved, options: Options, sandbox: Pat
 def _start(saved: Saved, journal: Journal) -> State:
     """Rules aren't applied to recorded calls, so the budgets start as the recording left them."""
     assert saved.state.files is not None
-    files = saved.state.files._replace(stand_ins=journal.opening.mounts)
+    single = tuple(map(os.fsencode, journal.opening.names.get("files", ())))
+    files = saved.state.files._replace(stand_ins=journal.opening.mounts, single_files=single)
     return saved.state._replace(files=files, budgets=journal.budgets)
 
 

@@ -234,4 +234,5 @@ class Run:
             self.call_back(audit.record, event, self.resources.id, process.pid, process.package, details)
 
     def _facts(self, process: Member, more: Facts) -> Facts:
-        return {"sandbox": self.resources.id, "package": process.package and process.package.key, **more}
+        package = process.package.key if process.package else None
+        return {"sandbox": self.resources.id, "package": package, **more}

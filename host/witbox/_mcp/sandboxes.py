@@ -2,16 +2,20 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeVar
 
 from witbox._async import AsyncSandbox
+from witbox._awaiting import on_thread
 from witbox._kernel.kernel import State
 from witbox._rules import Budgets
 from witbox._sandbox import Sandbox
 from witbox._setup import Setup
 from witbox_registry.errors import WitboxError
+
+T = TypeVar("T")
 
 MAX_SANDBOXES = 1000
 IDLE_SECONDS = 30 * 60
@@ -44,6 +48,12 @@ class Sandboxes:
         state = State(budgets=self._shared_budgets if shares_budgets else None)
         box = AsyncSandbox._opened_by(lambda: Sandbox._from_setup(self.setup, state))
         self._entries[handle] = _Entry(box, last_used=time.monotonic())
+
+    async def use(self, handle: str, work: Callable[[Sandbox], T]) -> T:
+        """Do `work` with a sandbox, on a thread."""
+        with self.using(handle) as opening:
+            box = await opening._sandbox()
+            return await on_thread(lambda: work(box))
 
     @contextmanager
     def using(self, handle: str) -> Iterator[AsyncSandbox]:

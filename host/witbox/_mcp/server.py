@@ -20,7 +20,6 @@ from witbox._agents.extras import needs_extra
 from witbox._agents.instructions import instructions
 from witbox._agents.tool import Tool, ToolResult
 from witbox._agents.toolkit import Toolkit
-from witbox._awaiting import on_thread
 from witbox._mcp import approval
 from witbox._mcp.sandboxes import Sandboxes
 from witbox._values import to_json
@@ -129,9 +128,9 @@ class Handlers:
     async def _call(
         self, handle: str, name: str, arguments: dict[str, Any], *, announce: bool
     ) -> types.CallToolResult:
-        with self._sandboxes.using(handle) as box:
-            context = Context(await box._sandbox())
-            result = await on_thread(lambda: self._toolkit.call(context, name, arguments))
+        result = await self._sandboxes.use(
+            handle, lambda box: self._toolkit.call(Context(box), name, arguments)
+        )
         content, data = _content(result), result.data
         if self._toolkit.may_cut(name) and len(to_json(data).encode()) > 2 * MAX_SHOWN:
             data = {_EXCERPT: result.text}

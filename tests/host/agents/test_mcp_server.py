@@ -13,6 +13,7 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 from mcp.client.oauth import BearerAuth
 
+from witbox import Sandbox
 from witbox_cli import main
 
 pytestmark = pytest.mark.anyio
@@ -212,3 +213,19 @@ async def test_pictures_are_pictures_and_long_results_are_cut_in_both_forms(url)
         long = await client.call_tool("plain__reverse", {"data": "AAAA" * 20_000})
         assert long.structured_content == {"witbox_excerpt": long.content[0].text}
         assert len(long.content[0].text) < 17_000
+
+
+async def test_with_a_state_file_its_edits_are_reviewed_while_the_client_is_open(sandbox_file, tmp_path, cli):
+    (app := tmp_path / "app").mkdir()
+    state = ["--state", str(tmp_path / "state.db")]
+    server = over_stdio(sandbox_file, tmp_path, "--mount", "app:/app:copy", *state)
+    async with Client(server) as client:
+        # The second is a conflict, unless the server notices that the first was applied.
+        for number in (1, 2):
+            await run(client, "echo $((++n)) > /app/count")
+            assert f"\n+{number}\n" in cli("changes", "--sandbox", sandbox_file, *state)[1]
+            assert cli("apply", "--sandbox", sandbox_file, *state)[0] == 0
+            assert (app / "count").read_text() == f"{number}\n"
+    with Sandbox.restore(tmp_path / "state.db") as box:
+        assert box.run("echo $n").stdout == "2\n"
+    assert "leave out --port" in cli("mcp", "--port", "0", *state)[2]
