@@ -8,6 +8,8 @@ from witbox_cli.terminal import TerminalProgress, confirm, say
 from witbox_registry.install.installer import Installer
 from witbox_registry.install.outcome import Outcome
 
+_VERBS = {"Installed": "install", "Removed": "remove", "Unlisted": "unlist", "Updated": "update"}
+
 
 def add_yes_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -28,19 +30,22 @@ def compile_python(args: argparse.Namespace, outcome: Outcome) -> None:
             Prepared.from_file(sandbox_path(args), progress=TerminalProgress())
 
 
-def report(outcome: Outcome) -> None:
+def report(outcome: Outcome, *, dry_run: bool = False) -> None:
+    def tell(done: str, what: str) -> None:
+        say(f"{f'Would {_VERBS[done]}' if dry_run else done} {what}")
+
     changes = outcome.changes()
     for before, after in changes:
         if before and after and before.version != after.version:
-            say(f"Updated {after.name} from {before.version} to {after.version}")
+            tell("Updated", f"{after.name} from {before.version} to {after.version}")
         elif after and before and before.listed and not after.listed:
-            say(f"Unlisted {after.key}, which stays as a dependency")
+            tell("Unlisted", f"{after.key}, which stays as a dependency")
         elif after:
-            say(f"Installed {after.key}" + (f" from {after.path}" if after.path else ""))
+            tell("Installed", after.key + (f" from {after.path}" if after.path else ""))
         elif before:
-            say(f"Removed {before.key}")
+            tell("Removed", before.key)
     wheels = [wheel for wheel in outcome.after.wheels if wheel not in outcome.before.wheels]
     for wheel in wheels:
-        say(f"Installed {wheel.name} {wheel.version} for python")
+        tell("Installed", f"{wheel.name} {wheel.version} for python")
     if not (changes or wheels):
         say("The sandbox is up to date.")

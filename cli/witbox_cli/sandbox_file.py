@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from witbox_registry.indexes.settings import IndexSettings
 from witbox_registry.install.planning import plan_for, plan_from_file
 from witbox_registry.progress import Progress
 from witbox_registry.sandbox.description import SANDBOX_FILE
@@ -25,6 +26,15 @@ def is_found(args: argparse.Namespace) -> bool:
 
 def has_sandbox_file(args: argparse.Namespace) -> bool:
     return args.sandbox is not None or sandbox_path(args).exists()
+
+
+def declared_indexes(args: argparse.Namespace) -> list[IndexSettings]:
+    """The [indexes] of the sandbox's file, if there is one."""
+    from witbox_registry.sandbox.files import SandboxFiles
+
+    if not has_sandbox_file(args):
+        return []
+    return list(SandboxFiles.read_existing(sandbox_path(args)).description().indexes.values())
 
 
 def load_plan(args: argparse.Namespace, progress: Progress, *, mounts: bool = True) -> Plan:

@@ -29,6 +29,10 @@ def complain(text: str) -> None:
     print(f"witbox: {printable(text)}", file=sys.stderr)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def say_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 

@@ -1,21 +1,24 @@
 import argparse
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
-from witbox_cli.terminal import TerminalProgress, say, say_json, say_table
+from witbox_cli.sandbox_file import add_sandbox_option, declared_indexes
+from witbox_cli.terminal import TerminalProgress, complain, say, say_json, say_table
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.browse import choose_release, parse_wanted, save_release
 from witbox_registry.indexes.settings import IndexSettings
-from witbox_registry.install.browse import open_for, resolve_name
+from witbox_registry.install.browse import is_from_witbox, open_for, resolve_name
+from witbox_registry.install.review import exported_functions, sandbox_topics
 from witbox_registry.manifest import Manifest, PackageFile
 from witbox_registry.names import Name
 from witbox_registry.ranges import ANY, Range
 from witbox_registry.releases import Details, Release
-from witbox_registry.sandbox.catalogue import is_built_in, port_named
+from witbox_registry.sandbox.catalogue import port_named
 from witbox_registry.sandbox.description import Description, with_sandbox
 from witbox_registry.sandbox.python_ranges import PYPI, parse_package
+from witbox_registry.settings import describe_settings
 from witbox_registry.wit.render import signature
-from witbox_registry.wit.types import Function, Interface, World
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,24 +29,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
     output.add_argument(
         "--save", type=Path, metavar="DIR", help="write the component and its Sigstore bundle to this folder"
     )
+    add_sandbox_option(parser)
 
 
 def main(args: argparse.Namespace) -> int:
+    declared = declared_indexes(args)
     text, at, version = args.package.partition("@")
-    wanted = args.package if ":" in text else f"{resolve_name(text)}{at}{version}"
-    if args.index is None and is_built_in(wanted.partition(":")[0]):
+    wanted = args.package if ":" in text else f"{resolve_name(text, declared)}{at}{version}"
+    if args.index is None and is_from_witbox(wanted.partition(":")[0], declared):
         _show_port(_source(*parse_package(wanted)), args)
         return 0
     name, allowed = parse_wanted(wanted)
-    with open_for(name.namespace, args.index) as client:
+    with open_for(name.namespace, args.index, declared) as client:
         release = choose_release(client, name, allowed)
         if args.save:
             say(str(save_release(client, release, args.save, TerminalProgress())))
             return 0
         if not release.revoked:
             release = client.verify(release)
+        if release.yanked:
+            release = replace(release, yank_reason=client.yank_reason(release))
         show = _show_json if args.json else _show
         show(release, client.details(release), client.releases(name), client.settings)
+        owners = client.owners(name.namespace)
+        for reset in owners.resets if owners else ():
+            complain(reset.describe(name.namespace))
     return 0
 
 
@@ -93,7 +103,7 @@ def _show_json(release: Release, details: Details, releases: list[Release], inde
             "signature": signature(function),
             "docs": function.docs,
         }
-        for interface, function in _functions(details.world)
+        for interface, function in exported_functions(details.world)
     ]
     say_json(
         {
@@ -103,6 +113,7 @@ def _show_json(release: Release, details: Details, releases: list[Release], inde
             "size": release.size,
             "signer": release.signer,
             **_standing(release),
+            "yank_reason": release.yank_reason,
             "imports": list(details.world.imports),
             "exports": list(details.world.exports),
             "functions": functions,
@@ -124,6 +135,7 @@ def _standing(release: Release) -> dict[str, object]:
 def _show(release: Release, details: Details, releases: list[Release], index: IndexSettings) -> None:
     rows = {
         "REVOKED": release.revoked or "",
+        "YANKED": release.yank_reason,
         "versions": ", ".join(map(_marked_version, releases)),
         "index": str(index),
         "published": release.published,
@@ -133,7 +145,7 @@ def _show(release: Release, details: Details, releases: list[Release], index: In
     }
     _say_summary(release.manifest, rows)
     heading = None
-    for interface, function in _functions(details.world):
+    for interface, function in exported_functions(details.world):
         if interface != heading:
             heading = interface
             say(f"\n{interface or 'functions'}:")
@@ -149,6 +161,9 @@ def _say_summary(manifest: Manifest, origin: dict[str, str]) -> None:
         "description": manifest.description,
         **origin,
         "license": manifest.license,
+        "repository": manifest.repository,
+        "source digest": str(manifest.source_digest or ""),
+        "libraries": ", ".join(map(str, manifest.libraries)),
         "witbox": manifest.requires_witbox,
         "commands": " ".join(manifest.commands),
         "depends on": ", ".join(f"{name}@{allowed}" for name, allowed in manifest.dependencies.items()),
@@ -156,17 +171,18 @@ def _say_summary(manifest: Manifest, origin: dict[str, str]) -> None:
         "python": ", ".join(base.python),
         "needs": "to " + "; ".join(manifest.needs.describe()) if manifest.needs else "nothing",
     }
+    topics = sandbox_topics(manifest) if manifest.kind == "sandbox" else {}
+    if topics:
+        rows["needs"] = "what its packages need" + (", held to the grants below" if base.grants else "")
     say_table((f"{label}:", text) for label, text in rows.items() if text)
+    if manifest.settings:
+        say("\nsettings:")
+        say_table(("", line) for line in describe_settings(manifest.settings))
+    for topic, entries in topics.items():
+        if entries and topic not in ("sandbox", "python"):  # The rows above have these two.
+            say(f"\n{topic}:")
+            say_table(("", name, text) for name, text in entries.items())
 
 
 def _marked_version(release: Release) -> str:
     return f"{release.version}{' (revoked)' if release.revoked else ' (yanked)' if release.yanked else ''}"
-
-
-def _functions(world: World) -> list[tuple[str, Function]]:
-    """Each exported function, with its interface's name, or an empty one."""
-    found = [("", export) for export in world.exports.values() if isinstance(export, Function)]
-    for export in world.exports.values():
-        if isinstance(export, Interface) and not export.name.startswith("wasi:cli/run"):
-            found += [(export.name, function) for function in export.functions.values()]
-    return found

@@ -1,5 +1,6 @@
 import argparse
 
+from witbox_cli.sandbox_file import add_sandbox_option, declared_indexes
 from witbox_cli.terminal import complain, say_json, say_table
 from witbox_registry.install.browse import Hit, search_indexes
 from witbox_registry.sandbox.catalogue import port_named
@@ -12,10 +13,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--index", metavar="NAME", help="search only this index")
     parser.add_argument("--json", action="store_true")
+    add_sandbox_option(parser)
 
 
 def main(args: argparse.Namespace) -> int:
-    hits, failures = search_indexes(args.words, args.exports, args.index)
+    hits, failures = search_indexes(args.words, args.exports, args.index, declared_indexes(args))
     if args.json:
         say_json(list(map(_to_json, hits)))
     else:

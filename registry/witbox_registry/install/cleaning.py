@@ -49,7 +49,7 @@ def clean_store(*, dry_run: bool = False) -> Freed:
             used |= {digest for site in sites.keys() - spare_sites for digest in built_pythons(site)}
             spare = idle.intersection(packages) - {digest.hex for digest in used}
             staying = _by_digest(store.folder / "packages").keys() - spare
-            spare_pieces = idle.intersection(pieces) - pieces_of(store, staying)
+            spare_pieces = idle.intersection(pieces) - _pieces_of(store, staying)
             keys = sorted(package.manifest.key for name in spare if (package := store.get(Digest(name))))
             # A package's record goes before its pieces, so that a kill leaves no package in part.
             doomed = [
@@ -68,7 +68,16 @@ def clean_store(*, dry_run: bool = False) -> Freed:
     return Freed(keys, len(spare_sites), size)
 
 
-def pieces_of(store: Store, packages: Iterable[str]) -> set[str]:
+def keep_only(store: Store, digests: Iterable[Digest]) -> None:
+    """Delete all else from a store that no sandbox runs from."""
+    packages = {digest.hex for digest in digests}
+    for folder, kept in (("packages", packages), ("pieces", _pieces_of(store, packages))):
+        for name, paths in _by_digest(store.folder / folder).items():
+            for path in paths if name not in kept else ():
+                _delete(path)
+
+
+def _pieces_of(store: Store, packages: Iterable[str]) -> set[str]:
     """The pieces of the packages with these digests, and the pieces that those are patches on."""
     found = {piece.sha256 for name in packages if (one := store.get(Digest(name))) for piece in one.pieces}
     waiting = list(found)

@@ -14,9 +14,12 @@ from witbox_registry.install.editor import Editor
 from witbox_registry.install.locking import build_sandbox, extended_sandboxes, resolve_sandbox
 from witbox_registry.install.lookup import find_package, find_removable
 from witbox_registry.install.outcome import Outcome
+from witbox_registry.install.outdated import newer_releases
 from witbox_registry.install.ports import install_pinned_ports
+from witbox_registry.install.preview import previewed_lock
 from witbox_registry.install.python import install_python
 from witbox_registry.install.remarks import remarks
+from witbox_registry.install.warnings import sandbox_warnings, secrets_without_source
 from witbox_registry.manifest import read_package_file
 from witbox_registry.names import Name, parse_command
 from witbox_registry.progress import QUIET, Progress
@@ -25,13 +28,14 @@ from witbox_registry.sandbox import trust
 from witbox_registry.sandbox.commands import assign_commands, hidden_by_the_shell
 from witbox_registry.sandbox.contents import Contents, OutOfDate, load_contents
 from witbox_registry.sandbox.description import Description
-from witbox_registry.sandbox.files import SandboxFiles, changing, lock_path
+from witbox_registry.sandbox.files import SandboxFiles, changing
 from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.lock import Lock
-from witbox_registry.sandbox.plan import unknown_entries
 from witbox_registry.sandbox.python_ranges import parse_package
 from witbox_registry.sandbox.resolver import unmet_witbox
+from witbox_registry.sandbox.roots import remember
 from witbox_registry.sandbox.sources import Sources
+from witbox_registry.sandbox.yanks import yank_warnings
 
 
 @dataclass
@@ -61,6 +65,8 @@ class Installer:
     offline: bool = False
     confirm: Callable[[str], bool] = lambda question: False
     progress: Progress = QUIET
+    dry_run: bool = False
+    """Give the outcome and say what it would ask for, but write neither file."""
 
     def install(self, packages: Sequence[str] = (), alias: str | None = None) -> Outcome:
         """Add `NAME[@RANGE]`s, folders and files, and pin all that is listed. Pins that still fit stay."""
@@ -81,11 +87,8 @@ class Installer:
     def install_locked(self) -> Outcome:
         """Fetch and verify exactly what the lock pins. It fails if the file now wants something else."""
         with self._changing() as change, self._sources(change) as sources:
-            if change.files.lock_text is None:
-                raise WitboxError(
-                    f"There is no {lock_path(change.files.path)}. Make it with `witbox install`."
-                )
-            lock = _with_built_digests(change.lock, sources)
+            lock = _with_built_digests(change.files.required_lock(), sources)
+            remember(change.files.path)
             releases = [
                 sources.pinned_release(locked) for locked in lock.packages.values() if locked.published
             ]
@@ -99,6 +102,8 @@ class Installer:
             install_python(lock, contents.packages, offline=self.offline, verify=True, progress=self.progress)
             if lock != change.lock:
                 change.files.replace_with(change.editor.text, lock.text())
+            for warning in (*yank_warnings(lock), *secrets_without_source(contents, self.path.name)):
+                self.progress.notice(warning)
             self._settle_trust(change)
             return Outcome(lock, lock)
 
@@ -110,7 +115,11 @@ class Installer:
             change.unlocked = {find_package(name, known) for name in names} or known
             with self._sources(change) as sources:
                 sources.accept_reset = self._accept_reset
-                return self._relock(change, sources, refresh=not names)
+                outcome = self._relock(change, sources, refresh=not names)
+                own = change.editor.description()
+                for line in newer_releases(own, outcome.after, change.unlocked, sources):
+                    self.progress.notice(line)
+                return outcome
 
     def remove(self, names: Sequence[str]) -> Outcome:
         """Take out packages, with the grants, settings, links, commands and rules that name them."""
@@ -239,6 +248,8 @@ class Installer:
         requests = consent.requests(contents.description, before, contents.lock, change.named)
         arrivals = list(prebuilt.arrivals(before, contents.lock, change.files.path.parent))
         self._obtain_consent(change, requests, arrivals)
+        if self.dry_run:
+            return Outcome(before, previewed_lock(contents, before, refresh=refresh, progress=self.progress))
 
         contents = build_sandbox(
             contents, before, refresh=refresh, offline=self.offline, verify=True, progress=self.progress
@@ -249,6 +260,7 @@ class Installer:
         if not refresh and _without_snapshots(lock) == _without_snapshots(before):
             lock = before
         change.files.replace_with(editor.text, lock.text())
+        remember(change.files.path)
 
         for target in dropped_rules:
             self.progress.notice(f"The rule for {target} went with its package.")
@@ -256,7 +268,8 @@ class Installer:
             self.progress.notice(f"The {key} grant of {name} was narrowed, as the extended sandbox now asks.")
         for warning in (*hidden_by_the_shell(commands), *remarks(contents, change.named)):
             self.progress.notice(warning)
-        self._report(contents, problems)
+        for warning in sandbox_warnings(contents, problems, self.path.name):
+            self.progress.notice(warning)
         self._settle_trust(change)
         return Outcome(before, lock)
 
@@ -264,7 +277,9 @@ class Installer:
         if not (requests or arrivals):
             return
         listing = "\n".join([*arrivals, *(line for request in requests for line in request.describe())])
-        if self.yes:
+        if self.dry_run:
+            self.progress.notice(f"{listing}\nYou would be asked to grant this.")
+        elif self.yes:
             self.progress.notice(f"{listing}\nGranted.")
         elif not self.confirm(f"{listing}\nGrant this?"):
             retry = "add --yes" if change.named or change.unlocked else "run `witbox install --yes`"
@@ -277,21 +292,12 @@ class Installer:
                 change.editor.set("grants", str(request.name), key, value=value)
 
     def _accept_reset(self, news: str) -> bool:
+        if self.dry_run:
+            self.progress.notice(f"{news}\nYou would be asked to accept them.")
+            return True
         if self.yes:
             self.progress.notice(f"{news}\nAccepted.")
         return self.yes or self.confirm(f"{news}\nAccept them?")
-
-    def _report(self, contents: Contents, link_problems: list[str]) -> None:
-        """Warn of what is still missing. It is no error, as a sandbox is put together a package at a time."""
-        for problem in [*link_problems, *unknown_entries(contents)]:
-            self.progress.notice(f"The sandbox won't load yet. {problem}")
-        for name, lacking in consent.shortfalls(contents.description, contents.lock).items():
-            self.progress.notice(f"{name} needs, and is not granted, to {'; '.join(lacking.describe())}.")
-        for name, beyond in consent.excesses(contents.description).items():
-            self.progress.notice(
-                f"{self.path.name} lets {name} {'; '.join(beyond.describe())}, which the extended "
-                "sandbox does not. To hold it to that sandbox's grants, narrow its [grants]."
-            )
 
     def _settle_trust(self, change: _Change) -> None:
         """Trust what this operation added, since the user agreed to it. The rest is trusted as before."""

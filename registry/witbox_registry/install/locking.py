@@ -70,9 +70,6 @@ def resolve_sandbox(
         requests = {name: grants_table(Needs.read(table), table.value) for name, table in base.grants.items()}
         locked[package.manifest.key] = replace(_pin(package, sources), requests=requests)
         packages[package.manifest.key] = package
-    for key, release in resolution.releases.items():
-        if release.yanked:
-            sources.progress.notice(f"{key} is yanked. It stays only because the lock pins it.")
     lock = Lock(
         standard=description.has_standard_set,
         packages=locked,

@@ -80,15 +80,7 @@ def install_python(
     if not lock.wheels:
         return None
 
-    @cache
-    def wheels() -> list[Wheel]:
-        from witbox_registry.install.carried import unpack_wheels
-        from witbox_registry.wheels.releases import fetch
-
-        for package in _sandboxes(packages):
-            unpack_wheels(package)
-        return fetch(lock.wheels, lock.python_requires, progress, offline=offline)
-
+    wheels = cache(lambda: pinned_wheels(lock, packages, progress, offline=offline))
     site = Site.of(lock.wheels)
     is_installed = site.is_intact if verify else site.folder.is_dir
     if not is_installed():
@@ -108,6 +100,23 @@ def install_python(
         python = Store().add(component or native_python(standard, wheels(), progress, offline=offline))
         write_atomically(receipt, f"{standard.digest} {python.digest}".encode())
     return replace(site, python=python)
+
+
+def pinned_wheels(
+    lock: Lock, packages: Mapping[str, Package], progress: Progress, *, offline: bool = False
+) -> list[Wheel]:
+    from witbox_registry.install.carried import unpack_wheels
+    from witbox_registry.wheels.releases import fetch
+
+    for package in _sandboxes(packages):
+        unpack_wheels(package)
+    return fetch(lock.wheels, lock.python_requires, progress, offline=offline)
+
+
+def adopt_python(contents: Contents, made_from: Digest, python: Package) -> None:
+    """Use a build that another machine made for this sandbox, from the same `std:python`."""
+    receipt = _receipt(Site.of(contents.lock.wheels), _sandboxes(contents.packages))
+    write_atomically(receipt, f"{made_from} {python.digest}".encode())
 
 
 def built_pythons(site: str) -> Iterator[Digest]:

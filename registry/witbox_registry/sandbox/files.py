@@ -58,6 +58,11 @@ class SandboxFiles:
                 f"{error} To pin everything afresh, delete it and run `witbox install`."
             ) from None
 
+    def required_lock(self) -> Lock:
+        if self.lock_text is None:
+            raise WitboxError(f"There is no {lock_path(self.path)}. Make it with `witbox install`.")
+        return self.lock()
+
     def replace_with(self, text: str, lock_text: str) -> None:
         """Call it only inside `changing`."""
         lock, pending = lock_path(self.path), _pending_path(self.path)

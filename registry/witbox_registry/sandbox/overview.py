@@ -12,6 +12,7 @@ from witbox_registry.sandbox.files import SandboxFiles
 from witbox_registry.sandbox.grants import granted
 from witbox_registry.sandbox.linker import Linker
 from witbox_registry.sandbox.lock import Lock, Locked
+from witbox_registry.sandbox.yanks import learn_from_folders, yanked_pins
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Member:
     dependencies: list[str]
     links: dict[str, str | None]
     """The provider's key for each import, or None if it has none."""
+    yanked: bool
+    """When its index was last asked."""
+    yank_reason: str
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -39,6 +43,7 @@ def overview(path: Path | None, progress: Progress = QUIET) -> dict[str, Member]
     """By key, with the bundled packages last. With no path, the standard set."""
     files = SandboxFiles.read_existing(path) if path else None
     own, pinned = (files.description(), files.lock()) if files else (Description(), Lock())
+    learn_from_folders(pinned, own)
     contents = load_contents(own, pinned, progress)
     description, lock = contents.description, contents.lock
     linker = Linker(lock.packages, contents.packages, description.links)
@@ -46,6 +51,7 @@ def overview(path: Path | None, progress: Progress = QUIET) -> dict[str, Member]
     for problem in linker.problems:
         progress.notice(problem)
     commands = assign_commands(lock.listed().values(), description.commands)
+    yanked = yanked_pins(lock)
     return {
         locked.key: Member(
             name=str(locked.name),
@@ -53,19 +59,21 @@ def overview(path: Path | None, progress: Progress = QUIET) -> dict[str, Member]
             kind=locked.kind,
             description=contents.packages[locked.key].manifest.description,
             digest=str(contents.packages[locked.key].digest),
-            source=_source(locked, lock),
+            source=source_of(locked, lock),
             listed=locked.listed,
             commands=sorted(command for command, holder in commands.items() if holder is locked),
             needs=locked.needs.to_json(),
             grants=granted(locked, description).to_json(),
             dependencies=list(locked.dependencies),
             links={name: link.provider if link else None for name, link in linker.links[locked.key].items()},
+            yanked=locked.key in yanked,
+            yank_reason=yanked.get(locked.key, ""),
         )
         for locked in sorted(lock.packages.values(), key=lambda one: (one.bundled, one.name, one.version))
     }
 
 
-def _source(locked: Locked, lock: Lock) -> str:
+def source_of(locked: Locked, lock: Lock) -> str:
     indexes = (name for name, index in lock.indexes.items() if locked.name.namespace in index.namespaces)
     if locked.digest is None:
         return "bundled" if locked.bundled else "built"

@@ -66,7 +66,7 @@ class Sources:
         if self.offline:
             newest_first = sorted(pinned, key=lambda locked: locked.version, reverse=True)
             return [self._stored_release(locked) for locked in newest_first]
-        releases = self._client(name.namespace).releases(name)
+        releases = self.client(name.namespace).releases(name)
         if self._has_stayed(name.namespace):
             for locked in pinned:
                 self._hold_to_lock(locked, releases)
@@ -110,6 +110,9 @@ class Sources:
             raise PackageNotFound(f"The index no longer has {locked.key} as the lock pins it.")
         return releases[0]
 
+    def yank_reason(self, release: Release) -> str:
+        return self.client(release.name.namespace).yank_reason(release)
+
     def store_suffices(self, description: Description) -> bool:
         """Whether the store holds a pinned version of all that is wanted, so that no index need be asked."""
         wanted = [*description.packages.items(), *([description.extends] if description.extends else [])]
@@ -131,7 +134,7 @@ class Sources:
             raise unknown_port(name)
         if self.offline:
             raise WitboxError(f"The lock does not pin {name}, so it needs its index. Leave out --offline.")
-        raise self._client(name.namespace).unknown(name)
+        raise self.client(name.namespace).unknown(name)
 
     def fetch(self, releases: Iterable[Release]) -> dict[str, Package]:
         """The packages by key, but no unbuilt port. Each published one is checked against its signature."""
@@ -146,7 +149,7 @@ class Sources:
             elif self.offline:
                 packages[key] = stored_package(self.store, self.lock.packages[key])
             else:
-                by_client.setdefault(self._client(release.name.namespace), []).append(release)
+                by_client.setdefault(self.client(release.name.namespace), []).append(release)
         for client, batch in by_client.items():
             packages |= {
                 package.manifest.key: package for package in client.fetch(batch, self.store, self.progress)
@@ -176,7 +179,7 @@ class Sources:
                     kept = {namespace: index.owners[namespace]} if namespace in index.owners else {}
                     return name, replace(index, namespaces=(namespace,), owners=kept)
             raise WitboxError(f"The lock does not say where {namespace} is published. Run `witbox install`.")
-        client, named = self._client(namespace), self._named[namespace]
+        client, named = self.client(namespace), self._named[namespace]
         owners = client.owners(namespace)
         pins = {namespace: (owners.pin.version, owners.pin.digest)} if owners else {}
         return named.name, LockedIndex(named.location, client.root, client.snapshot, (namespace,), pins)
@@ -228,6 +231,9 @@ class Sources:
                 f"The lock pins {locked.key} as {locked.digest}, but the index {index} has {release.digest}. "
                 "A release never changes, so one of the two was altered. Nothing was installed."
             )
+        if release:
+            reason = self.yank_reason(release) if release.yanked else None
+            self.store.note_yanked(locked.name, release.digest, reason)
         if locked.name in self.unlocked:
             return
         remedy = f"Move to another version with `witbox update {locked.name}`, or remove it."
@@ -238,7 +244,8 @@ class Sources:
         if release.revoked:
             raise Revoked(f"{locked.key} is revoked: {release.revoked.rstrip('.')}. {remedy}")
 
-    def _client(self, namespace: str) -> IndexClient:
+    def client(self, namespace: str) -> IndexClient:
+        """The index that the sandbox takes this namespace from."""
         if namespace not in self._named:
             self._named[namespace] = self._choose_index(namespace)
         named, own = self._named[namespace], index_for(namespace)

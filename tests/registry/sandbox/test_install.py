@@ -52,7 +52,8 @@ def test_update_moves_only_what_is_named_and_stays_in_range(bench):
     bench.ok("install", "acme:a", "acme:b")
     for release in ("acme:a@1.1.0", "acme:a@2.0.0", "acme:b@1.2.0"):
         bench.publish(release)
-    assert bench.ok("update", "acme:a") == "Updated acme:a from 1.0.0 to 1.1.0\n"
+    updated, newer = bench.ok("update", "acme:a").splitlines()
+    assert updated == "Updated acme:a from 1.0.0 to 1.1.0" and "acme:a@2.0.0 is out" in newer
     assert bench.pinned() == ["acme:a@1.1.0", "acme:b@1.0.0"]
     bench.ok("update")
     assert bench.pinned() == ["acme:a@1.1.0", "acme:b@1.2.0"]
