@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
+# Tests and benchmarks start witbox hundreds of times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 export WITBOX_SOURCES ?= $(abspath .tools/sources)
 
 PIP_INSTALL = $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
@@ -15,7 +17,7 @@ test: $(VENV)/.dev standard
 	$(VENV)/bin/python -m pytest --numprocesses auto --dist worksteal -q --ignore tests/ports $(ARGS)
 
 test-ports: $(VENV)/.dev standard sources  ## Build every port and recipe, and test them. From cold it is slow.
-	$(VENV)/bin/python -m pytest --numprocesses auto --dist loadfile -q tests/ports $(ARGS)
+	$(VENV)/bin/python -m pytest --numprocesses auto --dist loadfile --no-loadscope-reorder -q tests/ports $(ARGS)
 
 coverage: $(VENV)/.dev standard  ## Run the host's tests, and report how much of the host they reach.
 	$(VENV)/bin/python -m pytest --numprocesses auto --dist worksteal -q --cov=host/witbox tests/host $(ARGS)

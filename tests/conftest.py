@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 CONFORMANCE = ROOT.parent / "shared" / "conformance"
+SLOWEST = ("tests/release/", "tests/test_wheel.py", "tests/ports/native/test_libraries.py")
 
 pytest.register_assert_rewrite("support")
 # A background job starts with Ctrl-C ignored, and would pass that on to the processes that tests interrupt.
@@ -92,8 +93,9 @@ def conformance():
 
 
 def pytest_collection_modifyitems(config, items):
-    """The conformance cases are kept outside the repository. Without them, leave out their tests."""
-    if not CONFORMANCE.is_dir():
+    # Started late, one of these would keep the other workers waiting at the end.
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
+    if not CONFORMANCE.is_dir():  # The cases are kept outside the repository.
         config.hook.pytest_deselected(items=[item for item in items if "conformance" in item.fixturenames])
         items[:] = [item for item in items if "conformance" not in item.fixturenames]
 
