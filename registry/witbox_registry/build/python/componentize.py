@@ -86,7 +86,7 @@ def componentize(
         stage = Path(temporary)
         for name, content in {**files, **stand_ins, f"{_ENTRY_MODULE}.py": entry.encode()}.items():
             _write(stage / "app" / name, content)
-        origins = _write_wit(stage / "wit", wit)
+        origins = write_wit(stage / "wit", wit)
         options = {
             "wit_path": [str(stage / "wit")],
             "worlds": [],
@@ -126,7 +126,7 @@ def _write(path: Path, content: bytes) -> None:
     path.write_bytes(content)
 
 
-def _write_wit(root: Path, sources: Sequence[Source]) -> dict[str, str]:
+def write_wit(root: Path, sources: Sequence[Source]) -> dict[str, str]:
     """Lay the packages out as WIT's tools expect them, and return where each copy came from."""
     origins = {}
     for source in sources:

@@ -3,8 +3,8 @@
 import os
 from types import ModuleType
 
+from witbox_guest._clients import connections, transports
 from witbox_guest._stdlib.hooks import adapt
-from witbox_guest._stdlib.network import connections, transports
 
 
 def _adapt_certifi(core: ModuleType) -> None:
