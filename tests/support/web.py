@@ -30,7 +30,7 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.body, self.trailers = self.read_body()
         headers = {name.lower(): ", ".join(self.headers.get_all(name)) for name in self.headers}
         self.server.seen.append(Seen(self.command, self.path, headers, self.body))
         url = urlsplit(self.path)
@@ -38,6 +38,14 @@ class Handler(BaseHTTPRequestHandler):
         route(**dict(parse_qsl(url.query))) if route else self.reply(b"hello\n")
 
     do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = do_CONNECT = do_GET
+
+    def read_body(self):
+        if "Transfer-Encoding" not in self.headers:
+            return self.rfile.read(int(self.headers.get("Content-Length", 0))), []
+        body = b""
+        while size := int(self.rfile.readline(), 16):
+            body += self.rfile.read(size + 2)[:-2]
+        return body, list(iter(self.rfile.readline, b"\r\n"))
 
     def reply(self, body=b"", status=200, length=None, **headers):
         self.send_response_only(status)
@@ -50,6 +58,14 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer_echo(self, **ignored):
         self.reply(self.body)
+
+    def answer_trailers(self):
+        """The request's body and trailers, and its X-Key as one more trailer."""
+        key = [f"X-Key: {value}\r\n".encode() for value in self.headers.get_all("X-Key", [])]
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+        self.wfile.write(
+            b"%x\r\n%s\r\n0\r\n%s\r\n" % (len(self.body), self.body, b"".join(self.trailers + key))
+        )
 
     def answer_headers(self, coding=None):
         body = json.dumps(dict(self.headers)).encode()

@@ -8,7 +8,7 @@ from witbox._http import fields
 from witbox._http.admission import Admitted
 from witbox._http.discretion import discreetly
 from witbox._http.link import Hangup, Link
-from witbox._http.messages import Failure, Head, size_of
+from witbox._http.messages import Failure, Head, Headers, Tail, size_of
 from witbox._http.recording import Recording
 from witbox._kernel import watchdog
 from witbox._kernel.activity import Activity
@@ -122,6 +122,7 @@ class Exchange:
             self._run.transfer.take(len(chunk))
             self._hold(len(chunk))
             body += chunk
+        self._run.transfer.take(size_of(self.link.trailers))
         return bytes(body)
 
     def _hold(self, size: int) -> None:
@@ -152,11 +153,12 @@ class Exchange:
         from witbox._http.gateway import fetch
 
         permit, secrets, _ = admitted
-        reply = fetch(self._resources.setup, permit, body, secrets)
+        reply = fetch(self._resources.setup, permit, body, secrets, self.link.trailers)
         if self._recording:
             reply = self._recording.reply(permit.request, body, reply)
         else:  # A replay has no secrets, and must print just what its recording did.
             self.unfilled = self._unfilled(admitted, body)
+        trailers: Headers = []
         try:
             permit.request.check_length(len(body))
             async with aclosing(reply):
@@ -165,11 +167,13 @@ class Exchange:
                         self._run.transfer.take(size_of(part.headers))
                         self.outcome = part
                         await self.link.announce()
+                    elif isinstance(part, Tail):
+                        self._run.transfer.take(size_of(trailers := part.trailers))
                     elif part:
                         self._run.transfer.take(len(part))
                         await self.link.write(part)
             self._report(None)
-            await self.link.finish()
+            await self.link.finish(trailers)
         except Failure as failure:
             if failure.denial:
                 self._run.deny(self._process, permit.request.url, failure.denial)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from witbox._http import fields, upstream
 from witbox._http.addresses import is_public
 from witbox._http.credentials import Redactor, fill, mentioned
-from witbox._http.messages import Failure, Head, Headers, Reply, Request
+from witbox._http.messages import Failure, Head, Headers, Reply, Request, Tail
 from witbox._http.permit import Permit
 from witbox._setup import Setup
 from witbox_registry.errors import WitboxError
@@ -18,8 +18,10 @@ _BLOCK = 256 << 10
 _SHORT = 64 << 10
 
 
-async def fetch(setup: Setup, permit: Permit, body: bytes, secrets: Sequence[str]) -> Reply:
-    request, proxy = permit.request, upstream.proxy()
+async def fetch(
+    setup: Setup, permit: Permit, body: bytes, secrets: Sequence[str], trailers: Headers
+) -> Reply:
+    request, proxy = replace(permit.request, trailers=trailers), upstream.proxy()
     secrets = [*mentioned(request.headers, secrets), *fields.asked_for(request, body, setup.secrets, secrets)]
     addresses = await upstream.resolve(request)
     if not addresses and not proxy:
@@ -76,9 +78,12 @@ async def _redacted(reply: Reply, request: Request, values: Mapping[str, bytes])
     inflater = _Inflater() if coding in (b"gzip", b"deflate") else None
     outdated = () if request.method == "HEAD" else ("content-length", "content-encoding")
     yield Head(head.status, redactor.clean_headers(_without(head.headers, *outdated)))
-    ready = b""
+    ready, tail = b"", None
     try:
         async for chunk in reply:
+            if isinstance(chunk, Tail):
+                tail = Tail(redactor.clean_headers(chunk.trailers))
+                continue
             assert isinstance(chunk, bytes)
             for block in inflater.feed(chunk) if inflater else [chunk]:
                 ready += redactor.feed(block)
@@ -93,6 +98,8 @@ async def _redacted(reply: Reply, request: Request, values: Mapping[str, bytes])
         yield ready
         raise
     yield ready + redactor.finish()
+    if tail:
+        yield tail
 
 
 class _Inflater:

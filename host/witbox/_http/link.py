@@ -5,6 +5,7 @@ here, and its body and its reply's body are what the guest writes and reads.
 """
 
 import asyncio
+import base64
 import secrets
 import socket
 from collections.abc import AsyncIterator
@@ -12,8 +13,19 @@ from contextlib import suppress
 
 import h11
 
+from witbox._http.messages import Headers
+
 _BLOCK = 256 << 10
 _GREETING_SECONDS = 5
+_PACKED = "packed"
+HEADERS = [("trailer", _PACKED.encode())]
+"""For a link's request. wasmtime sends only the trailers that were announced, so this one holds them all."""
+
+
+def pack_trailers(trailers: Headers) -> Headers:
+    """Give the trailers to finish a link's request with."""
+    lines = b"\n".join(b"%s:%s" % (name.encode(), value) for name, value in trailers)
+    return [(_PACKED, base64.b64encode(lines))] if trailers else []
 
 
 class Hangup(Exception):
@@ -30,6 +42,8 @@ class Link:
         self.authority = "{}:{}".format(*self._listener.getsockname())
         self.path = f"/{secrets.token_hex(16)}"
         """Any local program can connect, so the guest's store shows this token."""
+        self.trailers: Headers = []
+        """The request's, once its upload is over."""
 
     async def accept(self) -> None:
         greeting = f"POST {self.path} ".encode()
@@ -51,6 +65,9 @@ class Link:
                 self._protocol.receive_data(await self._read())
             elif isinstance(event, h11.Data):
                 yield event.data
+        for _, packed in event.headers:
+            lines = (line.partition(b":") for line in base64.b64decode(packed).split(b"\n"))
+            self.trailers = [(name.decode(), value) for name, _, value in lines]
 
     async def hangup(self) -> None:
         """Wait for it, once the upload is over."""
@@ -64,9 +81,9 @@ class Link:
     async def write(self, data: bytes) -> None:
         await self._send(h11.Data(data))
 
-    async def finish(self) -> None:
+    async def finish(self, trailers: Headers) -> None:
         """Closing without this tells the guest that the body was cut short."""
-        await self._send(h11.EndOfMessage())
+        await self._send(h11.EndOfMessage(headers=trailers))
 
     def close(self) -> None:
         self._listener.close()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self, TypeAlias
 
 Headers: TypeAlias = list[tuple[str, bytes]]
@@ -10,6 +10,8 @@ Headers: TypeAlias = list[tuple[str, bytes]]
 
 MAX_URL = 32 << 10
 MAX_HEADERS = 64 << 10
+MAX_TRAILERS = 8 << 10
+"""Both ends of a link take twice that, which leaves room for their encoding."""
 
 _PORTS = {"http": 80, "https": 443}
 _AUTHORITY = (
@@ -53,6 +55,8 @@ class Request:
     """With its query."""
     headers: Headers
     timeouts: Timeouts
+    trailers: Headers = field(default_factory=list)
+    """They come after the body, so they are added last."""
 
     @classmethod
     def parse(
@@ -95,5 +99,11 @@ class Head(NamedTuple):
     headers: Headers
 
 
-Reply: TypeAlias = AsyncGenerator[Head | bytes, None]
-"""A head, and then the pieces of a body. It may raise `Failure` at any point."""
+class Tail(NamedTuple):
+    """What follows a reply's body."""
+
+    trailers: Headers
+
+
+Reply: TypeAlias = AsyncGenerator[Head | bytes | Tail, None]
+"""A head, the pieces of a body, and a tail if there are trailers. It may raise `Failure` at any point."""

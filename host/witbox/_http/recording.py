@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 from typing import Any
 
-from witbox._http.messages import Failure, Head, Reply, Request
+from witbox._http.messages import Failure, Head, Reply, Request, Tail
 from witbox._http.waiting import first_of
 from witbox._kernel.tracing import RequestTracer
 from witbox._runtime import threads
@@ -50,6 +50,8 @@ class Recording:
         if "status" in entry:
             yield Head(entry["status"], [(name, value) for name, value in entry["headers"]])
             yield entry["body"]
+        if "trailers" in entry:
+            yield Tail([(name, value) for name, value in entry["trailers"]])
         if "error" in entry:
             raise Failure(entry["error"], entry["denial"])
 
@@ -59,7 +61,7 @@ class Recording:
         try:
             async with aclosing(live):
                 async for part in live:
-                    if isinstance(part, Head):
+                    if isinstance(part, Head | Tail):
                         entry |= part._asdict()
                     else:
                         self._hold(len(part), len(body) + len(part))

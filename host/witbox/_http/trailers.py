@@ -32,7 +32,9 @@ class Trailers:
             self._stream = details["return_value"]
         elif event == "http11.send_request_headers.started" and details["request"].method != b"CONNECT":
             self._parser = h11.Connection(h11.CLIENT, _MAX_EVENT)
-            self._parser.send(h11.Request(method=details["request"].method, target="/", headers=[("host", "")]))
+            self._parser.send(
+                h11.Request(method=details["request"].method, target="/", headers=[("host", "")])
+            )
             self._read_stream, self._stream.read = self._stream.read, self._read
             self._write_stream, self._stream.write = self._stream.write, self._write
 

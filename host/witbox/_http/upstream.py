@@ -14,7 +14,18 @@ from ipaddress import ip_address
 import httpx
 
 from witbox._http.addresses import Address
-from witbox._http.messages import MAX_HEADERS, Failure, Head, Headers, Reply, Request, size_of
+from witbox._http.messages import (
+    MAX_HEADERS,
+    MAX_TRAILERS,
+    Failure,
+    Head,
+    Headers,
+    Reply,
+    Request,
+    Tail,
+    size_of,
+)
+from witbox._http.trailers import Trailers
 from witbox._http.waiting import first_of
 from witbox._runtime import threads
 from witbox_registry.errors import WitboxError
@@ -68,14 +79,21 @@ async def send(
     """The reply's head, and then its body as it comes. Without a proxy, the name is never looked up."""
     trusted = _authorities(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"), request.scheme)
     hosts = [request.host] if via else list(map(str, addresses))
+    trailers = Trailers(_for_server(request.trailers))
+    if request.trailers:
+        announced = ", ".join(dict(request.trailers)).title().encode()
+        kept = [entry for entry in headers if entry[0] not in ("content-length", "trailer")]
+        headers = [*kept, ("trailer", announced)]
     with _named_failures():
         async with httpx.AsyncHTTPTransport(verify=trusted, proxy=via) as transport:
-            response = await _first_to_answer(transport, request, headers, body, hosts)
+            response = await _first_to_answer(transport, request, headers, body, trailers, hosts)
             async with aclosing(response):
                 yield _head(response)
                 chunks = response.aiter_raw()
                 while chunk := await _next_chunk(chunks, request.timeouts.between_bytes):
                     yield chunk
+    if received := _for_guest(trailers.received, MAX_TRAILERS, "HTTP-protocol-error"):
+        yield Tail([entry for entry in received if entry[0] != "content-length"])
 
 
 async def _next_chunk(chunks: AsyncIterator[bytes], seconds: float) -> bytes:
@@ -84,7 +102,12 @@ async def _next_chunk(chunks: AsyncIterator[bytes], seconds: float) -> bytes:
 
 
 async def _first_to_answer(
-    transport: httpx.AsyncHTTPTransport, request: Request, headers: Headers, body: bytes, hosts: list[str]
+    transport: httpx.AsyncHTTPTransport,
+    request: Request,
+    headers: Headers,
+    body: bytes,
+    trailers: Trailers,
+    hosts: list[str],
 ) -> httpx.Response:
     timeouts = request.timeouts
 
@@ -93,8 +116,12 @@ async def _first_to_answer(
             request.method,
             httpx.URL(scheme=request.scheme, host=host, port=request.port, raw_path=request.path.encode()),
             headers=[(b"Host", request.authority.encode()), *_for_server(headers)],
-            content=body,
-            extensions={"sni_hostname": request.host.removesuffix("."), "timeout": {"connect": patience}},
+            content=trailers.framed(body),
+            extensions={
+                "sni_hostname": request.host.removesuffix("."),
+                "timeout": {"connect": patience},
+                "trace": trailers.trace,
+            },
         )
         return await transport.handle_async_request(outgoing)
 
@@ -117,11 +144,17 @@ def _for_server(headers: Headers) -> list[tuple[bytes, bytes]]:
 
 def _head(response: httpx.Response) -> Head:
     headers = [(name.decode().lower(), value) for name, value in response.headers.raw]
-    if response.status_code == 101 or any(re.search(rb"[\0-\x08\n-\x1f\x7f]", value) for _, value in headers):
+    if response.status_code == 101:
         raise Failure("HTTP-protocol-error")
-    if size_of(headers) > MAX_HEADERS:
-        raise Failure("HTTP-response-header-section-size")
-    return Head(response.status_code, [entry for entry in headers if entry[0] not in _CONNECTION_HEADERS])
+    return Head(response.status_code, _for_guest(headers, MAX_HEADERS, "HTTP-response-header-section-size"))
+
+
+def _for_guest(fields: Headers, limit: int, too_large: str) -> Headers:
+    if any(re.search(rb"[\0-\x08\n-\x1f\x7f]", value) for _, value in fields):
+        raise Failure("HTTP-protocol-error")
+    if size_of(fields) > limit:
+        raise Failure(too_large)
+    return [entry for entry in fields if entry[0] not in _CONNECTION_HEADERS]
 
 
 @lru_cache(maxsize=4)

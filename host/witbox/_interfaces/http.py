@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from witbox._http.messages import Failure, Head, Headers, Request, Timeouts, size_of
+from witbox._http.messages import MAX_TRAILERS, Failure, Head, Headers, Request, Timeouts, size_of
 from witbox._interfaces.types import record
 from witbox._kernel.process import Process
 from witbox._runtime.capi import WasmError
@@ -41,6 +42,13 @@ _METHODS = ("get", "head", "post", "put", "delete", "connect", "options", "trace
 _METHOD = wit.Variant((*((name, None) for name in _METHODS), ("other", wit.STRING)))
 _SCHEME = wit.Variant((("HTTP", None), ("HTTPS", None), ("other", wit.STRING)))
 _DONE = wit.Result(None, None)
+_SYNTAX = {
+    "method": r"[\w!#$%&'*+.^`|~-]+",
+    "scheme": r"[A-Za-z][A-Za-z\d+.-]*",
+    "authority": r"([\w.~!$&'()*+,;=%:-]*@)?([\w.~!$&'()*+,;=%-]+|\[[\w:.%-]+\])(:\d*)?",
+    "path-with-query": r"[^\0- \x7f]*",
+}
+"""What HTTP can spell. Which of that the gateway supports is judged when the request is sent."""
 
 _PLAIN_CODES = """
     DNS-timeout destination-unavailable destination-IP-prohibited destination-IP-unroutable connection-refused
@@ -55,6 +63,7 @@ _DETAILED_CODES: dict[str, tuple[wit.Type, object]] = {
     ),
     "HTTP-request-body-size": (wit.Option(wit.U64), None),
     "HTTP-request-header-section-size": (wit.Option(wit.U32), None),
+    "HTTP-request-trailer-section-size": (wit.Option(wit.U32), None),
     "HTTP-response-header-section-size": (wit.Option(wit.U32), None),
     "HTTP-response-content-coding": (wit.Option(wit.STRING), None),
 }
@@ -72,10 +81,11 @@ class _Future(HostResource):
 
     def __init__(self, process: Process, *, has_body: bool) -> None:
         from witbox._http.exchange import Exchange
+        from witbox._http.link import HEADERS
 
         self.exchange = Exchange(process)
         link = self.exchange.link
-        self.native, self.body = _helper(process).post(link.authority, link.path, has_body=has_body)
+        self.native, self.body = _helper(process).post(link.authority, link.path, HEADERS, has_body=has_body)
         self.taken = False
 
     def drop(self) -> None:
@@ -147,13 +157,18 @@ def _method(
 
 
 def _define_setting(resource: str, name: str, kind: wit.Type) -> None:
-    """A getter and a setter. Values are judged when the request is sent."""
+    """A getter, and a setter that refuses what is too long or is not valid."""
 
     def get(process: Process, target: _Request | _Options) -> Any:
         return target.settings.get(name)
 
+    def is_valid(value: Any) -> bool:
+        if name not in _SYNTAX or value is None:
+            return True
+        return bool(re.fullmatch(_SYNTAX[name], _case_name(value), re.ASCII))
+
     def set_(process: Process, target: _Request | _Options, value: Any) -> dict[str, None]:
-        if len(str(value)) > _MAX_SETTING:
+        if len(str(value)) > _MAX_SETTING or not is_valid(value):
             return {"err": None}
         target.settings[name] = value
         return {"ok": None}
@@ -203,6 +218,25 @@ def request_body(process: Process, request: _Request) -> dict[str, Any]:
         return {"err": None}
     request.future = _Future(process, has_body=True)
     return {"ok": request.future.body}
+
+
+@TYPES.define(
+    "[static]outgoing-body.finish", OUTGOING_BODY, wit.Option(FIELDS), result=wit.Result(None, _ERROR_CODE)
+)
+def finish_body(process: Process, body: ResourceHandle, fields: ResourceHandle | None) -> dict[str, Any]:
+    from witbox._http.link import pack_trailers
+
+    helper = _helper(process)
+    trailers = helper.take_fields(fields) if fields else []
+    if size_of(trailers) > MAX_TRAILERS:
+        refusal = "HTTP-request-trailer-section-size"
+    elif "content-length" in dict(trailers):
+        refusal = "HTTP-protocol-error"
+    else:
+        finished = helper.finish(body, pack_trailers(trailers))
+        return {"ok": None} if finished else _error(process, Failure("connection-terminated"))
+    body.store.drop(body)  # An unfinished body aborts its request.
+    return _error(process, Failure(refusal))
 
 
 @HANDLER.define(

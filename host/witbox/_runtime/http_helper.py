@@ -31,7 +31,8 @@ _POSTED = wit.Tuple((handle("future-incoming-response"), wit.Option(OUTGOING_BOD
 
 _MAKE_FIELDS = Export(None, "make-fields", _ENTRIES, result=FIELDS)
 _TAKE_FIELDS = Export(None, "take-fields", FIELDS, result=_ENTRIES)
-_POST = Export(None, "post", wit.STRING, wit.STRING, wit.BOOL, result=_POSTED)
+_POST = Export(None, "post", wit.STRING, wit.STRING, _ENTRIES, wit.BOOL, result=_POSTED)
+_FINISH = Export(None, "finish", OUTGOING_BODY, _ENTRIES, result=wit.Result(None, None))
 _SUBSCRIBE = Export(None, "subscribe", _FUTURE, result=OWNED_POLLABLE)
 _RECEIVE = Export(None, "receive", _FUTURE, result=wit.Option(wit.Result(INCOMING_BODY, None)))
 
@@ -43,7 +44,7 @@ class HttpHelper:
         self._call = store.instance(_program(store.engine)).call
 
     def make_fields(self, entries: Sequence[tuple[str, bytes]]) -> ResourceHandle:
-        """It traps on a header that WASI refuses."""
+        """Make fields that are immutable. It traps on a header that WASI refuses."""
         fields: ResourceHandle = self._call(_MAKE_FIELDS, entries)
         return fields
 
@@ -51,11 +52,15 @@ class HttpHelper:
         return [(name, value) for name, value in self._call(_TAKE_FIELDS, fields)]
 
     def post(
-        self, authority: str, path: str, *, has_body: bool
+        self, authority: str, path: str, headers: Sequence[tuple[str, bytes]], *, has_body: bool
     ) -> tuple[ResourceHandle, ResourceHandle | None]:
         """Start a request, and give its future response and its outgoing body."""
-        future, body = self._call(_POST, authority, path, has_body)
+        future, body = self._call(_POST, authority, path, headers, has_body)
         return future, body
+
+    def finish(self, body: ResourceHandle, trailers: Sequence[tuple[str, bytes]]) -> bool:
+        """End a request's body, and say whether that worked."""
+        return "ok" in self._call(_FINISH, body, trailers)
 
     def subscribe(self, future: ResourceHandle) -> ResourceHandle:
         pollable: ResourceHandle = self._call(_SUBSCRIBE, future)

@@ -46,7 +46,6 @@
     (export "error-code" (type $code (eq $codes)))
 
     (type $entries (list (tuple string (list u8))))
-    (export "[constructor]fields" (func (result (own $fields))))
     (export "[static]fields.from-list"
       (func (param "entries" $entries) (result (result (own $fields) (error $header-error)))))
     (export "[method]fields.entries" (func (param "self" (borrow $fields)) (result $entries)))
@@ -59,6 +58,9 @@
       (func (param "self" (borrow $request)) (param "authority" (option string)) (result (result))))
     (export "[method]outgoing-request.set-path-with-query"
       (func (param "self" (borrow $request)) (param "path-with-query" (option string)) (result (result))))
+    (export "[method]outgoing-request.headers" (func (param "self" (borrow $request)) (result (own $fields))))
+    (export "[static]outgoing-body.finish" (func (param "this" (own $upload))
+      (param "trailers" (option (own $fields))) (result (result (error $code)))))
     (export "[method]outgoing-request.body"
       (func (param "self" (borrow $request)) (result (result (own $upload)))))
     (export "[method]future-incoming-response.subscribe"
@@ -97,7 +99,6 @@
   (alias core export $heap "realloc" (core func $realloc))
   (alias core export $heap "forget" (core func $forget))
 
-  (core func $no-fields (canon lower (func $http "[constructor]fields")))
   (core func $from-list (canon lower (func $http "[static]fields.from-list") (memory $memory)))
   (core func $entries (canon lower (func $http "[method]fields.entries") (memory $memory) (realloc $realloc)))
   (core func $new (canon lower (func $http "[constructor]outgoing-request")))
@@ -106,18 +107,21 @@
   (core func $authority (canon lower (func $http "[method]outgoing-request.set-authority") (memory $memory)))
   (core func $path (canon lower (func $http "[method]outgoing-request.set-path-with-query") (memory $memory)))
   (core func $body (canon lower (func $http "[method]outgoing-request.body") (memory $memory)))
+  (core func $headers (canon lower (func $http "[method]outgoing-request.headers")))
+  (core func $finish
+    (canon lower (func $http "[static]outgoing-body.finish") (memory $memory) (realloc $realloc)))
   (core func $send (canon lower (func $handler "handle") (memory $memory) (realloc $realloc)))
   (core func $subscribe (canon lower (func $http "[method]future-incoming-response.subscribe")))
   (core func $get
     (canon lower (func $http "[method]future-incoming-response.get") (memory $memory) (realloc $realloc)))
   (core func $consume (canon lower (func $http "[method]incoming-response.consume") (memory $memory)))
   (core func $drop-fields (canon resource.drop $fields))
+  (core func $drop-request (canon resource.drop $request))
   (core func $drop-future (canon resource.drop $future))
   (core func $drop-response (canon resource.drop $response))
 
   (core module $main
     (import "heap" "memory" (memory 1))
-    (import "wasi" "no-fields" (func $no-fields (result i32)))
     (import "wasi" "from-list" (func $from-list (param i32 i32 i32)))
     (import "wasi" "entries" (func $entries (param i32 i32)))
     (import "wasi" "new" (func $new (param i32) (result i32)))
@@ -126,11 +130,14 @@
     (import "wasi" "authority" (func $authority (param i32 i32 i32 i32) (result i32)))
     (import "wasi" "path" (func $path (param i32 i32 i32 i32) (result i32)))
     (import "wasi" "body" (func $body (param i32 i32)))
+    (import "wasi" "headers" (func $headers (param i32) (result i32)))
+    (import "wasi" "finish" (func $finish (param i32 i32 i32 i32)))
     (import "wasi" "send" (func $send (param i32 i32 i32 i32)))
     (import "wasi" "subscribe" (func $subscribe (param i32) (result i32)))
     (import "wasi" "get" (func $get (param i32 i32)))
     (import "wasi" "consume" (func $consume (param i32 i32)))
     (import "wasi" "drop-fields" (func $drop-fields (param i32)))
+    (import "wasi" "drop-request" (func $drop-request (param i32)))
     (import "wasi" "drop-future" (func $drop-future (param i32)))
     (import "wasi" "drop-response" (func $drop-response (param i32)))
     (global $some i32 (i32.const 1))
@@ -139,10 +146,23 @@
 
     (func $must (param $failed i32) (if (local.get $failed) (then unreachable)))
 
-    (func (export "make-fields") (param $list i32) (param $count i32) (result i32)
+    (func $fields (param $list i32) (param $count i32) (result i32)
       (call $from-list (local.get $list) (local.get $count) (i32.const 0))
       (call $must (i32.load8_u (i32.const 0)))
       (i32.load (i32.const 4)))
+
+    ;; Only a message gives out fields that can't be changed, so they pass through a request.
+    (func (export "make-fields") (param $list i32) (param $count i32) (result i32) (local $request i32)
+      (local.set $request (call $new (call $fields (local.get $list) (local.get $count))))
+      (call $headers (local.get $request))
+      (call $drop-request (local.get $request)))
+
+    (func (export "finish") (param $body i32) (param $list i32) (param $count i32) (result i32)
+      (if (local.get $count)
+        (then (call $finish
+          (local.get $body) (global.get $some) (call $fields (local.get $list) (local.get $count)) (i32.const 0)))
+        (else (call $finish (local.get $body) (i32.const 0) (i32.const 0) (i32.const 0))))
+      (i32.load8_u (i32.const 0)))
 
     (func (export "take-fields") (param $fields i32) (result i32)
       (call $entries (local.get $fields) (i32.const 0))
@@ -151,9 +171,9 @@
 
     ;; The result is at 48: the future, and then the option of a body.
     (func (export "post")
-      (param $host i32) (param $host-size i32) (param $path i32) (param $path-size i32) (param $has-body i32)
-      (result i32) (local $request i32)
-      (local.set $request (call $new (call $no-fields)))
+      (param $host i32) (param $host-size i32) (param $path i32) (param $path-size i32)
+      (param $list i32) (param $count i32) (param $has-body i32) (result i32) (local $request i32)
+      (local.set $request (call $new (call $fields (local.get $list) (local.get $count))))
       (call $must (call $method (local.get $request) (global.get $post) (i32.const 0) (i32.const 0)))
       (call $must (call $scheme
         (local.get $request) (global.get $some) (global.get $plain-http) (i32.const 0) (i32.const 0)))
@@ -187,7 +207,8 @@
   (core instance $main (instantiate $main
     (with "heap" (instance $heap))
     (with "wasi" (instance
-      (export "no-fields" (func $no-fields)) (export "from-list" (func $from-list))
+      (export "from-list" (func $from-list)) (export "headers" (func $headers))
+      (export "finish" (func $finish)) (export "drop-request" (func $drop-request))
       (export "entries" (func $entries)) (export "new" (func $new)) (export "method" (func $method))
       (export "scheme" (func $scheme)) (export "authority" (func $authority)) (export "path" (func $path))
       (export "body" (func $body)) (export "send" (func $send)) (export "subscribe" (func $subscribe))
@@ -199,9 +220,11 @@
     (canon lift (core func $main "make-fields") (memory $memory) (realloc $realloc) (post-return $forget)))
   (func (export "take-fields") (param "fields" (own $fields)) (result $pairs)
     (canon lift (core func $main "take-fields") (memory $memory) (post-return $forget)))
-  (func (export "post") (param "authority" string) (param "path" string) (param "has-body" bool)
-    (result (tuple (own $future) (option (own $upload))))
+  (func (export "post") (param "authority" string) (param "path" string) (param "headers" $pairs)
+    (param "has-body" bool) (result (tuple (own $future) (option (own $upload))))
     (canon lift (core func $main "post") (memory $memory) (realloc $realloc) (post-return $forget)))
+  (func (export "finish") (param "body" (own $upload)) (param "trailers" $pairs) (result (result))
+    (canon lift (core func $main "finish") (memory $memory) (realloc $realloc) (post-return $forget)))
   (func (export "subscribe") (param "future" (borrow $future)) (result (own $pollable))
     (canon lift (core func $main "subscribe")))
   (func (export "receive") (param "future" (borrow $future)) (result (option (result (own $download))))

@@ -45,11 +45,11 @@ def attempt(function, *arguments):
         return error
 
 
-def exchange(authority, path, trailers=None, headers=()):
+def exchange(authority, path, trailers=None, headers=(), secure=False):
     """POST a short body with these trailers, and give the reply's body and trailers."""
     request = http.OutgoingRequest(http.Fields.from_list(list(headers)))
     request.set_method(http.Method_Post())
-    request.set_scheme(http.Scheme_Http())
+    request.set_scheme(http.Scheme_Https() if secure else http.Scheme_Http())
     request.set_authority(authority)
     request.set_path_with_query(path)
     body = request.body()
@@ -62,6 +62,8 @@ def exchange(authority, path, trailers=None, headers=()):
     with incoming.stream() as stream:
         while not isinstance(chunk := attempt(stream.blocking_read, 1000), Err):
             content += chunk
+    if hasattr(chunk.value, "value"):  # The stream failed, and did not just end.
+        raise Err(http.http_error_code(chunk.value.value))
     fields = _awaited(http.IncomingBody.finish(incoming))
     return content, fields and fields.entries(), attempt(response.headers().delete, "x-any")
 

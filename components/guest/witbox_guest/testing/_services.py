@@ -101,6 +101,8 @@ class Tools:
         if (fake := self._functions.get(name.replace("_", "-"))) is None:
             raise NotFaked(f"The code called the tool {name}. Give a function for it in fake(tools=...).")
         values, named = given if isinstance(given, list) else ([], given)
+        if not named and [type(value) for value in values] == [dict]:  # That gives the arguments by name.
+            values, named = [], values[0]
         try:
             result = fake(*values, **named)
         except PermissionError as error:
