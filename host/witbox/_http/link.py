@@ -18,8 +18,7 @@ from witbox._http.messages import Headers
 _BLOCK = 256 << 10
 _GREETING_SECONDS = 5
 _PACKED = "packed"
-HEADERS = [("trailer", _PACKED.encode())]
-"""For a link's request. wasmtime sends only the trailers that were announced, so this one holds them all."""
+"""The one trailer that http_helper.wat announces, and so can send. It holds all of the guest's."""
 
 
 def pack_trailers(trailers: Headers) -> Headers:

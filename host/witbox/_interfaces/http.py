@@ -81,11 +81,10 @@ class _Future(HostResource):
 
     def __init__(self, process: Process, *, has_body: bool) -> None:
         from witbox._http.exchange import Exchange
-        from witbox._http.link import HEADERS
 
         self.exchange = Exchange(process)
         link = self.exchange.link
-        self.native, self.body = _helper(process).post(link.authority, link.path, HEADERS, has_body=has_body)
+        self.native, self.body = _helper(process).post(link.authority, link.path, has_body=has_body)
         self.taken = False
 
     def drop(self) -> None:

@@ -31,7 +31,7 @@ _POSTED = wit.Tuple((handle("future-incoming-response"), wit.Option(OUTGOING_BOD
 
 _MAKE_FIELDS = Export(None, "make-fields", _ENTRIES, result=FIELDS)
 _TAKE_FIELDS = Export(None, "take-fields", FIELDS, result=_ENTRIES)
-_POST = Export(None, "post", wit.STRING, wit.STRING, _ENTRIES, wit.BOOL, result=_POSTED)
+_POST = Export(None, "post", wit.STRING, wit.STRING, wit.BOOL, result=_POSTED)
 _FINISH = Export(None, "finish", OUTGOING_BODY, _ENTRIES, result=wit.Result(None, None))
 _SUBSCRIBE = Export(None, "subscribe", _FUTURE, result=OWNED_POLLABLE)
 _RECEIVE = Export(None, "receive", _FUTURE, result=wit.Option(wit.Result(INCOMING_BODY, None)))
@@ -52,10 +52,10 @@ class HttpHelper:
         return [(name, value) for name, value in self._call(_TAKE_FIELDS, fields)]
 
     def post(
-        self, authority: str, path: str, headers: Sequence[tuple[str, bytes]], *, has_body: bool
+        self, authority: str, path: str, *, has_body: bool
     ) -> tuple[ResourceHandle, ResourceHandle | None]:
         """Start a request, and give its future response and its outgoing body."""
-        future, body = self._call(_POST, authority, path, headers, has_body)
+        future, body = self._call(_POST, authority, path, has_body)
         return future, body
 
     def finish(self, body: ResourceHandle, trailers: Sequence[tuple[str, bytes]]) -> bool:

@@ -85,15 +85,15 @@
     (export "handle" (func (param "request" (own $sent)) (param "options" (option (own $settings)))
       (result (result (own $awaited) (error $failure)))))))
 
-  ;; Bytes 0 to 63 hold results. Lists are bumped from 64, and forgotten after each call.
+  ;; Bytes 0 to 63 hold results. Lists are bumped from 96, and forgotten after each call.
   (core module $heap
     (memory (export "memory") 16)
-    (global $next (mut i32) (i32.const 64))
+    (global $next (mut i32) (i32.const 96))
     (func (export "realloc") (param i32 i32 i32) (param $size i32) (result i32)
       (global.get $next)
       (global.set $next
         (i32.add (global.get $next) (i32.and (i32.add (local.get $size) (i32.const 7)) (i32.const -8)))))
-    (func (export "forget") (param i32) (global.set $next (i32.const 64))))
+    (func (export "forget") (param i32) (global.set $next (i32.const 96))))
   (core instance $heap (instantiate $heap))
   (alias core export $heap "memory" (core memory $memory))
   (alias core export $heap "realloc" (core func $realloc))
@@ -144,6 +144,10 @@
     (global $post i32 (i32.const 2))
     (global $plain-http i32 (i32.const 0))
 
+    ;; A list of the one header `trailer: packed`. wasmtime sends only the trailers that were announced.
+    (global $announcement i32 (i32.const 64))
+    (data (i32.const 64) "\50\00\00\00\07\00\00\00" "\57\00\00\00\06\00\00\00" "trailer" "packed")
+
     (func $must (param $failed i32) (if (local.get $failed) (then unreachable)))
 
     (func $fields (param $list i32) (param $count i32) (result i32)
@@ -171,9 +175,9 @@
 
     ;; The result is at 48: the future, and then the option of a body.
     (func (export "post")
-      (param $host i32) (param $host-size i32) (param $path i32) (param $path-size i32)
-      (param $list i32) (param $count i32) (param $has-body i32) (result i32) (local $request i32)
-      (local.set $request (call $new (call $fields (local.get $list) (local.get $count))))
+      (param $host i32) (param $host-size i32) (param $path i32) (param $path-size i32) (param $has-body i32)
+      (result i32) (local $request i32)
+      (local.set $request (call $new (call $fields (global.get $announcement) (i32.const 1))))
       (call $must (call $method (local.get $request) (global.get $post) (i32.const 0) (i32.const 0)))
       (call $must (call $scheme
         (local.get $request) (global.get $some) (global.get $plain-http) (i32.const 0) (i32.const 0)))
@@ -220,8 +224,8 @@
     (canon lift (core func $main "make-fields") (memory $memory) (realloc $realloc) (post-return $forget)))
   (func (export "take-fields") (param "fields" (own $fields)) (result $pairs)
     (canon lift (core func $main "take-fields") (memory $memory) (post-return $forget)))
-  (func (export "post") (param "authority" string) (param "path" string) (param "headers" $pairs)
-    (param "has-body" bool) (result (tuple (own $future) (option (own $upload))))
+  (func (export "post") (param "authority" string) (param "path" string) (param "has-body" bool)
+    (result (tuple (own $future) (option (own $upload))))
     (canon lift (core func $main "post") (memory $memory) (realloc $realloc) (post-return $forget)))
   (func (export "finish") (param "body" (own $upload)) (param "trailers" $pairs) (result (result))
     (canon lift (core func $main "finish") (memory $memory) (realloc $realloc) (post-return $forget)))
