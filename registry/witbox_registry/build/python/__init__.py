@@ -60,9 +60,7 @@ def make_component(
         else:
             _check_main_module(settings.module, program, package.folder)
         design = Design(program, settings, gathered, package.manifest.needs)
-        # Leaving the requirements out saves a second walk through them.
-        authors = Program({name: files[name] for name in files if name in own or name not in required}, own)
-        for warning in early_reads(authors, settings.module):
+        for warning in early_reads(program, settings.module):
             progress.notice(warning)
     packages = design.packages | {name.partition("/")[0] for name in required}
     if packages & TIME_MODULES and "tzdata" not in packages and not settings.bare_library:
