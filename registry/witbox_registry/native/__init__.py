@@ -4,6 +4,7 @@
 """
 
 from witbox_registry.native.building import build_wheel, cached_wheel, keep_wheel
+from witbox_registry.native.freestanding import compile_module
 from witbox_registry.native.recipe import Recipe, recipes
 
-__all__ = ["Recipe", "build_wheel", "cached_wheel", "keep_wheel", "recipes"]
+__all__ = ["Recipe", "build_wheel", "cached_wheel", "compile_module", "keep_wheel", "recipes"]
