@@ -27,6 +27,10 @@ _STUCK_TICKS = 25
 
 _OUT_OF_MEMORY = r"exceeds memory limits|!\S*(handle_alloc_error|rust_oom|cabi_realloc)"
 """A refusal to instantiate, or a backtrace through a function that gives up when it can't allocate."""
+_LARGEST_VALUE = (
+    "One call can carry 128 MiB of text, or about 2 million items in lists. Each byte is an item "
+    "in a linked call or a composed component. Pass it in pieces, or in a file."
+)
 
 
 class Exit(Exception):
@@ -76,7 +80,7 @@ class Guest:
     def call(self, export: Export, *arguments: Any) -> Any:
         self._process.check()
         try:
-            result = self._instance.call(export, *arguments)
+            result = export.invoke(self._instance, arguments)
         except WasmError as trap:
             self._raise_cause(trap)
         self._memory.resize(self._memory_due())
@@ -158,6 +162,10 @@ class Guest:
             raise Exceeded("fuel") from None
         if re.search(_OUT_OF_MEMORY, report):
             raise Exceeded("memory") from None
+        if "fuel allocated for hostcalls" in report:
+            raise Crashed(
+                f"{self._process.name} passed a value that is too large. {_LARGEST_VALUE}"
+            ) from None
         self.meter()  # A refused `memory.grow` is silent, so witbox's guests fill their memory to say so.
         number, _, rest = (last_line := report.rstrip().rpartition("\n")[2].strip()).partition(": ")
         raise Crashed(f"{self._process.name} crashed: {rest if number.isdigit() else last_line}") from None

@@ -14,7 +14,7 @@ from witbox._streams.base import CHUNK, failure
 from witbox._values import ArgumentError, flags
 from witbox_registry.sandbox.plan import Planned
 
-_MAX_FROM_FILES = 32 << 20
+_MAX_FROM_FILES = 128 << 20
 
 Outcome = tuple[int, bytes]
 """A status, and the output or else the error."""

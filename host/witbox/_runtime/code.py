@@ -18,6 +18,8 @@ from witbox_registry.frozen import frozen
 from witbox_registry.home import cache_folder
 from witbox_registry.progress import QUIET, Progress
 
+_REVISION = 2
+"""Of what is done to a component before it is compiled. Code from another revision is not reused."""
 _REWINDABLE = "witbox:rewindable"
 """A build adds a custom section of this name if all of the component's state is in its linear memory."""
 
@@ -53,6 +55,7 @@ _lock = threading.Lock()
 
 def load(engine: Engine, key: str, read: Callable[[], bytes], title: str, progress: Progress) -> Code:
     """The code of the component that `key` names for good. `read` is called only if it must be compiled."""
+    key = f"{key}-{_REVISION}"
     if code := _from_cache(engine, key, progress):
         return code
     with progress.step(f"Compiling {title}"), code_files.compilers_turn(engine):
@@ -92,6 +95,7 @@ def _from_cache(engine: Engine, key: str, progress: Progress) -> Code | None:
 
 def _compile(engine: Engine, key: str, data: bytes, progress: Progress) -> Code:
     from witbox_registry.binary.sections import custom_section
+    from witbox_registry.binary.spans import span_exports
     from witbox_registry.binary.split import split
 
     parts = split(data)
@@ -100,7 +104,8 @@ def _compile(engine: Engine, key: str, data: bytes, progress: Progress) -> Code:
         for name, module in parts.modules.items()
     }
     marks = [] if custom_section(data, _REWINDABLE) is None else [_REWINDABLE]
-    component = _open_or_make(engine, key, _COMPONENT, parts.skeleton, [*modules, *marks], progress)
+    skeleton = parts.skeleton + span_exports(data)
+    component = _open_or_make(engine, key, _COMPONENT, skeleton, [*modules, *marks], progress)
     return Code(engine, key, component, modules, bool(marks))
 
 

@@ -56,6 +56,9 @@ class Export:
         self.lowers = [codec(parameter).lower for parameter in parameters]
         self.lift = None if result is None else codec(result).lift
 
+    def invoke(self, instance: Instance, arguments: Sequence[Any]) -> Any:
+        return instance.call(self, *arguments)
+
 
 class Store(Context):
     """One guest's memory, WASI state and instances. Only one thread at a time may use it."""
@@ -132,6 +135,18 @@ class Store(Context):
         return size
 
     @property
+    def has_one_memory(self) -> bool:
+        return len(self._memories) == 1
+
+    def view(self, start: int, size: int) -> memoryview:
+        """A part of the guest's one memory. Invariant: it is not used once the guest has run again."""
+        [memory] = self._memories
+        if start + size > capi.memory_size(self.context, memory):
+            raise capi.WasmError("it passed a list that lies outside its memory")
+        address = (capi.memory_start(self.context, memory) or 0) + start
+        return internals.MEMORY[address : address + size]
+
+    @property
     def fuel(self) -> int:
         return capi.created(capi.get_fuel, self.context)
 
@@ -164,12 +179,12 @@ class Instance:
     """A component, instantiated in a store."""
 
     def __init__(self, store: Store, program: Program, handle: ctypes.Array[ctypes.c_char]) -> None:
-        self._store, self._program, self._handle = store, program, handle
+        self.store, self.program, self._handle = store, program, handle
         self._functions: dict[Export, ctypes.Array[ctypes.c_char]] = {}
 
     def call(self, export: Export, *arguments: Any) -> Any:
         """Call from a worker thread only. After an exception the store can only be closed."""
-        store = self._store
+        store = self.store
         if not store.context:
             raise capi.WasmError("it has already ended")
         function = self._functions.get(export) or self._look_up(export)
@@ -190,8 +205,8 @@ class Instance:
 
     def _look_up(self, export: Export) -> ctypes.Array[ctypes.c_char]:
         function = ctypes.create_string_buffer(SIZE)
-        index = self._program.export(export.interface, export.name)
-        if not capi.instance_function(self._handle, self._store.context, index, function):
+        index = self.program.export(export.interface, export.name)
+        if not capi.instance_function(self._handle, self.store.context, index, function):
             raise capi.WasmError(f"its export {export.name} is not a function")
         self._functions[export] = function
         return function

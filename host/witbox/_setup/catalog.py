@@ -41,6 +41,15 @@ def export_of(interface: str | None, function: wit.Function) -> Export:
     return Export(interface, function.name, *parameters, result=function.result)
 
 
+def _direct_export_of(interface: str | None, function: wit.Function) -> Export:
+    """Not for links, since an importer can't be handed as many bytes as this lets a function return."""
+    if wit.BYTES not in wit.walk(function):
+        return export_of(interface, function)
+    from witbox._runtime.byte_calls import BytesExport
+
+    return BytesExport(interface, function)
+
+
 class Catalog:
     """Finds a sandbox's commands, tools and functions by the names that scripts use."""
 
@@ -120,7 +129,7 @@ class Catalog:
         for export in exports.values():
             names = [name for name, other in exports.items() if other is export]
             spellings = frozenset([*owners, *(f"{owner}#{name}" for owner in owners for name in names)])
-            called = export_of(export.interface, export.function)
+            called = _direct_export_of(export.interface, export.function)
             targets[export.name] = Target(
                 f"{package.name}#{export.name}", export.signature, spellings, package, called
             )

@@ -1,25 +1,42 @@
 """The canonical section. Only a lift matters to a component's type, but the rest must be stepped over."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
 
 from witbox_registry.binary.reader import Reader
 from witbox_registry.binary.value_types import read_result
 
+Options: TypeAlias = dict[int, int | None]
+"""Each option's code, with its index if it has one."""
+
+MEMORY, REALLOC, POST_RETURN = 3, 4, 5
+
 _LIFT = 0x00
 _BARE_OPTIONS = frozenset([0, 1, 2, 6, 9])
-_OPTIONS_WITH_INDEX = frozenset([3, 4, 5, 7, 8])
+_OPTIONS_WITH_INDEX = frozenset([MEMORY, REALLOC, POST_RETURN, 7, 8])
 
 
-def _option(reader: Reader) -> None:
+@dataclass(frozen=True)
+class Lift:
+    """A core function, made into one of the component's."""
+
+    label: str
+    """Where it is in the file. A function has no name until it is exported, so it goes by this."""
+    core_function: int
+    options: Options
+    type_index: int
+
+
+def _option(reader: Reader) -> tuple[int, int | None]:
     code = reader.byte()
-    if code in _OPTIONS_WITH_INDEX:
-        reader.number()
-    elif code not in _BARE_OPTIONS:
+    if code not in _OPTIONS_WITH_INDEX | _BARE_OPTIONS:
         raise reader.unknown("canonical option", code)
+    return code, reader.number() if code in _OPTIONS_WITH_INDEX else None
 
 
-def _options(reader: Reader) -> None:
-    reader.vector(_option)
+def _options(reader: Reader) -> Options:
+    return dict(reader.vector(_option))
 
 
 _number = Reader.number
@@ -36,14 +53,12 @@ _OPERANDS: dict[int, tuple[Callable[[Reader], object], ...]] = {
 }
 
 
-def read_lifted_type(reader: Reader) -> int | None:
-    """Read one entry. If it lifts a function, return the index of that function's type."""
+def read_lift(reader: Reader) -> Lift | None:
+    """Read one entry. Any but a lift defines a core function, and gives None."""
     opcode = reader.byte()
     if opcode == _LIFT:
         reader.skip(1)
-        reader.number()
-        _options(reader)
-        return reader.number()
+        return Lift(str(reader.position), reader.number(), _options(reader), reader.number())
     if opcode not in _OPERANDS:
         raise reader.unknown("built-in, from after WASI 0.2", opcode)
     for read in _OPERANDS[opcode]:

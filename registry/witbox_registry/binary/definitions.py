@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from witbox_registry.binary import limits
-from witbox_registry.binary.canon import read_lifted_type
+from witbox_registry.binary.canon import Lift, read_lift
 from witbox_registry.binary.core import skip_core_type
 from witbox_registry.binary.reader import Reader, UnsupportedError
 from witbox_registry.binary.sections import SectionId, read_sections
@@ -68,11 +68,6 @@ class NewType:
 
 
 @dataclass(frozen=True)
-class Lift:
-    type_index: int
-
-
-@dataclass(frozen=True)
 class Instantiation:
     component: int
     arguments: list[tuple[str, Index]]
@@ -95,6 +90,8 @@ class Alias:
 @dataclass(frozen=True)
 class CoreAlias:
     name: str
+    kind: int
+    """The code of its core sort, such as 0 for a function."""
 
 
 @dataclass(frozen=True)
@@ -142,7 +139,7 @@ def read_component(reader: Reader, depth: int = 0) -> Component:
         SectionId.INSTANCE: _instance,
         SectionId.ALIAS: _alias,
         SectionId.TYPE: partial(_type, depth=depth),
-        SectionId.CANON: _canon,
+        SectionId.CANON: read_lift,
         SectionId.IMPORT: _import,
         SectionId.EXPORT: read_export,
     }
@@ -207,11 +204,6 @@ def read_export(reader: Reader) -> Export:
     return Export(_extern_name(reader), _index(reader), reader.optional(_description))
 
 
-def _canon(reader: Reader) -> Lift | None:
-    type_index = read_lifted_type(reader)
-    return None if type_index is None else Lift(type_index)
-
-
 def _instance(reader: Reader) -> Instantiation | Bundle:
     form = reader.byte()
     if form == 0:
@@ -222,12 +214,12 @@ def _instance(reader: Reader) -> Instantiation | Bundle:
 
 
 def _alias(reader: Reader) -> Alias | CoreAlias | OuterAlias:
-    sort, target = _sort(reader), reader.byte()
+    start, sort, target = reader.position, _sort(reader), reader.byte()
     if target == 0:
         return Alias(sort, reader.number(), reader.name())
     if target == 1:
         reader.number()
-        return CoreAlias(reader.name())
+        return CoreAlias(reader.name(), reader.data[start + 1])
     if target == 2:
         return OuterAlias(sort, reader.number(), reader.number())
     raise reader.unknown("kind of alias", target)

@@ -8,6 +8,7 @@ from itertools import count
 from typing import TypeAlias, TypeVar
 
 from witbox_registry.binary import definitions, limits
+from witbox_registry.binary.canon import Lift
 from witbox_registry.binary.definitions import Description, Sort
 from witbox_registry.binary.reader import Budget, MalformedError
 from witbox_registry.binary.value_types import Reference
@@ -87,8 +88,8 @@ class Scope:
                 self._add(Sort.COMPONENT, Closure(definition, self))
             case definitions.ComponentType() | definitions.InstanceType():
                 self._add(Sort.TYPE, Closure(definition, self))
-            case definitions.Lift(type_index):
-                self._add(Sort.FUNCTION, self._get(Sort.TYPE, type_index, types.Function))
+            case Lift(label, type_index=index):
+                self._add(Sort.FUNCTION, replace(self._get(Sort.TYPE, index, types.Function), name=label))
             case definitions.Instantiation(index, arguments):
                 component = self._get(Sort.COMPONENT, index, Closure)
                 self._add(Sort.INSTANCE, self._evaluation.open(component, self._gather(arguments)).exports)
@@ -108,6 +109,10 @@ class Scope:
                 exported = self._described(description, item) if description else item
                 assert exported is not None  # An export has an index, a description or both.
                 self._declare(self.exports, name, exported)
+
+    def size(self, sort: Sort) -> int:
+        """How many indices of this sort are taken. Modules that it defines itself are not counted."""
+        return len(self._spaces[sort])
 
     def value_type(self, reference: Reference) -> types.Type:
         self._evaluation.steps.spend()
@@ -159,7 +164,7 @@ class Scope:
         self._add(item.sort, names[name].value)
 
     def _described(self, description: Description, actual: Item | None) -> Item:
-        """What `actual` looks like through `description`: only its resources keep their identity."""
+        """What `actual` looks like through `description`: only resources and lifts keep their identity."""
         sort, index = description
         behind = actual.value if actual and actual.sort == sort else None
         if sort in _UNTRACKED:
@@ -169,7 +174,8 @@ class Scope:
                 sort, behind if isinstance(behind, types.Resource) else self._evaluation.new_resource()
             )
         if sort == Sort.FUNCTION:
-            return Item(sort, self._get(Sort.TYPE, index, types.Function))
+            label = behind.name if isinstance(behind, types.Function) else ""
+            return Item(sort, replace(self._get(Sort.TYPE, index, types.Function), name=label))
         if sort == Sort.TYPE:
             return Item(sort, self._at(Sort.TYPE, index))
         closure = self._get(Sort.TYPE, index, Closure)

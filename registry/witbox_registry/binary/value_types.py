@@ -25,7 +25,7 @@ class Lookup(Protocol):
 
 TypeRecipe: TypeAlias = Callable[[Lookup], types.Type | types.Function]
 
-_PRIMITIVES: dict[int, types.Type] = {
+PRIMITIVES: dict[int, types.Type] = {
     0x7F: types.BOOL,
     0x7E: types.S8,
     0x7D: types.U8,
@@ -45,7 +45,7 @@ _LABEL = re.compile(r"[A-Za-z][A-Za-z0-9]*(-[A-Za-z0-9]+)*")
 
 
 def read_value_type(reader: Reader) -> Reference:
-    return _PRIMITIVES[reader.byte()] if reader.peek() in _PRIMITIVES else reader.number()
+    return PRIMITIVES[reader.byte()] if reader.peek() in PRIMITIVES else reader.number()
 
 
 def read_result(reader: Reader) -> Reference | None:
@@ -100,9 +100,9 @@ def _type_without_parts(reader: Reader, form: int) -> types.Type:
             read_value_type(reader)
             reader.number()
             return types.Unsupported("fixed-length list" if form == 0x67 else "map")
-    if form not in _PRIMITIVES:
+    if form not in PRIMITIVES:
         raise reader.unknown("type", form)
-    return _PRIMITIVES[form]
+    return PRIMITIVES[form]
 
 
 def _payload(reader: Reader) -> Reference | None:
