@@ -14,6 +14,7 @@ from witbox_registry.errors import WitboxError
 
 COMMANDS = {
     "new": "start a package in a new folder",
+    "init": "make a package of an existing Python project",
     "build": "build a package's component",
     "publish": "build, sign and upload a package",
     "install": "add packages to the sandbox, or fetch all that it lists",

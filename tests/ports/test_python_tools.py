@@ -16,7 +16,7 @@ PYODIDE = "cp314-cp314-pyemscripten_2026_0_wasm32"
 STATISTICS = """
     import numpy as np
     import numpy.random
-    from pydantic import BaseModel, PastDate, ValidationError
+    from pydantic import BaseModel, Field, HttpUrl, PastDate, ValidationError
 
     from witbox_guest import ToolError, tool
 
@@ -31,6 +31,18 @@ STATISTICS = """
         except ValidationError as error:
             raise ToolError(error.errors()[0]["type"]) from None
         return round(float(np.polyfit(np.arange(len(values)), values, 1)[0]), 6)
+
+    class Survey(BaseModel):
+        site_name: str = Field(alias="siteName", min_length=2, description="Where.")
+        home: HttpUrl | None = None
+        token: str = Field("secret", exclude=True)
+        samples: list[Sample] = []
+        parts: list["Survey"] = []
+
+    @tool
+    def tidy(survey: Survey) -> Survey:
+        assert all(isinstance(part, Survey) for part in survey.parts)
+        return survey.model_copy(update={"site_name": survey.site_name.title()})
 
     @tool
     def draw() -> float:
@@ -63,6 +75,21 @@ def test_a_published_tool_with_numpy_and_pydantic_needs_no_toolchain(home, tmp_p
             )
             refused = box.run("""stats slope --sample '{"taken": "2999-01-01", "values": []}'""")
             assert "date_past" in refused.stderr
+            sample = {"taken": "2020-01-01", "values": [1.5]}
+            survey = {"site_name": "oslo", "home": "https://example.com", "samples": [sample]}
+            assert box.call("acme:stats", "tidy", survey=survey) == {
+                "site-name": "Oslo",
+                "home": "https://example.com/",
+                "token": None,
+                "samples": [sample],
+                "parts": [],
+            }
+            refused = box.run("""stats tidy --survey '{"site-name": "ok", "parts": [{"siteName": "x"}]}'""")
+            assert (
+                "survey.parts.0.siteName: String should have at least 2" in refused.stderr
+                and "Traceback" not in refused.stderr
+            )
+            assert "Where." in str(box.tool_schemas("anthropic"))
             assert box.call("acme:stats", "draw") != box.call("acme:stats", "draw")
     assert [path.name for path in cache.iterdir()] == ["code"]
 

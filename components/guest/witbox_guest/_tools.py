@@ -1,13 +1,14 @@
 """`tools`: the sandbox's tools and functions, called by name."""
 
 import binascii
-import json
 from typing import Any
 
 from componentize_py_types import Err
 from wit_world.imports import witbox_tools_calls as calls
 
 from witbox_guest import ToolError
+from witbox_guest._json import decode, encode
+from witbox_guest._signatures import docstring_of, signature_of
 
 
 class Denied(ToolError, PermissionError):
@@ -15,7 +16,7 @@ class Denied(ToolError, PermissionError):
 
 
 class _Target:
-    """A function, a tool, or a function of a tool."""
+    # A function, a tool, or a function of a tool. Its docstring is that function's.
 
     def __init__(self, name: str, function: str | None = None) -> None:
         self._name, self._function = name, function
@@ -29,25 +30,57 @@ class _Target:
         return _Target(self._name, f"{self._function}.{name}" if self._function else name)
 
     def __dir__(self) -> list[str]:
-        return [
-            _identifier(function) for name, function in calls.available() if function and name == self._name
-        ]
+        own = _identifier(self._name)
+        return [_identifier(each) for name, each in calls.available() if each and _identifier(name) == own]
 
-    def __call__(self, arguments: dict[str, Any] | None = None, /, **named: Any) -> Any:
-        if not isinstance(arguments, dict | None):
-            raise TypeError(f"{self._function or self._name} takes its arguments by name")
-        text = _encode({**arguments, **named} if arguments else named)
+    def __call__(self, /, *values: Any, **named: Any) -> Any:
+        return self._send(encode([values, named] if values else named))
+
+    def __repr__(self) -> str:
+        return f"<{self._path()} of the sandbox>"
+
+    def __get__(self, instance: object, owner: object = None) -> "_Target":
+        return self  # With this, `help()` takes it for a function.
+
+    @property
+    def __name__(self) -> str:
+        return self._path().rpartition(".")[2]
+
+    @property
+    def __signature__(self) -> Any:
+        description = self._description()
+        return description and signature_of(description)
+
+    @property
+    def __doc__(self) -> str:  # type: ignore[override]
+        if description := self._description():
+            return docstring_of(description)
+        return "\n".join(
+            f"{name}{self[name].__signature__}" for name in ([] if self._function else dir(self))
+        )
+
+    def _path(self) -> str:
+        return _identifier(".".join(filter(None, [self._name, self._function])))
+
+    def _description(self) -> Any:
+        """None if this is not a function that the program may call."""
         try:
-            reply = calls.call(self._name, self._function, text)
+            return self._send('"signature"')
+        except ToolError:
+            return None
+
+    def _send(self, arguments: str) -> Any:
+        try:
+            reply = calls.call(self._name, self._function, arguments)
         except Err as refusal:
             kind = Denied if isinstance(refusal.value, calls.Failure_Denied) else ToolError
             raise kind(refusal.value.value) from None
-        value, _ = _decode(reply.json)
+        value = decode(reply.json)
         return _with_bytes(value, reply.binary) if reply.binary else value
 
 
 class _Tools:
-    """`tools.pay(amount=5)`, `tools.hello.greet(name="Ada")` or `tools["acme:hello"].greet(name="Ada")`.
+    """`tools.pay(5)`, `tools.hello.greet(name="Ada")` or `tools["acme:hello"].greet(name="Ada")`.
 
     A failed call raises `ToolError`. A denied one is also a `PermissionError`.
     """
@@ -69,22 +102,6 @@ tools = _Tools()
 
 def _identifier(name: str) -> str:
     return name.replace("-", "_")
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, bytes | bytearray):
-        return binascii.b2a_base64(value, newline=False).decode()
-    if isinstance(value, set | frozenset):
-        return list(value)
-    if hasattr(value, "__dataclass_fields__"):
-        return {name: getattr(value, name) for name in value.__dataclass_fields__}
-    if hasattr(value, "_value_"):  # An enum's member.
-        return value._value_
-    raise TypeError(f"a {type(value).__name__} cannot be passed to a tool")
-
-
-# `dumps` and `loads` spend longer on getting ready than on a small value.
-_encode, _decode = json.JSONEncoder(default=_plain).encode, json.JSONDecoder().raw_decode
 
 
 def _with_bytes(value: Any, pointers: list[str]) -> Any:

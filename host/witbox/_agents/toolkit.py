@@ -14,6 +14,7 @@ from witbox._kernel.operations import call_work
 from witbox._setup import Setup, Target
 from witbox._values import to_json, to_plain
 from witbox._values.containers import Record
+from witbox._values.output import with_objects
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError, did_you_mean
 
@@ -71,7 +72,7 @@ class Toolkit:
 
         def use(context: Context, arguments: Mapping[str, Any]) -> ToolResult:
             work = call_work(context.kernel, owner, function, arguments, context.on_stderr)
-            value = to_plain(context.box._perform(work, context.timeout))
+            value = to_plain(with_objects(context.box._perform(work, context.timeout)))
             text = self._shown(context, value if isinstance(value, str) and value else to_json(value))
             return ToolResult(
                 text, data=value if is_object and isinstance(value, dict) else {"result": value}

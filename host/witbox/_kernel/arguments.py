@@ -8,8 +8,6 @@ SMALL_TEXT = 16 << 10
 """Less text than this is covered by what each instance is charged anyway."""
 _ITEM_COST, _CONTAINER_COST = 100, 150
 """Roughly what parsing, checking and passing on one item takes, and what a list or an object adds to that."""
-_BYTE_COST = 32
-"""wasmtime takes a `list<u8>` as a whole C value for each byte."""
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _STARTS_JSON = re.compile(r"(--[^=]*+=)?\s*+[\[{]")
@@ -27,13 +25,12 @@ def parsed_size(text: str) -> int:
     return size
 
 
-def lowered_size(value: Any) -> int:
-    """Estimate what the bytes in a value will take on their way into a tool."""
-    if isinstance(value, bytes):
-        return _BYTE_COST * len(value)
-    if isinstance(value, Mapping):
-        return sum(map(lowered_size, value.values()))
-    return sum(map(lowered_size, value)) if isinstance(value, list) else 0
+def parsed_strings_size(value: Any) -> int:
+    """The same for all the strings in a value, any of which may be JSON."""
+    if isinstance(value, str):
+        return parsed_size(value)
+    parts = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ()
+    return sum(map(parsed_strings_size, parts))
 
 
 def _structure_size(text: str, start: int, end: int) -> int:

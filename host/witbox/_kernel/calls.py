@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from types import CoroutineType
 from typing import Any, TypeVar
 
 from witbox._errors import Denied, Suspend, ToolError
-from witbox._kernel.arguments import SMALL_TEXT, lowered_size, parsed_size
+from witbox._kernel.arguments import SMALL_TEXT, parsed_size, parsed_strings_size
 from witbox._kernel.process import Process
 from witbox._limits import Exceeded
 from witbox._result import Call
 from witbox._setup import Target
 from witbox._streams.base import Stopped
 from witbox._values import ArgumentError, binary_pointers, to_json, to_plain
+from witbox._values.signature import TranslatedSignature
 from witbox_registry.errors import WitboxError
 from witbox_registry.sandbox.plan import Planned
 
 T = TypeVar("T")
+
+_ASKS_FOR_SIGNATURE = '"signature"'
 
 
 def call(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
@@ -37,7 +41,15 @@ def _dispatch(caller: Process, target: Target, arguments: Mapping[str, Any]) -> 
         return call_embedder(
             caller, target.name, lambda: signature.invoke(arguments), signature.decode_result
         )
-    assert target.export is not None
+    if not isinstance(translated := target.signature, TranslatedSignature):
+        return _call_tool(caller, target, arguments)
+    value = _call_tool(caller, target, translated.arguments_to_wit(arguments))
+    with charged(caller, parsed_strings_size(value)):
+        return translated.result_from_wit(value)
+
+
+def _call_tool(caller: Process, target: Target, arguments: Mapping[str, Any]) -> Any:
+    assert target.package is not None and target.export is not None
     result = caller.tools.call(caller, target.package, target.export, list(arguments.values()))
     if not target.signature.fallible:
         return result
@@ -54,21 +66,29 @@ def parse_and_call(
     """Make a call whose arguments a guest gave as `texts`. Parsed, they count against the memory limit."""
     if sum(map(len, texts)) < SMALL_TEXT:
         return call(caller, target, parse())
+    with charged(caller, sum(map(parsed_size, texts))):
+        return call(caller, target, parse())
+
+
+@contextmanager
+def charged(caller: Process, size: int) -> Iterator[None]:
+    """Count memory that the host is about to spend for a process against the limit."""
     before = caller.memory.size
     try:
-        caller.memory.add(sum(map(parsed_size, texts)))
-        arguments = parse()
-        if target.package:
-            caller.memory.add(lowered_size(arguments))
-        return call(caller, target, arguments)
+        caller.memory.add(size)
+        yield
     finally:
         caller.memory.resize(before)
 
 
 def call_with_json(caller: Process, target: Target, arguments: str) -> dict[str, Any]:
     """Make a call for `witbox:tools`, and give its reply or its failure as that interface shapes them."""
+    if arguments == _ASKS_FOR_SIGNATURE:
+        if caller.authority.refuser("calls", target.spellings):
+            return {"err": {"denied": f"{target.name} is not in the caller's `calls` grant."}}
+        return {"ok": {"json": to_json(target.signature.description()), "binary": []}}
     try:
-        value = parse_and_call(caller, target, [arguments], partial(target.signature.parse_json, arguments))
+        value = parse_and_call(caller, target, [arguments], partial(target.signature.parse_call, arguments))
     except ArgumentError as error:
         return {"err": {"invalid": str(error)}}
     except Denied as error:

@@ -1,17 +1,20 @@
 """Calls through a package's linked imports, to another package or to one of the embedder's objects."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 from witbox._errors import ToolError
 from witbox._kernel import calls
+from witbox._kernel.arguments import parsed_strings_size
 from witbox._kernel.process import Process
 from witbox._kernel.service import LinkedProviders
 from witbox._runtime.store import Export
 from witbox._setup.catalog import export_of
 from witbox._setup.provided import attribute_names, find_member, provided_target
-from witbox._values import Signature
+from witbox._values import ArgumentError, Signature
+from witbox._values.signature import TranslatedSignature
+from witbox_registry.sandbox.plan import Planned
 from witbox_registry.wit import types as wit
 
 _export_of = cache(export_of)
@@ -40,7 +43,29 @@ def call_import(importer: Process, name: str, function: wit.Function, values: tu
         importer.providers = importer.providers or LinkedProviders(importer)
         return importer.providers.call(importer, provider, export, tuple(judged.values()))
 
-    return calls.admitted(importer, f"{provider.name}#{longest_name}", provider, arguments, call_package)
+    return _admitted(importer, provider, longest_name, arguments, call_package)
+
+
+def _admitted(
+    importer: Process,
+    provider: Planned,
+    name: str,
+    arguments: Mapping[str, Any],
+    work: Callable[[Mapping[str, Any]], Any],
+) -> Any:
+    """Rules are written for the values that callers by name give, so they get those here too."""
+    resources, target = importer.resources, f"{provider.name}#{name}"
+    called = resources.setup.catalog.tool(provider).get(name) if resources.rulebook else None
+    if not (called and isinstance(signature := called.signature, TranslatedSignature)):
+        return calls.admitted(importer, target, provider, arguments, work)
+    with calls.charged(importer, parsed_strings_size(arguments)):
+        try:
+            canonical = signature.arguments_from_wit(arguments)
+        except ArgumentError as error:
+            raise ToolError(str(error)) from None
+        return calls.admitted(
+            importer, target, provider, canonical, lambda judged: work(signature.arguments_to_wit(judged))
+        )
 
 
 def _call_object(

@@ -7,6 +7,7 @@ from typing import Any
 from witbox._rules.conditions import MAX_DEPTH, RuleError
 from witbox._values import Signature
 from witbox._values.containers import Record, Tuple, position
+from witbox._values.output import Pairs
 from witbox._values.shape import Shape, describe
 from witbox_registry.errors import did_you_mean
 
@@ -47,7 +48,8 @@ def _member(shape: Shape, step: str) -> tuple[str, Shape] | None:
 
 def item_shape(shape: Shape) -> Shape | None:
     """The shape of each item, if `shape` can be a list."""
-    first = shape.member("0") if list in shape.kinds and not isinstance(shape, Tuple) else None
+    is_list = any(issubclass(kind, list) for kind in shape.kinds) and not isinstance(shape, Tuple)
+    first = shape.member("0") if is_list else None
     return first[1] if first else None
 
 
@@ -70,8 +72,8 @@ def values_at(path: Iterable[str], arguments: object) -> list[Any]:
 def _parts(value: object, step: str) -> list[Any]:
     if step == EVERY:
         return value if isinstance(value, list) else [None]
-    if isinstance(value, dict):
-        return [value.get(step)]
+    if isinstance(value, dict) or (isinstance(value, Pairs) and position(step) is None):
+        return [dict(value).get(step)]
     if isinstance(value, list) and (place := position(step)) is not None and place < len(value):
         return [value[place]]
     return [None]

@@ -4,6 +4,7 @@ Inside the host, a value always has its canonical form:
 
     record          dict with every field, under WIT's names
     list, tuple     list, but bytes for list<u8>
+    map             Pairs, which is a list of [key, value], if it is a tool's. Otherwise a dict
     variant, enum   "case", or {"case": payload}
     flags           list of the flags that are set, in the order declared
     option          None or the item, but None or {"some": item} if the item is itself an option

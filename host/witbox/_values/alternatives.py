@@ -136,8 +136,12 @@ class Union(Shape):
                 deepest = max(deepest, mismatch, key=lambda found: len(found.path))
         raise deepest
 
+    def choose(self, value: Any) -> tuple[Shape, Any]:
+        """The option that a value belongs to, and its canonical form."""
+        return self._choose(value, lambda option: option.decode(value))
+
     def decode(self, value: Any) -> Any:
-        return self._choose(value, lambda option: option.decode(value))[1]
+        return self.choose(value)[1]
 
     def from_word(self, word: str) -> Any:
         return self.from_words([word])
@@ -147,7 +151,7 @@ class Union(Shape):
         return self._choose(guess, lambda option: option.from_words(words))[1]
 
     def to_python(self, value: Any) -> Any:
-        chosen, decoded = self._choose(value, lambda option: option.decode(value))
+        chosen, decoded = self.choose(value)
         return chosen.to_python(decoded)
 
     def member(self, step: str) -> tuple[str, Shape] | None:

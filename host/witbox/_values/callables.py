@@ -48,7 +48,7 @@ class HintedSignature(CallableSignature):
         self._function = function
         declared = self._declared.parameters.values()
         self._positional = [(one.name, one.default) for one in declared if one.kind < one.VAR_POSITIONAL]
-        self._rest = next((one.name for one in declared if one.kind is one.VAR_POSITIONAL), None)
+        self.rest = next((one.name for one in declared if one.kind is one.VAR_POSITIONAL), None)
         source = _source(function)
         self._namespace: dict[str, Any] = getattr(source, "__globals__", {})
         self._hints = HintReader()
@@ -65,7 +65,7 @@ class HintedSignature(CallableSignature):
     def invoke(self, arguments: Mapping[str, Any]) -> Any:
         values = self.parameters.to_python(arguments)
         by_place = [values.pop(name, default) for name, default in self._positional]
-        rest = values.pop(self._rest, ()) if self._rest else ()
+        rest = values.pop(self.rest, ()) if self.rest else ()
         return self._function(*by_place, *rest, **values)
 
     def _read_parameters(self, name: str, docs: Mapping[str, str]) -> Record:

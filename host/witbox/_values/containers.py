@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, Final
 
-from witbox._values.output import to_plain
+from witbox._values.output import Pairs, to_plain
 from witbox._values.scalars import Choice, String, list_choices
 from witbox._values.shape import (
     Mismatch,
@@ -159,11 +159,7 @@ class Record(_Container):
 
     def decode(self, value: Any) -> dict[str, Any]:
         if not isinstance(value, Mapping):
-            if not dataclasses.is_dataclass(value) or isinstance(value, type):
-                raise self.mismatch(value)
-            value = {
-                field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init
-            }
+            value = self._attributes_of(value)
         given = {}
         for key, item in value.items():
             name, shape = self.expect(key)
@@ -171,6 +167,13 @@ class Record(_Container):
                 raise Mismatch("given twice. Keep one.", name)
             given[name] = decode_under(name, shape, item)
         return self.complete(given)
+
+    def _attributes_of(self, value: Any) -> dict[str, Any]:
+        if hasattr(type(value), "model_dump"):  # A pydantic model.
+            return dict(value)
+        if not dataclasses.is_dataclass(value) or isinstance(value, type):
+            raise self.mismatch(value)
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
 
     def expect(self, key: object) -> tuple[str, Shape]:
         if found := self.member(_KEY.decode(key)):
@@ -215,6 +218,38 @@ class Record(_Container):
 
     def expectation(self) -> str:
         return self.name if self.extra else f"{self.name} (an object)"
+
+
+class Map(_Container):
+    """A tool's `dict[str, T]`. Its schema is an object's, and it also takes the pairs that WIT has for it."""
+
+    kinds = (Pairs, dict)
+
+    def __init__(self, item: Shape) -> None:
+        self.name = f"map<string, {item.name}>"
+        self._item = item
+        self._as_object = Record(self.name, [], extra=item)
+        self._as_pairs = List(self.name, Tuple(f"tuple<string, {item.name}>", [_KEY, item]))
+
+    def decode(self, value: Any) -> Pairs:
+        if isinstance(value, Mapping):
+            return Pairs(map(list, self._as_object.decode(value).items()))
+        return Pairs(self._as_pairs.decode(value))
+
+    def from_words(self, words: Sequence[str]) -> Pairs:
+        if len(words) == 1 and not words[0].lstrip().startswith("["):
+            return self.decode(json_if_bracketed(words[0]))
+        return Pairs(self._as_pairs.from_words(words))
+
+    def member(self, step: str) -> tuple[str, Shape] | None:
+        """A number is a pair's place, and any other step is a key."""
+        return self._as_pairs.member(step) or (step, self._item)
+
+    def schema(self) -> Schema:
+        return self._as_object.schema()
+
+    def expectation(self) -> str:
+        return f"{self.name} (an object)"
 
 
 def _each(convert: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

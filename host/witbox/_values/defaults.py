@@ -29,7 +29,7 @@ def with_defaults(shape: Shape, value: Any) -> Any:
     """A canonical value, with each none in it replaced by its documented default, if it has one."""
     shape = shape.required()
     if isinstance(value, list):
-        return [_in_member(shape, str(place), item) for place, item in enumerate(value)]
+        return type(value)(_in_member(shape, str(place), item) for place, item in enumerate(value))
     if type(value) is not dict:  # A validated model is complete, and must stay the same object.
         return value
     filled = {key: _in_member(shape, key, item) for key, item in value.items()}

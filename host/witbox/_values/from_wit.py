@@ -50,8 +50,8 @@ def shape_of(given: types.Type | None) -> Shape:
             return scalars.Opaque(name)
 
 
-def field_of(field: types.Field) -> containers.Field:
-    shape = shape_of(field.type)
+def field_of(field: types.Field, shape: Shape | None = None) -> containers.Field:
+    shape = shape or shape_of(field.type)
     if not isinstance(field.type, types.Option):
         return containers.Field(field.name, shape, field.docs)
     return containers.Field(field.name, shape, field.docs, None, documented_default(field.docs, shape))

@@ -9,6 +9,17 @@ from typing import Any
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
+class Pairs(list[list[Any]]):
+    """A tool's map. It is a list of keys with their values, as in WIT, but a model is shown an object."""
+
+
+def with_objects(value: Any) -> Any:
+    """A canonical value, with a dict in place of each of its `Pairs`."""
+    if isinstance(value, Pairs | dict):
+        return {key: with_objects(item) for key, item in dict(value).items()}
+    return [with_objects(item) for item in value] if isinstance(value, list) else value
+
+
 def to_plain(value: Any) -> Any:
     """With only what JSON has: bytes become base64, and NaN and the infinities become strings."""
     match value:

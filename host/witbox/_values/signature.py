@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
-from witbox._values import flags
+from witbox._errors import ToolError
+from witbox._values import flags, positions
 from witbox._values.alternatives import Null, Option
 from witbox._values.containers import Record
 from witbox._values.from_wit import field_of, shape_of
@@ -27,6 +28,8 @@ class Signature:
 
     in_interface: str | None = None
     """For a function of an exported interface, its name there, such as `acme:search/query@1.1.0#find`."""
+    rest: str | None = None
+    """The parameter that Python code declared as `*args`, if any."""
 
     def __init__(
         self,
@@ -51,6 +54,8 @@ class Signature:
         if isinstance(result, types.Result):
             error = shape_of(result.err)
             result = result.ok
+        if function.forms:
+            return TranslatedSignature(function, name or function.name, result, error)
         return Signature(
             name or function.name,
             Record("the arguments", [field_of(field) for field in function.parameters], noun="parameter"),
@@ -76,6 +81,19 @@ class Signature:
         """Canonical arguments from the text of a JSON object. Models send blank text for no arguments."""
         try:
             return self.parameters.decode(parse_json(text) if text.strip() else {})
+        except Mismatch as mismatch:
+            raise ArgumentError(f"{self.name}: {mismatch}") from None
+
+    def parse_call(self, text: str) -> dict[str, Any]:
+        """Like `parse_json`, but the JSON may also be `[[ARGUMENT, ...], {NAME: ARGUMENT, ...}]`."""
+        try:
+            match parse_json(text) if text.strip() else {}:
+                case [list(values), dict(named)]:
+                    return self.parameters.decode(
+                        positions.by_name(self.parameters, self.rest, values, named)
+                    )
+                case arguments:
+                    return self.parameters.decode(arguments)
         except Mismatch as mismatch:
             raise ArgumentError(f"{self.name}: {mismatch}") from None
 
@@ -116,6 +134,15 @@ class Signature:
         """Such as `greet --name <string> [--times <u32>]`."""
         return " ".join([self.name, *flags.usage(self.parameters)])
 
+    def description(self) -> dict[str, Any]:
+        """What `help` says, as JSON for a caller to lay out in its own language."""
+        return {
+            "docs": self.docs,
+            "parameters": positions.describe_parameters(self.parameters, self.rest),
+            "result": self.result.name,
+            "types": self._definitions(),
+        }
+
     def help(self, prefix: str = "") -> str:
         """`prefix` is what is typed before the function's name, such as the tool's."""
         outcomes = [
@@ -132,3 +159,40 @@ class Signature:
             "\n".join(["Types:", *definitions] if definitions else []),
         ]
         return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+class TranslatedSignature(Signature):
+    """That of a tool's function which has forms, so that its callers' values are not quite its WIT's."""
+
+    def __init__(
+        self, function: types.Function, name: str, result: types.Type | None, error: Shape | None
+    ) -> None:
+        from witbox._values.forms import Translator  # It imports decimal, uuid and more.
+
+        translator = Translator(function.forms)
+        self._arguments, self._value = translator.parameters(function), translator.read(result, types.RESULT)
+        super().__init__(
+            name,
+            cast(Record, self._arguments.shape),
+            self._value.shape,
+            docs=function.docs,
+            error=error,
+            definitions=lambda: translator.definitions(function),
+        )
+
+    def arguments_to_wit(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(self._arguments.to_wit(arguments))
+
+    def arguments_from_wit(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Canonical arguments, from those that a linked package passed."""
+        try:
+            return self.parameters.decode(self._arguments.from_wit(arguments))
+        except Mismatch as mismatch:
+            raise ArgumentError(f"{self.name}: {mismatch}") from None
+
+    def result_from_wit(self, value: object) -> Any:
+        """The canonical form of what the component returned, without any `ok` around it."""
+        try:
+            return self._value.from_wit(value)
+        except Mismatch as mismatch:
+            raise ToolError(f"{self.name} returned a wrong value: {mismatch}") from None

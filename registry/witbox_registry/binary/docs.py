@@ -42,7 +42,7 @@ class Docs:
         return self.of(interface, member) or (next(iter(elsewhere)) if len(elsewhere) == 1 else "")
 
 
-def _parse(payload: bytes, section: str) -> object:
+def parse_section(payload: bytes, section: str) -> object:
     if len(payload) > limits.DOCS_BYTES:
         raise MalformedError(f"its {section} section is larger than {limits.DOCS_BYTES >> 20} MiB")
     try:
@@ -55,7 +55,7 @@ def _own_docs(data: bytes) -> dict[str, str]:
     payload = custom_section(data, SECTION)
     if payload is None:
         return {}
-    match _parse(payload, SECTION):
+    match parse_section(payload, SECTION):
         case {"version": int(version)} if version > VERSION:
             raise WitboxError(
                 f"The component's docs have format version {version}. Upgrade witbox to read it."
@@ -70,7 +70,7 @@ def _standard_docs(data: bytes) -> Iterator[tuple[str, str]]:
     payload = custom_section(data, _STANDARD_SECTION)
     if payload is None or not payload.startswith(_STANDARD_VERSIONS):
         return
-    package = _parse(payload[1:], _STANDARD_SECTION)
+    package = parse_section(payload[1:], _STANDARD_SECTION)
     interfaces = _entries(package, "interfaces")
     for _, world in _entries(package, "worlds"):
         yield from _members("", world)

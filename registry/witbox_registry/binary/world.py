@@ -6,6 +6,7 @@ from witbox_registry.binary import definitions, limits
 from witbox_registry.binary.definitions import Sort
 from witbox_registry.binary.docs import Docs
 from witbox_registry.binary.evaluate import Closure, Evaluation, Instance, Item
+from witbox_registry.binary.forms import read_forms
 from witbox_registry.binary.reader import Budget, MalformedError, Reader
 from witbox_registry.binary.sections import check_component
 from witbox_registry.errors import WitboxError
@@ -26,6 +27,9 @@ def read_world(data: bytes, label: str = "the component") -> types.World:
         exports = describer.members(
             {name: item for name, item in root.exports.items() if not _is_hook(name, item)}
         )
+        for name, forms in read_forms(data).items():
+            if isinstance(function := exports.get(name), types.Function):
+                exports[name] = replace(function, forms=forms)
         for item in root.exports.values():
             if item.sort == Sort.TYPE and _is_component_type(item.value):
                 assert isinstance(item.value, Closure)

@@ -45,6 +45,7 @@ class _Encoder:
             encoded["parameters"] = self._fields(member.parameters)
             encoded["result"] = self._place(member.result)
             encoded["async"] = member.is_async
+            encoded |= {"forms": member.forms} if member.forms else {}
         return encoded
 
     def _fields(self, fields: tuple[types.Field, ...]) -> tuple[object, ...]:
@@ -100,7 +101,8 @@ class _Decoder:
 
     def _function(self, encoded: dict[str, Any]) -> types.Function:
         parameters, result = self._fields(encoded["parameters"]), self._table[encoded["result"]]
-        return types.Function(encoded["name"], parameters, result, encoded["docs"], encoded["async"])
+        forms = tuple((path, form) for path, form in encoded.get("forms", ()))
+        return types.Function(encoded["name"], parameters, result, encoded["docs"], encoded["async"], forms)
 
     def _fields(self, encoded: list[Any]) -> tuple[types.Field, ...]:
         return tuple(types.Field(name, self._table[place], docs) for name, place, docs in encoded)

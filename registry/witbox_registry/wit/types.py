@@ -99,6 +99,11 @@ S8, S16, S32, S64 = Primitive("s8"), Primitive("s16"), Primitive("s32"), Primiti
 F32, F64 = Primitive("f32"), Primitive("f64")
 BYTES = List(U8)
 
+Forms: TypeAlias = tuple[tuple[str, str], ...]
+"""Pairs of a path into a function's values and what is there, such as `("order.due", "date")`."""
+RESULT = "->"
+"""The first step of a path into a function's result."""
+
 
 @frozen
 class Function:
@@ -109,6 +114,7 @@ class Function:
     result: Type | None
     docs: str = field(default="", compare=False)
     is_async: bool = False
+    forms: Forms = field(default=(), compare=False)
 
 
 @frozen

@@ -10,7 +10,11 @@ from witbox_registry.build.python.docstrings import split_docstring
 from witbox_registry.build.python.stand_ins import SUFFIX
 from witbox_registry.errors import WitboxError
 
-HEAD = "from dataclasses import dataclass\nfrom typing import *\nimport enum\nfrom witbox_guest import tool\n"
+HEAD = """from dataclasses import dataclass
+from typing import *
+import datetime, enum
+from witbox_guest import tool
+"""
 
 
 class Stopped(Exception):
@@ -47,6 +51,12 @@ def world(tmp_path, monkeypatch):
         ("Mapping[str, list[int]]", "list<tuple<string, list<s64>>>"),
         ("Annotated[int, 'Docs']", "s64"),
         ("Literal['a', None]", "option<value>"),
+        ("datetime.datetime | None", "option<string>"),
+        ("AbstractSet[int]", "list<s64>"),
+        ("dict[datetime.date, int]", "list<tuple<string, s64>>"),
+        ("dict[str, Any]", "string"),
+        ("list[int | Any]", "list<string>"),
+        ("int | str | None", "option<value>"),
     ],
 )
 def test_hints(world, hint, expected):
@@ -126,15 +136,15 @@ def test_a_world_has_only_what_the_source_uses(world, source, present, absent):
         ),
         ("@tool\ndef f(thing) -> None: ...", "parameter thing: it has no type hint"),
         ("@tool\ndef f(a: dict) -> None: ...", r"parameter a: dict doesn't say what it holds"),
-        ("@tool\ndef f(a: dict[str, Any]) -> None: ...", "parameter a: Any has no WIT type"),
-        ("@tool\ndef f(a: int | str) -> None: ...", r"parameter a: int \| str has no WIT type"),
+        ("@tool\ndef f(a: set[list[int]]) -> None: ...", "parameter a: a set can't hold lists"),
+        ("@tool\ndef f(a: int | complex) -> None: ...", "parameter a: complex has no WIT type"),
         ("@tool\ndef f(a: Literal[1, 2]) -> None: ...", "parameter a: .* must be strings"),
         ("@tool\ndef f(a: Literal['+']) -> None: ...", r"parameter a: \+ can't be spelled"),
         ("@tool\ndef f(a_b: int, aB: int) -> None: ...", "aB is a-b in WIT"),
         ("@tool\ndef f(*rest: int) -> None: ...", "parameter rest can't be passed by name"),
         ("@tool\ndef f(): ...", "the result has no type hint"),
         ("@tool\ndef f() -> object: ...", "the return value: object has no WIT type"),
-        ("@tool\nasync def f() -> None: ...", "is async"),
+        ("@tool\ndef exports() -> None: ...", "Rename the tool"),
         ("class C: ...\n@tool\ndef f(c: C) -> None: ...", "parameter c: C has no WIT type"),
         ("A = list['A']\n@tool\ndef f(a: A) -> None: ...", "A contains itself"),
         (
@@ -153,6 +163,54 @@ def test_a_world_has_only_what_the_source_uses(world, source, present, absent):
 def test_mistakes_are_named_before_anything_is_compiled(tmp_path, source, message):
     with pytest.raises(WitboxError, match=message):
         build(write_package(tmp_path, "acme:x", {"app.py": HEAD + source}))
+
+
+def test_all_unsupported_hints_are_reported_at_once(tmp_path):
+    source = """
+        @dataclass
+        class Job:
+            when: complex
+            then: range
+        @tool
+        def f(job: Job, fine: int, bare, *rest) -> object: ...
+        @tool
+        def g(a: bytearray, job: Job): ...
+    """
+    with pytest.raises(WitboxError) as raised:
+        build(write_package(tmp_path, "acme:x", {"app.py": HEAD + dedent(source)}))
+    *problems, advice = str(raised.value).splitlines()
+    assert [problem.partition("in the tool ")[2].partition(".")[0] for problem in problems] == [
+        "f, the parameter rest can't be passed by name",
+        "f, the parameter job: in Job, the field when: complex has no WIT type",
+        "f, the parameter job: in Job, the field then: range has no WIT type",
+        "f, the parameter bare: it has no type hint",
+        "f, the return value: object has no WIT type",
+        "g, the result has no type hint",
+        "g, the parameter a: bytearray has no WIT type",
+        "g, the parameter job: in Job, the field when: complex has no WIT type",
+        "g, the parameter job: in Job, the field then: range has no WIT type",
+    ]
+    assert advice.startswith("A hint may be")
+
+
+def test_a_pydantic_model_is_a_record_and_fields_that_wit_lacks_are_json(world):
+    wit = world("""
+        import pydantic
+        from pydantic import Field, HttpUrl
+        class Base(pydantic.BaseModel):
+            model_config: dict = {}
+            _private: int = 0
+            id: int = Field(..., gt=0)
+        class Node(Base):
+            home: HttpUrl
+            size: Annotated[int, Field(default=3)]
+            tags: list[str] = Field(default_factory=list)
+            children: list["Node"] = []
+        @tool
+        def f(node: Node) -> None: ...
+    """)
+    fields = "id: s64, home: string, size: option<s64>, tags: option<list<string>>, children: option<string>"
+    assert f"record node {{ {fields} }}" in wit
 
 
 @pytest.mark.parametrize(

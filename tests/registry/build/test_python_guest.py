@@ -2,11 +2,19 @@
 
 import json
 import os
+import random
+import re
+import shlex
 import shutil
 import subprocess
+from datetime import UTC, date, datetime
+from decimal import Decimal
 from pathlib import Path
+from textwrap import dedent
+from uuid import UUID
 
 import pytest
+from jsonschema import validate
 
 from support.sources import (
     EXTENSION,
@@ -16,7 +24,7 @@ from support.sources import (
     write_package,
     write_wheel,
 )
-from witbox import Limits, Sandbox, WitboxError
+from witbox import ArgumentError, Denied, LimitExceeded, Limits, Param, Rule, Sandbox, WitboxError
 from witbox_guest import command, tool
 from witbox_registry.binary.world import read_world
 from witbox_registry.build import build, source_digest
@@ -129,6 +137,155 @@ def test_values_arrive_as_hinted_and_return(box, function, arguments, expected):
     assert json.loads(json.dumps(box.call("built:sampler", function, arguments))) == expected
 
 
+INVOICE = {"id": str(UUID(int=1)), "due": "2025-01-31", "amount": "1.50", "file": "/bills/a.pdf"}
+POSTPONE = {"invoice": INVOICE, "at": "2025-01-31T09:00:00Z"}
+POSTPONED = [
+    {"id": str(UUID(int=2)), "due": "2025-02-01", "amount": "1.60", "file": "/bills/a.late"},
+    "2025-02-01T09:00:00+00:00",
+    "09:00:00",
+]
+EVERYDAY = [
+    ("postpone", POSTPONE, POSTPONED),
+    ("common", {"left": [10, 9, 9, 1], "right": [9, 10]}, [9, 10]),
+    ("classify", {"value": 5}, ["int", 5]),
+    ("classify", {"value": 0.5}, ["float", 0.5]),
+    ("classify", {"value": True}, ["bool", True]),
+    ("classify", {"value": "2025-01-31"}, ["date", "2025-01-31"]),
+    ("classify", {"value": []}, ["list", []]),
+    ("classify", {"value": {"radius": 0.5}}, ["Circle", {"radius": 0.5}]),
+    ("classify", {"value": "dot"}, ["Dot", "dot"]),
+    ("classify", {}, ["NoneType", None]),
+    (
+        "annotate",
+        {"document": {"a_b": [1, None, {"é": 2**70}]}, "note": {"x": 1.5}},
+        {"a_b": [1, None, {"é": 2**70}], "note": {"x": 1.5}, "on": "2025-01-31", "kind": "dict"},
+    ),
+    ("annotate", {"document": {}}, {"note": "none", "on": "2025-01-31", "kind": "str"}),
+    ("gather", {"words": ["a", "b"]}, ["A", "B"]),
+    (
+        "abstractmethod",
+        {"cls": "new", "self": {"self": [1], "mro": 0, "cls": "old"}, "lambda": 2},
+        {"self": [1, 2], "mro": 0, "cls": "new"},
+    ),
+]
+
+
+@pytest.mark.parametrize(("function", "arguments", "expected"), EVERYDAY)
+def test_everyday_hints_work_from_the_host_the_shell_and_a_model(box, function, arguments, expected):
+    assert json.dumps(box.call("sampler", function, **arguments)) == json.dumps(expected)
+
+    words = {
+        name: value if isinstance(value, str) else json.dumps(value) for name, value in arguments.items()
+    }
+    flags = shlex.join(f"--{name}={word}" for name, word in words.items())
+    assert json.loads(box.run(f"sampler {function} {flags}").stdout) == expected
+
+    [schema] = (tool for tool in box.tool_schemas("anthropic") if tool["name"] == f"sampler__{function}")
+    validate(arguments, schema["input_schema"])
+    assert json.loads(box.call_tool(schema["name"], arguments).text) == expected
+
+
+def test_everyday_hints_work_from_python_in_the_sandbox(box):
+    script = f"""
+        import datetime, json
+        from witbox_guest import tools
+        for function, arguments, _ in {EVERYDAY!r}:
+            print(json.dumps(tools.sampler[function](**arguments)))
+        print(json.dumps(tools.sampler.classify(datetime.date(2025, 1, 31))))
+        help(tools.sampler)
+    """
+    results, _, shown = box.run("python -", stdin=dedent(script)).stdout.partition("Help on")
+    assert [*map(json.loads, results.splitlines())] == [
+        *(case[2] for case in EVERYDAY),
+        ["date", "2025-01-31"],
+    ]
+    assert "postpone(invoice: invoice, at: datetime, days: option<s64> = 1)" in shown
+
+
+def test_the_host_may_pass_pythons_own_classes(box):
+    invoice = {
+        "id": UUID(int=1),
+        "due": date(2025, 1, 31),
+        "amount": Decimal("1.50"),
+        "file": Path("/bills/a.pdf"),
+    }
+    assert (
+        box.call("sampler", "postpone", invoice=invoice, at=datetime(2025, 1, 31, 9, tzinfo=UTC)) == POSTPONED
+    )
+
+
+def test_a_dict_is_an_object_to_a_model_and_pairs_still_work(box):
+    for prices in ({"tea": "1.50"}, [["tea", "1.50"]]):
+        assert box.call("sampler", "double", prices=prices) == [["tea", "3.00"]]
+        assert box.run(f"sampler double --prices '{json.dumps(prices)}'").stdout == '[["tea", "3.00"]]\n'
+        assert box.call_tool("sampler__double", {"prices": prices}).text == '{"tea": "3.00"}'
+    assert box.run("""sampler double --prices '["a", 1]' --prices '["b", 2]'""").stdout.count("[") == 3
+    [schema] = (tool for tool in box.tool_schemas("anthropic") if tool["name"] == "sampler__double")
+    assert schema["input_schema"]["properties"]["prices"]["type"] == "object"
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "message"),
+    [
+        ("postpone", {**POSTPONE, "at": "noon"}, 'at: expected datetime (text such as "2025-'),
+        ("postpone", {**POSTPONE, "invoice": {**INVOICE, "id": 7}}, "invoice.id: expected uuid"),
+        ("classify", {"value": "soon"}, "value: expected f64 | s64 | bool | date |"),
+        ("annotate", {"document": [1]}, "document: expected map<string, any>, but got an array"),
+        ("double", {"prices": {"tea": "cheap"}}, "prices.tea: expected decimal"),
+    ],
+)
+def test_a_wrong_argument_is_named_before_the_tool_runs(box, function, arguments, message):
+    with pytest.raises(ArgumentError, match=re.escape(message)):
+        box.call("sampler", function, arguments)
+
+
+def test_help_spells_the_types_as_callers_write_them(box):
+    shown = box.run("sampler postpone --help; sampler classify --help").stdout
+    assert "--at <datetime>" in shown and "record invoice { id: uuid, due: date, amount: decimal" in shown
+    assert "variant" not in shown
+
+
+@pytest.mark.parametrize(
+    ("function", "condition", "allowed", "denied"),
+    [
+        (
+            "postpone",
+            Param("invoice.amount") < 10,
+            POSTPONE,
+            {**POSTPONE, "invoice": {**INVOICE, "amount": "1e1"}},
+        ),
+        (
+            "postpone",
+            Param("at") <= "2025-01-31T09:00Z",
+            POSTPONE,
+            {**POSTPONE, "at": "2025-01-31T08:30-01:00"},
+        ),
+        ("annotate", Param("document.n") < 5, {"document": {"n": 4}}, {"document": {"n": 5}}),
+        ("classify", Param("value") < 5, {"value": 4}, {"value": 5.5}),
+        ("double", Param("prices.tea") < 5, {"prices": {"tea": 4}}, {"prices": [["tea", 4], ["tea", 5]]}),
+        ("double", Param("prices.*.1") < 5, {"prices": [["tea", 4]]}, {"prices": {"tea": 4, "cup": 5}}),
+    ],
+)
+def test_rules_judge_the_values_that_the_tool_gets(box, function, condition, allowed, denied):
+    with Sandbox(["built:sampler"], rules={f"built:sampler#{function}": Rule(condition)}) as ruled:
+        assert ruled.call("sampler", function, allowed) == box.call("sampler", function, allowed)
+        with pytest.raises(Denied):
+            ruled.call("sampler", function, denied)
+
+
+def test_64_mib_of_bytes_pass_each_way_and_too_many_are_the_memory_limit(box):
+    data = random.Random(1).randbytes(64 << 20)
+    with Sandbox(["built:sampler"]) as roomy:
+        is_same = roomy.call("sampler", "repeat", data=data, times=1) == data
+        assert is_same
+        roomy.write("/tmp/in", data)
+        assert roomy.run("sampler repeat --data@=/tmp/in --times 1 > /tmp/out").stderr == ""
+        is_same = roomy.read("/tmp/out") == data
+        assert is_same
+    with pytest.raises(LimitExceeded, match="memory"):
+        box.call("sampler", "repeat", data=data * 2, times=1)
+
+
 @pytest.mark.parametrize(("encoding", "expected"), [("cp1252", b"\xe9"), ("utf-16-le", b"\xe9\0")])
 def test_bytes_and_encodings(box, encoding, expected):
     assert box.call("built:sampler", "recode", data="é".encode(), encoding=encoding) == expected
@@ -199,16 +356,29 @@ def test_it_runs_under_jco(folder, program, tmp_path):
     (tmp_path / "package.json").write_text('{"type": "module"}')
     subprocess.run([jco, "transpile", build(folder), "--name", "sampler", "-o", tmp_path, "-q"], check=True)
     script = """
-        const { greet } = await import("./sampler.js");
+        const { greet, postpone, annotate, classify, gather } = await import("./sampler.js");
         console.log(greet("Ada", 2n));
         try { greet("") } catch (error) { console.log(error.payload) }
+        const invoice = { id: "0".repeat(32), due: "2025-01-31", amount: "1.50" };
+        const [{ due, amount }, at] = postpone(invoice, "2025-01-31T09:00:00Z");
+        console.log(due, amount, at, classify({ tag: "date", val: due })[0]);
+        console.log(JSON.parse(annotate("{}", "[1]")).kind, ...gather(["a", "b"]));
+        try { postpone({ ...invoice, due: "soon" }, at) } catch (error) { console.log(error.payload) }
+        try { annotate("[]") } catch (error) { console.log(error.payload) }
     """
     (tmp_path / "main.js").write_text(script)
     node = [program("node")]
     if int(subprocess.check_output([*node, "-p", "parseInt(process.versions.node)"])) < 22:
         node.append("--experimental-wasm-extended-const")
     said = subprocess.run([*node, tmp_path / "main.js"], capture_output=True, text=True, timeout=120)
-    assert said.stdout == "Hello, Ada! Hello, Ada!\na name is needed\n", said.stderr
+    assert said.stdout.splitlines() == [
+        "Hello, Ada! Hello, Ada!",
+        "a name is needed",
+        "2025-02-01 1.60 2025-02-01T09:00:00+00:00 date",
+        "list A B",
+        "invoice.due: 'soon' is not a valid date.",
+        "document: '[]' is not a JSON object.",
+    ], said.stderr
 
 
 def test_a_failed_import_shows_the_line_and_cannot_reach_the_host(tmp_path):

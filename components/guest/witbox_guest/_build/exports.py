@@ -67,6 +67,10 @@ def _check_tools_were_seen(seen: list[str]) -> None:
 
 def _tool(tool: dict[str, Any]) -> Function:
     function = getattr(import_module(tool["module"]), tool["function"])
+    if tool["is_async"]:
+        from witbox_guest._build.coroutines import awaited
+
+        function = awaited(function)
     read_arguments = values.members_reader(tool["parameters"])
     write_result = values.writer(tool["result"], f"the result of {tool['function']}")
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from witbox_registry.binary.forms import with_forms
 from witbox_registry.binary.sections import custom_section, with_custom_section
 from witbox_registry.build.dependencies import gather
 from witbox_registry.build.docs import with_docs
@@ -16,6 +17,7 @@ from witbox_registry.build.python.adapters import TIME_MODULES, time_zone_files
 from witbox_registry.build.python.componentize import componentize, guest_library_files
 from witbox_registry.build.python.import_time import early_reads
 from witbox_registry.build.python.modules import Program
+from witbox_registry.build.python.project import metadata_files
 from witbox_registry.build.python.stand_ins import with_own_names
 from witbox_registry.build.python.world import Design
 from witbox_registry.build.settings import Settings
@@ -48,13 +50,14 @@ def make_component(
     gathered = gather(package, settings, progress)
     wheels = resolve(settings.requires, progress, offline=offline)
     required = {name: content for wheel in wheels for name, content in wheel.files().items()}
+    required |= metadata_files(package.folder, str(package.manifest.version))
     own = _own_files([package.folder, *settings.paths])
     files = required | dict(map(_read, own, own.values())) | guest_library_files()
     files = {name: content for name, content in files.items() if _is_for_the_guest(name)}
     program = Program(files, own)
     with _READING_SOURCE, warnings.catch_warnings(action="ignore"):  # Those are for the guest to give.
         if ":" in settings.module:
-            source = entry_points.commands_module(settings.module, package.manifest.commands, wheels, program)
+            source = entry_points.commands_module(settings.module, package, wheels, program)
             files[f"{entry_points.MODULE}.py"] = source
             settings = replace(settings, module=entry_points.MODULE)
         else:
@@ -78,6 +81,7 @@ def make_component(
     files |= {name: content for name, content in staged.items() if _is_for_the_guest(name)}
     component = componentize(files, design.wit(), design.binding_names(), plan, str(package.manifest.name))
     component = with_docs(with_own_names(component, design.stand_ins), design.world, gathered.library)
+    component = with_forms(component, design.forms())
     pins = json.dumps([wheel.requirement for wheel in wheels]).encode()
     return with_custom_section(with_custom_section(component, _REQUIREMENTS, pins), _REWINDABLE, b"")
 

@@ -1,104 +1,77 @@
-"""From type hints to WIT.
-
-Each hint gives a WIT type and a shape. The shape tells `witbox_guest` how to convert such a value.
-"""
+"""From type hints, as the source spells them, to WIT."""
 
 import ast
+import keyword
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any
+from contextlib import suppress
+from dataclasses import replace
 
-from witbox_registry.build.python.classes import ClassSource, Slot, read_class
+from witbox_registry.build.python import shapes
+from witbox_registry.build.python.classes import ClassSource, Slot, described_in, read_class
 from witbox_registry.build.python.modules import Definition, Module, Program
 from witbox_registry.build.python.naming import camel, is_label, kebab
-from witbox_registry.wit.syntax import Builtin, Member, Named, TypeDef, TypeRef
+from witbox_registry.build.python.problems import Problems, Unsupported, about
+from witbox_registry.build.python.shapes import JSON, NOTHING, Hint, Shape
+from witbox_registry.wit.syntax import Member, Named, TypeDef
 
 MAX_DEPTH = 48
 MAX_FLAGS = 32
+NO_TYPE = "has no WIT type."
 SUPPORTED = (
-    "Use str, int, float, bool, bytes, an Enum, a Literal, a dataclass, a NamedTuple or a TypedDict, "
-    "or a list, tuple, dict or optional of those."
+    "A hint may be str, int, float, bool, bytes, Any, a date or time, Decimal, UUID, Path, an Enum, "
+    "a Literal, a dataclass, a NamedTuple, a TypedDict or a pydantic model, "
+    "or a list, tuple, set, dict or union of those."
 )
 
-Shape = dict[str, Any]
-
-_SCALARS: dict[str, TypeRef] = {
-    "bool": Builtin("bool"),
-    "int": Builtin("s64"),
-    "float": Builtin("f64"),
-    "str": Builtin("string"),
-    "bytes": Builtin("list", (Builtin("u8"),)),
+_COLLECTIONS = {
+    **dict.fromkeys(["list", "List", "Sequence", "MutableSequence", "Collection", "Iterable"], "list"),
+    **dict.fromkeys(["set", "Set", "AbstractSet", "MutableSet"], "set"),
+    **dict.fromkeys(["frozenset", "FrozenSet"], "frozenset"),
 }
-_LISTS = ("list", "List", "Sequence", "MutableSequence", "Collection", "Iterable")
 _DICTS = ("dict", "Dict", "Mapping", "MutableMapping")
 _TUPLES = ("tuple", "Tuple")
 _STANDARD_MODULES = ("builtins", "typing", "collections.abc")
-_NAMES_IN_BINDINGS = (
-    "enum",
-    "err",
-    "flag",
-    "none",
-    "ok",
-    "protocol",
-    "some",
-    "true",
-    "false",
-    "union",
-    "wit-world",
-)
-
-
-class Unsupported(Exception):
-    """A hint has no WIT type. The caller says whose hint it is."""
-
-
-@dataclass(frozen=True)
-class Hint:
-    type: TypeRef | None
-    shape: Shape
-    docs: str = ""
-
-    @property
-    def is_optional(self) -> bool:
-        return bool(self.shape["kind"] == "optional")
-
-    def optional(self) -> "Hint":
-        if self.is_optional:
-            return self
-        return Hint(Builtin("option", (self.type,)), {"kind": "optional", "parts": [self.shape]}, self.docs)
-
-
-NOTHING = Hint(None, {"kind": "None"})
+_CLASSES_IN_BINDINGS = ("Enum", "Err", "Flag", "Ok", "Protocol", "Some", "Union", "WitWorld", *keyword.kwlist)
 
 
 class Hints:
+    """Reads the hints of one program, and declares the WIT types that they need."""
+
     def __init__(self, program: Program, taken: Iterable[str]) -> None:
         """`taken` has the names that no type may get."""
         self.types: dict[str, TypeDef] = {}
         self._program = program
-        self._taken = {*taken, *_NAMES_IN_BINDINGS}
+        self._taken = {*map(camel, taken), *_CLASSES_IN_BINDINGS}
         self._known: dict[object, Hint] = {}
+        self._refused: dict[Definition, tuple[str, ...]] = {}
         self._within: list[Definition] = []
         self._depth = 0
 
-    def members(self, slots: Iterable[Slot], noun: str) -> tuple[tuple[Member, ...], list[Shape]]:
+    def members(
+        self, slots: Iterable[Slot], noun: str, *, of_model: bool = False
+    ) -> tuple[tuple[Member, ...], list[Shape]]:
         """Parameters or fields. One with a default becomes an option."""
         members: dict[str, Member] = {}
-        shapes = []
-        for slot in slots:
-            with _about(f"the {noun} {slot.name}"):
-                if slot.hint is None:
-                    raise Unsupported("it has no type hint. Add one.")
-                label = _label(slot.name, members)
-                hint = self._value(slot.hint, slot.module, label)
-            hint = hint.optional() if slot.has_default else hint
-            docs = " ".join(
-                filter(None, [slot.docs or hint.docs, slot.default and f"Default: {slot.default}."])
-            )
-            members[label] = Member(label, hint.type, docs)
-            shapes.append({"name": slot.name, "shape": hint.shape, "has_default": slot.has_default})
-        return tuple(members.values()), shapes
+        plans = []
+        with Problems() as problems:
+            for slot in slots:
+                with problems.under(f"the {noun} {slot.name}"):
+                    label = _label(slot.name, members)
+                    hint = self._slot(slot, label, of_model=of_model)
+                    hint = hint.optional() if slot.has_default else hint
+                    docs = [slot.docs or hint.docs, slot.default and f"Default: {slot.default}."]
+                    members[label] = Member(label, hint.type, " ".join(filter(None, docs)))
+                    plans.append({"name": slot.name, "shape": hint.shape, "has_default": slot.has_default})
+        return tuple(members.values()), plans
+
+    def _slot(self, slot: Slot, label: str, *, of_model: bool) -> Hint:
+        if slot.hint is None:
+            raise Unsupported("it has no type hint. Add one.")
+        if not of_model:
+            return self._value(slot.hint, slot.module, label)
+        with suppress(Unsupported):
+            return self._value(slot.hint, slot.module, label)
+        return JSON  # The model checks it.
 
     def read(self, node: ast.AST, module: Module, label: str) -> Hint:
         """`label` is the name for a type that has none of its own."""
@@ -127,12 +100,16 @@ class Hints:
             case ast.Name() | ast.Attribute():
                 if isinstance(meaning := self._program.meaning(node, module), Definition):
                     return self._defined(meaning)
-                if (name := self._standard_name(node, module)) in _SCALARS:
-                    return Hint(_SCALARS[name], {"kind": name})
-                if name in (*_LISTS, *_DICTS, *_TUPLES):
-                    example = f"{name}[str, int]" if name in _DICTS + _TUPLES else f"{name}[str]"
-                    raise Unsupported(f"{name} doesn't say what it holds. Write it like {example}.")
-        raise Unsupported(f"{ast.unparse(node)} has no WIT type. {SUPPORTED}")
+                if hint := self._plain(meaning or "", self._standard_name(node, module)):
+                    return hint
+        raise Unsupported(f"{ast.unparse(node)} {NO_TYPE}")
+
+    @staticmethod
+    def _plain(dotted: str, name: str) -> Hint | None:
+        if name in (*_COLLECTIONS, *_DICTS, *_TUPLES):
+            example = f"{name}[str, Any]" if name in _DICTS + _TUPLES else f"{name}[str]"
+            raise Unsupported(f"{name} doesn't say what it holds. Write it like {example}.")
+        return JSON if name == "Any" else shapes.SCALARS.get(name) or shapes.TEXT_CLASSES.get(dotted)
 
     def _value(self, node: ast.AST, module: Module, label: str) -> Hint:
         hint = self.read(node, module, label)
@@ -154,47 +131,45 @@ class Hints:
             case "Literal", _:
                 return self._literal(arguments, label)
             case "Annotated" | "Final" | "Required" | "NotRequired" | "ReadOnly", [inner, *notes]:
-                texts = [note.value for note in notes if isinstance(note, ast.Constant)]
                 hint = self.read(inner, module, label)
-                return replace(hint, docs=next((text for text in texts if isinstance(text, str)), hint.docs))
+                return replace(hint, docs=described_in(notes, module, self._program) or hint.docs)
             case "tuple" | "Tuple", [item, ast.Constant(value)] if value is ...:
-                return _list(self._value(item, module, label), as_tuple=True)
+                return shapes.list_of(self._value(item, module, label), "tuple")
             case "tuple" | "Tuple", [_, *_]:
-                return _tuple([self._value(item, module, label) for item in arguments])
-            case _, [item] if name in _LISTS:
-                return _list(self._value(item, module, label), as_tuple=False)
+                return shapes.tuple_of([self._value(item, module, label) for item in arguments])
+            case _, [item] if name in _COLLECTIONS:
+                return shapes.list_of(self._value(item, module, label), _COLLECTIONS[name])
             case _, [_, _] if name in _DICTS:
-                pair = _tuple([self._value(item, module, label) for item in arguments])
-                if pair.shape["parts"][0]["kind"] not in (*_SCALARS, "enum"):
-                    raise Unsupported("a dict's keys must be strings, numbers or an enum's members.")
-                return Hint(Builtin("list", (pair.type,)), {**pair.shape, "kind": "dict"})
+                return shapes.dict_of(*(self._value(item, module, label) for item in arguments))
         return None
 
     def _union(self, nodes: list[ast.expr], module: Module, label: str) -> Hint:
-        nodes = list(_alternatives(nodes))
-        hints = [self.read(node, module, label) for node in nodes]
+        hints = [self.read(node, module, label) for node in _alternatives(nodes)]
         cases = [hint for hint in hints if hint is not NOTHING]
         if not cases:
             return NOTHING
-        if len(cases) > 1 and not all(case.shape["kind"] in ("record", "unit") for case in cases):
-            written = " | ".join(map(ast.unparse, nodes))
-            raise Unsupported(
-                f"{written} has no WIT type. A union is of one type and None, or of dataclasses."
-            )
+        if JSON in cases:
+            cases = [JSON]
         hint = cases[0] if len(cases) == 1 and cases[0].type else self._variant(cases, label)
-        return hint.optional() if len(cases) < len(hints) else hint
+        return hint.optional() if NOTHING in hints else hint
 
     def _variant(self, cases: list[Hint], label: str) -> Hint:
+        """Callers name the case if all are dataclasses. Any other union takes whichever case fits."""
+        if sum(bool(case.shape.get("is_dict")) for case in cases) > 1:
+            raise Unsupported("a union can't tell TypedDicts apart. Use dataclasses.")
+        is_tagged = all(case.kind in ("record", "unit") and _is_dataclass(case.shape) for case in cases)
         members: dict[str, Member] = {}
         for case in cases:
-            if case.shape.get("is_dict"):
-                raise Unsupported("a union can't tell TypedDicts apart. Use dataclasses.")
-            name = _label(case.shape["class"][1], members)
+            stem = case.shape["class"][1] if "class" in case.shape else case.kind
+            is_repeated = not is_tagged and kebab(stem) in members
+            name = _label(f"{stem}{len(members) + 1}" if is_repeated else stem, members)
             members[name] = Member(name, case.type)
-        key = tuple(members.values())
+        details = {"parts": [case.shape for case in cases], "labels": list(members)}
+        key = (*members.values(), repr(details))
         if key not in self._known:
-            hint = self._declare("variant", label, key, {"parts": [case.shape for case in cases]})
-            hint.shape["cases"] = [f"{hint.shape['binding']}_{camel(name)}" for name in members]
+            form = {} if is_tagged else {"form": "union"}
+            hint = self._declare("variant", label, tuple(members.values()), {**details, **form})
+            hint.shape["cases"] = [f"{hint.shape['binding']}_{_case_class(name)}" for name in members]
             self._known[key] = hint
         return self._known[key]
 
@@ -210,18 +185,23 @@ class Hints:
     def _defined(self, definition: Definition) -> Hint:
         if definition in self._within:
             raise Unsupported(f"{definition.name} contains itself, and WIT has no recursive types.")
-        if definition not in self._known:
+        if definition not in self._known and definition not in self._refused:
             self._within.append(definition)
-            source = read_class(definition, self._program)
-            if source is None and isinstance(definition.node, ast.ClassDef | ast.FunctionDef):
-                raise Unsupported(f"{definition.name} has no WIT type. {SUPPORTED}")
-            self._known[definition] = (
-                self._class(definition, source)
-                if source
-                else self.read(definition.node, definition.module, kebab(definition.name))
-            )
+            try:
+                self._known[definition] = self._definition(definition)
+            except Unsupported as error:
+                self._refused[definition] = error.args
             self._within.pop()
+        if definition in self._refused:
+            raise Unsupported(*self._refused[definition])
         return self._known[definition]
+
+    def _definition(self, definition: Definition) -> Hint:
+        if source := read_class(definition, self._program):
+            return self._class(definition, source)
+        if isinstance(definition.node, ast.ClassDef | ast.FunctionDef):
+            raise Unsupported(f"{definition.name} {NO_TYPE}")
+        return self.read(definition.node, definition.module, kebab(definition.name))
 
     def _class(self, definition: Definition, source: ClassSource) -> Hint:
         label, shape = kebab(definition.name), {"class": [definition.module.name, definition.name]}
@@ -235,27 +215,37 @@ class Hints:
             return self._declare(source.kind, label, cases, {**shape, "choices": names})
         if not source.slots:
             return Hint(None, {**shape, "kind": "unit"})
-        with _about(f"in {definition.name}"):
-            members, fields = self.members(source.slots, "field")
-        derived = [slot.name for slot in source.slots if slot.is_derived]
-        details = {"fields": fields, "derived": derived, "is_dict": source.kind == "dict"}
+        is_model = source.kind == "model"
+        try:
+            members, fields = self.members(source.slots, "field", of_model=is_model)
+        except Unsupported as error:
+            raise Unsupported(*about(f"in {definition.name}", error.args)) from None
+        details = {
+            "fields": fields,
+            "labels": [member.name for member in members],
+            "derived": [slot.name for slot in source.slots if slot.is_derived],
+            "excluded": [slot.name for slot in source.slots if slot.is_excluded],
+            "is_dict": source.kind == "dict",
+            "is_model": is_model,
+        }
         return self._declare("record", label, members, {**shape, **details})
 
     def _declare(self, kind: str, label: str, members: tuple[Member, ...], shape: Shape) -> Hint:
         stem = label if is_label(label) else kind
         names = (stem, f"{stem}-type", *(f"{stem}-type{number}" for number in range(2, len(self._taken) + 3)))
-        name = next(name for name in names if name not in self._taken)
-        self._taken.add(name)
+        name = next(name for name in names if camel(name) not in self._taken)
+        self._taken.add(camel(name))
         self.types[name] = TypeDef(kind, name, members)
         return Hint(Named(name), {**shape, "kind": kind, "binding": camel(name)})
 
 
-@contextmanager
-def _about(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except Unsupported as error:
-        raise Unsupported(f"{subject}{',' if subject.startswith('in ') else ':'} {error}") from None
+def _is_dataclass(shape: Shape) -> bool:
+    return not shape.get("is_dict") and not shape.get("is_model")
+
+
+def _case_class(label: str) -> str:
+    """What componentize-py calls a variant's case."""
+    return f"{camel(label)}_" if keyword.iskeyword(camel(label)) else camel(label)
 
 
 def _label(name: str, taken: Iterable[str]) -> str:
@@ -290,12 +280,3 @@ def _quoted_hint(text: str) -> ast.expr:
         return ast.parse(f"({text})", mode="eval").body
     except (SyntaxError, ValueError):
         raise Unsupported(f"{text!r} is not a type hint.") from None
-
-
-def _list(item: Hint, *, as_tuple: bool) -> Hint:
-    return Hint(Builtin("list", (item.type,)), {"kind": "list", "parts": [item.shape], "as_tuple": as_tuple})
-
-
-def _tuple(items: list[Hint]) -> Hint:
-    shape = {"kind": "tuple", "parts": [item.shape for item in items]}
-    return Hint(Builtin("tuple", tuple(item.type for item in items)), shape)

@@ -6,10 +6,12 @@ import ast
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import TypeAlias
 
 from witbox_registry.errors import WitboxError
+from witbox_registry.wheels.target import EXTENSION_SUFFIX
 
 GUEST = "witbox_guest"
 _MAX_REEXPORTS = 50
@@ -63,6 +65,10 @@ class Program:
         self._files = files
         self._own = own
         self._modules: dict[str, Module | None] = {}
+
+    def has(self, name: str) -> bool:
+        """Whether there is a module of this name, in source or compiled."""
+        return bool(self._path(name)) or name.replace(".", "/") + EXTENSION_SUFFIX in self._files
 
     def is_own(self, name: str) -> bool:
         return self._path(name) in self._own
@@ -234,10 +240,10 @@ def _module_candidates(dotted: str) -> Iterator[str]:
 
 def _is_opaque(module: str) -> bool:
     """Whether its names are known by their spelling, so that its source is not to be followed."""
-    return module in (GUEST, "typing_extensions")
+    return module in (GUEST, "typing_extensions") or module.partition(".")[0] == "pydantic"
 
 
 def _public_names(module: str) -> Iterable[str]:
     """What `import *` takes from the modules whose names matter to a tool's signature."""
-    known = module in ("typing", "dataclasses", "enum", "collections.abc")
-    return getattr(sys.modules.get(module), "__all__", ()) if known else ()
+    known = ("collections.abc", "dataclasses", "datetime", "decimal", "enum", "pathlib", "typing")
+    return import_module(module).__all__ if module in known else ()

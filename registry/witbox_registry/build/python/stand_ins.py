@@ -9,7 +9,7 @@ from witbox_registry.binary.sections import COMPONENT_HEADER, SectionId, encode_
 from witbox_registry.wit.syntax import FunctionDef, WorldDef
 
 SUFFIX = "-for-witbox"
-_HOOK = "exports"
+HOOK = "exports"
 """componentize-py exports this name itself."""
 
 
@@ -18,7 +18,7 @@ def choose_stand_ins(world: WorldDef) -> dict[str, str]:
     return {
         name: name + SUFFIX
         for name, item in world.exports.items()
-        if isinstance(item, FunctionDef) and "-" not in name and name not in (_HOOK, *world.imports)
+        if isinstance(item, FunctionDef) and "-" not in name and name not in (HOOK, *world.imports)
     }
 
 

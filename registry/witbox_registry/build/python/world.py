@@ -10,7 +10,7 @@ from witbox_registry.build.python.hints import Hints
 from witbox_registry.build.python.modules import GUEST, Program
 from witbox_registry.build.python.naming import camel, snake
 from witbox_registry.build.python.stand_ins import choose_stand_ins
-from witbox_registry.build.python.tools import find_tools
+from witbox_registry.build.python.tools import Description, describe_tools, find_tools
 from witbox_registry.build.settings import Settings
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.names import RESERVED_NAMESPACES
@@ -45,7 +45,9 @@ class Design:
         self._aliases = {spellings(_EXIT)[1]: _EXIT}
         self._import_what_is_named(mentioned, gathered.plain)
         self._tools = find_tools((module for module in modules if program.is_own(module.name)), program)
-        self._tool_plans = self._export_tools(program)
+        self._described = self._export_tools(program)
+        if settings.bare_library and (waiting := [tool for tool in self._tools if tool.is_async]):
+            raise waiting[0].error('async def needs an event loop. Remove stdlib = "bare" from witbox.toml.')
         is_command = any(program.calls(module, f"{GUEST}.command") for module in modules)
         self._run = self._export_command() if is_command else None
         if not (self._added.exports or self._authors.exports):
@@ -68,6 +70,9 @@ class Design:
     def binding_names(self) -> tuple[dict[str, str], dict[str, str]]:
         return self._import_names, self._export_names
 
+    def forms(self) -> dict[str, dict[str, str]]:
+        return {tool.signature.name: tool.forms for tool in self._described}
+
     def plan(self) -> dict[str, Any]:
         """What `witbox_guest` needs to know in order to join the author's code to the world."""
         bindings: dict[str, list[str]] = {"wit_world": []}
@@ -83,7 +88,7 @@ class Design:
             "preload": self._preload,
             "bindings": bindings,
             "exports": list(describe_exports(implemented, self._export_names, self._library)),
-            "tools": self._tool_plans,
+            "tools": [tool.plan for tool in self._described],
             "stand_ins": {snake(name): snake(other) for name, other in self.stand_ins.items()},
             "tool_names": [tool.node.name for tool in self._tools],
             "command_class": self._run and camel(self._export_names[self._run]),
@@ -139,17 +144,15 @@ class Design:
             + (hint or " Add its package to [dependencies] in witbox.toml.")
         )
 
-    def _export_tools(self, program: Program) -> list[dict[str, Any]]:
+    def _export_tools(self, program: Program) -> list[Description]:
         """A tool that the author's world already exports keeps the signature that it has there."""
         derived = [tool for tool in self._tools if tool.label not in self._authors.exports]
         taken = [name for world in (self._authors, self._added) for name in (*world.types, *world.imports)]
         hints = Hints(program, [*taken, *self._authors.exports, *(tool.label for tool in derived)])
-        plans = []
-        for tool in derived:
-            self._added.exports[tool.label], plan = tool.describe(hints)
-            plans.append(plan)
+        described = describe_tools(derived, hints)
+        self._added.exports |= {tool.signature.name: tool.signature for tool in described}
         self._added.types |= hints.types
-        return plans
+        return described
 
     def _export_command(self) -> str:
         for key in self._authors.exports:

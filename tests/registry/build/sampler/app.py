@@ -8,6 +8,7 @@ import sys
 from typing import Literal
 
 import early
+import everyday  # noqa: F401
 import shapes
 from shapes import Access, Figure, Ticket
 
