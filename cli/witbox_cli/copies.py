@@ -23,12 +23,15 @@ def recall(state: Path) -> dict[str, Any]:
         return {}
     entry = parse_json(read_text(record), str(record))
     entry.check_format(FORMAT)
-    folders = entry.fields("format", "copies")["copies"].table()
-    return {guest: {"path": folder.text(), "copy": True} for guest, folder in folders.items()}
+    return {guest: mount.value for guest, mount in entry.fields("format", "copies")["copies"].table().items()}
 
 
 def remember(state: Path, mounts: dict[str, Any]) -> None:
-    copies = {guest: os.path.realpath(mount["path"]) for guest, mount in mounts.items() if mount.get("copy")}
+    copies = {
+        guest: mount | {"path": os.path.realpath(mount["path"])}
+        for guest, mount in mounts.items()
+        if mount.get("copy")
+    }
     if copies or _record(state).exists():
         write_atomically(_record(state), json.dumps({"format": FORMAT, "copies": copies}).encode())
 

@@ -12,6 +12,7 @@ from witbox import Limits, Prepared, Result, Sandbox
 from witbox_cli import copies
 from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, load_plan
 from witbox_cli.terminal import TerminalProgress, complain, confirm
+from witbox_registry.errors import WitboxError
 
 TIMED_OUT, INTERRUPTED = 124, 130
 
@@ -26,6 +27,14 @@ def add_opening_options(parser: argparse.ArgumentParser) -> None:
         metavar="HOST:GUEST[:rw|:copy]",
         help="show a folder or a file, read-only unless :rw, or :copy for changes that you review",
     )
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="leave these files out of each :copy mount, as in a .gitignore",
+    )
+    parser.add_argument("--gitignore", action="store_true", help="also leave out what git ignores")
     parser.add_argument(
         "--env",
         type=_variable,
@@ -49,15 +58,33 @@ def prepare(args: argparse.Namespace, **options: Any) -> Prepared:
     return Prepared.from_plan(load_plan(args, options["progress"]), **options)
 
 
-def open_sandbox(args: argparse.Namespace, **options: Any) -> Sandbox:
-    return prepare(args, **options).open()
+@contextmanager
+def open_sandbox(args: argparse.Namespace, **options: Any) -> Iterator[Sandbox]:
+    """Open one that is not saved afterwards, and warn if that loses changes."""
+    with prepare(args, **options).open() as box:
+        yield box
+        if dropped := _count_changes(box):
+            complain(f"{dropped} in a copy mount went unsaved. Use `witbox run --state FILE` to review them.")
+
+
+def mounts_of(args: argparse.Namespace) -> dict[str, Any]:
+    """Give the mounts that the flags name, and the copies that were last used with the `--state` file."""
+    mounts = dict(args.mount)
+    if args.exclude or args.gitignore:
+        copied = [mount for mount in mounts.values() if mount["copy"]]
+        if not copied:
+            args.misused(
+                "--exclude and --gitignore leave files out of a copy, so add --mount HOST:GUEST:copy"
+            )
+        for mount in copied:
+            mount.update(exclude=args.exclude, gitignore=args.gitignore)
+    state = vars(args).get("state")
+    return copies.recall(state) | mounts if state else mounts
 
 
 def restoring(args: argparse.Namespace, **options: Any) -> dict[str, Any]:
     """Give the keywords for opening saved state. A sandbox file, if there is one, outranks the saved lock."""
     options = _options(args) | options
-    if state := vars(args).get("state"):
-        options["mounts"] = copies.recall(state) | options["mounts"]
     return {"sandbox": load_plan(args, options["progress"]) if has_sandbox_file(args) else None, **options}
 
 
@@ -72,7 +99,7 @@ def open_with_state(args: argparse.Namespace, path: Path, **options: Any) -> Ite
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:
     return {
-        "mounts": dict(args.mount),
+        "mounts": mounts_of(args),
         "env": dict(args.env),
         "audit": args.audit,
         "audit_outcomes": args.audit_outcomes,
@@ -80,6 +107,14 @@ def _options(args: argparse.Namespace) -> dict[str, Any]:
         "limits": Limits(timeout=args.timeout) if args.timeout else Limits(),
         "progress": TerminalProgress(),
     }
+
+
+def _count_changes(box: Sandbox) -> str:
+    try:
+        count = len(box.changes())
+    except WitboxError:  # The run's own status matters more than this warning.
+        return "Any changes"
+    return f"{count:,} change{'s' * (count > 1)}" if count else ""
 
 
 def exit_status(result: Result, journal: Path | None) -> int:

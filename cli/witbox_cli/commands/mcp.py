@@ -5,7 +5,7 @@ from pathlib import Path
 
 from witbox_cli import copies
 from witbox_cli.arguments import port
-from witbox_cli.opening import add_opening_options, prepare
+from witbox_cli.opening import add_opening_options, mounts_of, prepare
 from witbox_registry.errors import WitboxError
 
 
@@ -39,11 +39,10 @@ def main(args: argparse.Namespace) -> int:
         args.misused("--state holds one sandbox, and over HTTP each client has its own, so leave out --port")
     import witbox.mcp
 
-    mounts = (copies.recall(args.state) if args.state else {}) | dict(args.mount)
-    prepared = prepare(args, approve=None, mounts=mounts)
+    prepared = prepare(args, approve=None)
     if args.port is None:
         if args.state:
-            copies.remember(args.state, mounts)
+            copies.remember(args.state, mounts_of(args))
         witbox.mcp.serve(prepared, expose=args.expose, state=args.state)
         return 0
     token = _token_in(args.token_env) if args.token_env else secrets.token_urlsafe()

@@ -20,7 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.resume:
         return _resume(args)
-    if args.sandbox or args.mount or args.env or args.timeout or args.audit:
+    flags = ("sandbox", "mount", "exclude", "gitignore", "env", "timeout", "audit", "audit_outcomes")
+    if any(vars(args)[flag] for flag in flags):
         raise WitboxError("A replay takes its sandbox from the journal. Those flags go only with --resume.")
     return exit_status(Sandbox.replay(args.journal, on_stdout=to_stdout, on_stderr=to_stderr), args.journal)
 

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-from witbox import Sandbox, Suspend
+from witbox import Suspend
 from witbox_cli.opening import (
     add_opening_options,
     exit_status,
@@ -12,7 +12,6 @@ from witbox_cli.opening import (
     to_stderr,
     to_stdout,
 )
-from witbox_cli.terminal import complain
 from witbox_registry.errors import WitboxError
 
 
@@ -37,17 +36,7 @@ def main(args: argparse.Namespace) -> int:
         result = box.run(
             args.script, stdin=sys.stdin or b"", on_stdout=to_stdout, on_stderr=to_stderr, record=args.record
         )
-        if not args.state and (dropped := _count_changes(box)):
-            complain(f"{dropped} in a copy mount went unsaved. Add --state FILE, then use `witbox changes`.")
     return exit_status(result, args.record)
-
-
-def _count_changes(box: Sandbox) -> str:
-    try:
-        count = len(box.changes())
-    except WitboxError:  # The run's own status matters more than this warning.
-        return "Any changes"
-    return f"{count:,} change{'s' * (count > 1)}" if count else ""
 
 
 def _suspend(call: object) -> NoReturn:

@@ -57,7 +57,7 @@ class Written:
     note: Note = None
 
     def __str__(self) -> str:
-        return f"Wrote {self.size:,} bytes to {self.path}."
+        return f"Wrote {self.size:,} byte{'s' * (self.size != 1)} to {self.path}."
 
 
 @dataclass

@@ -1,3 +1,4 @@
+import io
 import random
 import shutil
 import subprocess
@@ -302,3 +303,15 @@ def test_reviewing_on_the_command_line(project, cli, folder):
     assert cli("apply", "--state", "s.db")[0] == 1
     assert cli("apply", "--state", "s.db", "--skip-conflicts")[:2] == (0, "added /p/later\n")
     assert sorted(listing(folder)) == ["later", "notes.txt", "src"]
+
+
+def test_the_command_line_remembers_what_a_copy_leaves_out(project, cli, folder, monkeypatch):
+    (folder / ".gitignore").write_text("*.pyc\n")
+    mount = ["--mount", f"{folder}:/p:copy"]
+    flags = [*mount, "--exclude", "notes.txt", "--gitignore", "--state", "s.db"]
+    assert cli("run", *flags, "ls /p")[1] == "src\n"
+    cli("run", "--state", "s.db", "cd /p; touch a.pyc notes.txt kept")
+    assert cli("apply", "--state", "s.db")[1] == "added /p/kept\n"
+    assert "add --mount HOST:GUEST:copy" in cli("run", "--exclude", ".env", "true")[2]
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"touch /p/lost")))
+    assert "1 change in a copy mount went unsaved" in cli("shell", *mount)[2]
