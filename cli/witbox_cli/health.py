@@ -5,13 +5,14 @@ import platform
 import resource
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from witbox import Limits, Prepared, Sandbox
+from witbox import CannotWrite, Limits, Prepared, Sandbox
 from witbox_registry.cache import cache_size
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import cache_folder, home_folder
@@ -44,7 +45,7 @@ def examine(sandbox_file: Path | None, *, found: bool, offline: bool, progress: 
         "versions": _versions,
         "extras": _extras,
         "home": lambda: _writable(home_folder(), "WITBOX_HOME"),
-        "cache": lambda: f"{_writable(cache_folder(), 'WITBOX_CACHE')}, {cache_size() / 1e6:,.1f} MB",
+        "cache": partial(_cache, progress),
         "open files": _open_files,
         "standard set": partial(_standard_set, progress),
         "runtime": partial(_runtime, progress),
@@ -85,6 +86,13 @@ def _writable(folder: Path, variable: str) -> str:
             f"Cannot write in {folder}: {error.strerror}. Fix that, or set {variable} to another folder."
         ) from None
     return str(folder)
+
+
+def _cache(progress: Progress) -> str:
+    place = _writable(cache_folder(), "WITBOX_CACHE")
+    with suppress(CannotWrite):  # With no packages, this only checks that the cache can be trusted.
+        Prepared(standard=False, progress=progress).compile()
+    return f"{place}, {cache_size() / 1e6:,.1f} MB"
 
 
 def _open_files() -> str:
