@@ -84,6 +84,7 @@ def _functions(setup: Setup) -> Iterator[str]:
     if _has_python(setup):
         yield (
             "In `python`: `from witbox_guest import tools`, then tools.TOOL.FUNCTION() or tools.FUNCTION(). "
+            "They take arguments by position or name, and help() shows them. "
             "These calls return their result: do not await them."
         )
 
