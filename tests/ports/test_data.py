@@ -13,6 +13,7 @@ from witbox_registry.indexes.settings import index_for, save_index
 from witbox_registry.install.carrying import with_python_packages
 from witbox_registry.install.planning import plan_for
 
+CODING_PYTHON = "[python]" + (COMPONENTS / "ports/coding/sandbox.toml").read_text().partition("[python]")[2]
 PROGRAMS = {
     "import yaml; print(yaml.load('a: [1, no]', yaml.CSafeLoader))": "{'a': [1, False]}",
     "import jinja2; print(jinja2.Template('{{ x | e }}').render(x='<'))": "&lt;",
@@ -63,21 +64,39 @@ def test_the_data_cases_reach_their_bar(conformance, project, cli):
     require_score(conformance, "data", 90, "--sandbox", "sandbox.toml")
 
 
-def test_a_published_sandbox_brings_its_wheels_and_its_python(home, tmp_path, monkeypatch):
-    python = "[python]" + (COMPONENTS / "ports/coding/sandbox.toml").read_text().partition("[python]")[2]
-    folder = write_package(tmp_path, "acme:kit", {"sandbox.toml": python}, 'kind = "sandbox"')
-    make_index(tmp_path / "index")
-    publish(with_python_packages(build(folder).read_bytes()))
-    index, cache = index_for("acme"), tmp_path / "cache"
+def close_the_network(tmp_path, monkeypatch):
+    """Give a cache that has no wheels and no builds, and leave pip nowhere to look."""
+    cache = tmp_path / "cache"
     (cache / "wheels").mkdir(parents=True)
     for compiled in ("code", "wheels/bytecode-314"):  # Only to save time.
         (cache_folder() / compiled).mkdir(exist_ok=True)
         (cache / compiled).symlink_to(cache_folder() / compiled)
     monkeypatch.setenv("WITBOX_CACHE", str(cache))
     take_wheels_from(tmp_path / "nowhere", monkeypatch)
+    return cache
+
+
+def test_a_published_sandbox_brings_its_wheels_and_its_python(home, tmp_path, monkeypatch):
+    folder = write_package(tmp_path, "acme:kit", {"sandbox.toml": CODING_PYTHON}, 'kind = "sandbox"')
+    make_index(tmp_path / "index")
+    publish(with_python_packages(build(folder).read_bytes()))
+    index, cache = index_for("acme"), close_the_network(tmp_path, monkeypatch)
     with other_home(tmp_path / "other"):
         save_index(index)
         with Sandbox(["acme:kit"]) as box:
             assert box.run("python -c 'import yaml; print(yaml.__with_libyaml__)'").stdout == "True\n"
     assert not (cache / "native").exists()
+    assert not (cache / "wheels" / "python").exists()
+
+
+def test_a_vendored_folder_brings_them_too(project, cli, tmp_path, monkeypatch):
+    (project / "sandbox.toml").write_text(CODING_PYTHON)
+    assert cli("install")[0] == cli("vendor", "vendor")[0] == 0
+    cache = close_the_network(tmp_path, monkeypatch)
+    with other_home(tmp_path / "other"):
+        status, _, err = cli("install", "--locked", "--offline", "--from", "vendor")
+        assert status == 0, err
+        with Sandbox.from_file() as box:
+            assert box.run("python -c 'import yaml; print(yaml.__with_libyaml__)'").stdout == "True\n"
+    assert [path.name for path in (cache / "native").iterdir()] == ["wheels"]
     assert not (cache / "wheels" / "python").exists()
