@@ -82,7 +82,7 @@ class Link:
 
     async def finish(self, trailers: Headers) -> None:
         """Closing without this tells the guest that the body was cut short."""
-        await self._send(h11.EndOfMessage(headers=trailers))
+        await self._send(h11.EndOfMessage(headers=[(name.encode(), value) for name, value in trailers]))
 
     def close(self) -> None:
         self._listener.close()

@@ -92,8 +92,8 @@ def _wasi_version_problem(name: str) -> str:
 
 def _import_problem(name: str) -> str:
     if versions := WASI_DRAFTS.get(types.unversioned(name)):
-        offered = f"{_NOT_PROVIDED}: it has version {' or '.join(filter(None, versions))}"
-        return "" if name.partition("@")[2] in versions else offered
+        problem = f"{_NOT_PROVIDED}: it has version {' or '.join(filter(None, versions))}"
+        return "" if name.partition("@")[2] in versions else problem
     if name.startswith("wasi:"):
         known = types.short_name(name) in WASI_INTERFACES.get(name.partition("/")[0], ())
         return "" if known else _NOT_PROVIDED

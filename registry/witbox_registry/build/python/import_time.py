@@ -20,7 +20,9 @@ _MAX_WARNINGS = 10
 def early_reads(program: Program, main: str) -> list[str]:
     """A warning for each place in the author's own modules, and in the functions that those call."""
     pending: list[tuple[Module, ast.AST]] = [
-        (module, module.tree) for module in program.reach(main)[0] if program.is_own(module.name)
+        (module, module.tree)
+        for module in program.reach(main, only_own=True)[0]
+        if program.is_own(module.name)
     ]
     warnings = {}
     for module, scope in pending:

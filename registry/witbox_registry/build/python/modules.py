@@ -79,13 +79,15 @@ class Program:
             self._modules[name] = self._parse(name, path) if path else None
         return self._modules[name]
 
-    def reach(self, root: str) -> tuple[list[Module], set[str]]:
+    def reach(self, root: str, *, only_own: bool = False) -> tuple[list[Module], set[str]]:
         """The modules that importing `root` can load, and every dotted name that they take from imports."""
         modules: dict[str, Module] = {}
         mentioned: set[str] = set()
         pending = [root]
         for dotted in pending:
             for name in _module_candidates(dotted):
+                if only_own and name != root and not self.is_own(name):
+                    continue
                 if name not in modules and (module := self.module(name)):
                     modules[name] = module
                     found = set(_mentions(module)) - mentioned
