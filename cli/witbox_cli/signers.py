@@ -3,8 +3,8 @@
 import argparse
 import sys
 
-from witbox_registry.signing.keys import signing_key
-from witbox_registry.signing.principals import Identity, Signer, Workflow
+from witbox_registry.signing.keys import public_key, signing_key
+from witbox_registry.signing.principals import Identity, Principal, Signer, Workflow
 
 
 def add_signing_options(parser: argparse.ArgumentParser, key_flag: str = "--key") -> None:
@@ -50,3 +50,9 @@ def named_identity(args: argparse.Namespace) -> Identity | Workflow | None:
         args.misused("--workflow is a path in the repository, such as .github/workflows/release.yml")
     repository = args.repository.strip().rstrip("/").removesuffix(".git")
     return Workflow(repository, args.workflow.strip().removeprefix("./"), args.issuer, args.ref or "*")
+
+
+def named_signers(args: argparse.Namespace) -> list[Principal]:
+    """Each `--key`, and the keyless signer if one is named."""
+    identity = named_identity(args)
+    return [*map(public_key, args.key), *([identity] if identity else [])]

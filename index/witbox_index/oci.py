@@ -1,6 +1,6 @@
 """Publishing to an OCI registry. It checks nothing, so the publisher applies an index's rules to itself."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 from witbox_index.admission import Application, check_compatible, check_notice, check_unpublished
 from witbox_index.roots import now_in_iso
@@ -9,6 +9,7 @@ from witbox_registry.backends.oci import cosign, layout
 from witbox_registry.backends.oci.client import OciClient
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings
+from witbox_registry.names import Name
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, next_owners, verify_chain
 from witbox_registry.signing.principals import Principal, Signer
@@ -70,6 +71,7 @@ class OciDestination:
                 "Give the package a new version."
             )
         repository.push_image(image, str(manifest.version))
+        self._leave_copies(registry, manifest.name)
 
     def _add_notice(self, registry: layout.Layout, client: OciClient, application: Application) -> None:
         _require_member(client.owners(application.namespace), application)
@@ -82,6 +84,13 @@ class OciDestination:
         layout.attach(
             registry.package(notice.name), artifact.image, layout.NOTICE, application.bundle.data, NOTICE
         )
+        self._leave_copies(registry, notice.name)
+
+    def _leave_copies(self, registry: layout.Layout, name: Name) -> None:
+        """The change is made by now, and the copies only spare readers' quotas, so this may fail."""
+        with suppress(WitboxError), OciClient(self._index) as client:
+            client.artifacts(name)
+            registry.push_copies(name, client.repository(name))
 
 
 def _require_member(owners: Owners | None, application: Application) -> Principal:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from witbox_registry.home import cache_folder
 
-_PARTS = ("code", "native", "ports", "wheels")
+_PARTS = ("code", "native", "oci", "ports", "wheels")
 """Nothing else is touched, since WITBOX_CACHE may name a folder that has other things in it."""
 
 

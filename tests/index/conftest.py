@@ -10,6 +10,8 @@ def _no_public_sigstore(tmp_path, monkeypatch):
     """A test that reaches keyless code by mistake fails, and calls no public service."""
     monkeypatch.setenv("WITBOX_SIGSTORE_CONFIG", str(tmp_path / "sigstore.json"))
     monkeypatch.delenv("WITBOX_INDEX_KEYS", raising=False)
+    monkeypatch.delenv("WKG_CONFIG_FILE", raising=False)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
 
 
 @pytest.fixture

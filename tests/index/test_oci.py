@@ -257,6 +257,32 @@ def test_a_revoked_key_gives_no_more_notices(add):
         revoke_member("acme", ci.principal.id, signing_key())
 
 
+def test_listing_versions_does_not_download_each_manifest(add, push, tmp_path, monkeypatch):
+    def manifests_downloaded(home):
+        downloads = []
+        request = Transfer.request
+
+        def counted(self, method, url, *more):
+            downloads.extend([url] if method == "GET" and "/manifests/" in url else [])
+            return request(self, method, url, *more)
+
+        index = index_for("acme")
+        with monkeypatch.context() as patch:
+            patch.setattr(Transfer, "request", counted)
+            patch.setenv("WITBOX_CACHE", str(tmp_path / home))
+            listed = releases(index=index)
+        return len(downloads), [release.yanked for release in listed]
+
+    for patch in range(4):
+        publish(make_component(version=f"1.0.{patch}"))
+    give_notice(*parse_release("acme:hello@1.0.3"), "yank", "", signing_key())
+    assert manifests_downloaded("new") == (2, [True, False, False, False])  # The owners, and the copies.
+
+    push("1.0.3", bare_component())  # No copy hides a tag that has moved.
+    assert manifests_downloaded("new") == (3, [False] * 4)
+    assert manifests_downloaded("new") == (1, [False] * 4)
+
+
 def test_a_keyless_release_installs(add, cli, tmp_path, monkeypatch):
     Path("hello.wasm").write_bytes(make_component())
     with sigstore_double() as double:

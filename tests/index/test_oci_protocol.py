@@ -6,6 +6,7 @@ import json
 import pytest
 
 from support.static_server import static_server
+from witbox_registry.backends.oci.docker_login import docker_login
 from witbox_registry.backends.oci.layout import Layout
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings
@@ -115,6 +116,17 @@ def test_a_docker_login_is_used_for_its_own_host(server, tmp_path, monkeypatch, 
     assert tags_after_logging_in_to(server.url.removeprefix("http://")) == ["a"]
     with pytest.raises(WitboxError, match="does not let you pull"):
         tags_after_logging_in_to("127.0.0.2:1")
+
+
+def test_the_hubs_login_is_found_under_its_old_address(tmp_path, monkeypatch):
+    auths = {"https://index.hub.example/v1/": "ada:hub", "index.other.example": "ada:other"}
+    config = {server: {"auth": base64.b64encode(login.encode()).decode()} for server, login in auths.items()}
+    (tmp_path / "config.json").write_text(json.dumps({"auths": config}))
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    for host in ("registry-1.hub.example", "index.hub.example", "hub.example"):
+        assert docker_login(host) == "ada:hub"
+    for host in ("cdn.hub.example", "hub.example:8443", "registry-1.other.example"):
+        assert docker_login(host) is None
 
 
 def test_a_registry_that_refuses_the_referrers_api_is_asked_for_the_tag(server):

@@ -128,7 +128,6 @@ class Sigstore:
 
     def log(self, request):
         """Each entry gets a tree to itself, so its proof of inclusion is empty."""
-        self.entries += 1
         proposed = request["spec"]["proposedContent"]
         envelope = json.loads(proposed["envelope"])
         spec = {
@@ -138,7 +137,28 @@ class Sigstore:
                 {"signature": envelope["signatures"][0]["sig"], "verifier": proposed["verifiers"][0]}
             ],
         }
-        body = _canonical({"apiVersion": "0.0.1", "kind": "dsse", "spec": spec})
+        return self._logged("dsse", spec)
+
+    def cosign_annotations(self, payload, token):
+        """What cosign 2 writes on a signature's layer when it signs with no key."""
+        key = ec.generate_private_key(ec.SECP256R1())
+        request = x509.CertificateSigningRequestBuilder(x509.Name([])).sign(key, hashes.SHA256())
+        answer = self.certify({"certificateSigningRequest": _text(request.public_bytes(Encoding.PEM))}, token)
+        certificate, chain = answer["signedCertificateEmbeddedSct"]["chain"]["certificates"]
+        signature = _text(key.sign(payload, ec.ECDSA(hashes.SHA256())))
+        signed = {"content": signature, "publicKey": {"content": _text(certificate.encode())}}
+        (entry,) = self._logged("hashedrekord", {"data": {"hash": _hash(payload)}, "signature": signed}).values()
+        receipt = {"SignedEntryTimestamp": entry.pop("verification")["signedEntryTimestamp"], "Payload": entry}
+        return {
+            "dev.cosignproject.cosign/signature": signature,
+            "dev.sigstore.cosign/bundle": json.dumps(receipt),
+            "dev.sigstore.cosign/certificate": certificate,
+            "dev.sigstore.cosign/chain": chain,
+        }
+
+    def _logged(self, kind, spec):
+        self.entries += 1
+        body = _canonical({"apiVersion": "0.0.1", "kind": kind, "spec": spec})
         entry = {
             "body": _text(body),
             "integratedTime": int(time.time()),

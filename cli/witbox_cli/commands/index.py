@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from witbox_cli.actions import add_actions
 from witbox_cli.arguments import port
+from witbox_cli.signers import add_identity_options, named_signers
 from witbox_cli.terminal import complain, confirm, say, say_json, say_table
 from witbox_index.cleaning import clean
 from witbox_index.repository import DEFAULT_LIFETIME, Repository
@@ -13,7 +14,6 @@ from witbox_registry.indexes.settings import IndexSettings, all_indexes, parse_l
 from witbox_registry.indexes.trust_anchors import TrustAnchors
 from witbox_registry.names import Digest, parse_release
 from witbox_registry.opening import add_index
-from witbox_registry.signing.keys import public_key
 
 _MAX_DAYS = 36500
 
@@ -54,6 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     oci.add_argument(
         "--pin", action="append", default=[], metavar="NAME@VERSION=sha256:HEX", help="take exactly this"
     )
+    add_identity_options(add)
     actions("list", _list, "list the indexes in use").add_argument("--json", action="store_true")
     actions("remove", _remove, "stop using an index").add_argument("name", metavar="NAME")
 
@@ -169,15 +170,15 @@ def _add(args: argparse.Namespace) -> None:
 
 
 def _anchors(args: argparse.Namespace) -> TrustAnchors:
-    if args.key and not args.namespace:
-        args.misused("--key needs the --namespace that it signs for")
+    keys = tuple(named_signers(args))
+    if keys and not args.namespace:
+        args.misused("a signer such as --key needs the --namespace that it signs for")
     pins = {}
     for text in args.pin:
         release, equals, digest = text.rpartition("=")
         if not equals:
             args.misused("write --pin NAME@VERSION=sha256:HEX")
         pins[parse_release(release)] = Digest.parse(digest)
-    keys = tuple(map(public_key, args.key))
     return TrustAnchors(dict.fromkeys(args.namespace, keys) if keys else {}, pins)
 
 

@@ -1,7 +1,7 @@
 import argparse
 
 from witbox_cli.actions import add_actions
-from witbox_cli.signers import add_identity_options, add_signing_options, chosen_signer, named_identity
+from witbox_cli.signers import add_identity_options, add_signing_options, chosen_signer, named_identity, named_signers
 from witbox_cli.terminal import complain, say, say_json, say_table
 from witbox_index.publisher import add_member, existing_owners, revoke_member
 from witbox_index.repository import Repository
@@ -72,8 +72,7 @@ def _list(args: argparse.Namespace) -> None:
 
 
 def _reset(args: argparse.Namespace) -> None:
-    identity = named_identity(args)
-    chosen: list[Principal] = [*map(public_key, args.key), *([identity] if identity else [])]
+    chosen = named_signers(args)
     if not chosen:
         args.misused("name the new owners, with --key, --identity or --repository")
     owners = Repository(parse_location(args.index_dir)).reset_owners(args.namespace, chosen, args.reason)

@@ -143,8 +143,9 @@ def gather(package: PackageFile, settings: Settings, progress: Progress) -> Gath
 
     library = Library([*local, *_bundled("witbox"), *dependencies.sources()])
     _add_wasi(library, is_python=settings.method == "python")
+    # Other languages' tools may bring WASI's WIT themselves.
+    _add_from_wkg(library, progress, with_wasi=settings.method != "wasm")
     for reference in own.references() if own else ():
-        # Other languages' tools may bring WASI's WIT themselves.
         if reference.package.namespace != "wasi" or settings.method != "wasm":
             library.package_of(reference)
     return Gathered(library, own, vendored, dependencies.plain)
@@ -193,6 +194,23 @@ def _other_versions(library: Library, interfaces: list[Name]) -> Iterator[tuple[
     for missing in sorted({reference.package for reference in library.missing()}):
         if missing.version and (name := Name(missing.namespace, missing.name)) in interfaces:
             yield name, missing.version
+
+
+def _add_from_wkg(library: Library, progress: Progress, *, with_wasi: bool) -> None:
+    """Fetch the exact versions of WIT that is still missing, if wkg's configuration says from where."""
+    for package in sorted({reference.package for reference in library.missing()}):
+        if package in library.packages or not package.version or (package.namespace == "wasi" and not with_wasi):
+            continue
+        from witbox_registry.backends.oci import wkg, wkg_config
+
+        name = Name(package.namespace, package.name)
+        if name.namespace != "witbox" and (registry := wkg_config.registry_for(name)):
+            fetched = Dependencies()
+            with progress.step(f"Fetching the WIT of {package}"):
+                reference = wkg.locate(name, registry).newest(Range.parse(f"={package.version}"))
+                fetched.add_component(reference.pull(), str(reference))
+            for source in fetched.sources():
+                library.add(source)
 
 
 def _bundled(namespace: str) -> list[Source]:

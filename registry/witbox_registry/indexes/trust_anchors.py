@@ -1,4 +1,4 @@
-"""The keys and digests that a user trusts in an OCI registry, where no index signs what is in it."""
+"""The signers and digests that a user trusts in an OCI registry, where no index signs what is in it."""
 
 from __future__ import annotations
 
@@ -6,18 +6,18 @@ from collections.abc import Collection, Mapping
 from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
-from witbox_registry.document import Fields
+from witbox_registry.document import Entry, Fields
 from witbox_registry.frozen import frozen
 from witbox_registry.names import Digest, Name, Version, parse_namespace, parse_release
 
 if TYPE_CHECKING:
-    from witbox_registry.signing.principals import PublicKey
+    from witbox_registry.signing.principals import Principal
 
 
 @frozen
 class TrustAnchors:
-    keys: Mapping[str, tuple[PublicKey, ...]] = field(default_factory=dict)
-    """A namespace that is listed here installs only what one of its keys has signed, or what is pinned."""
+    keys: Mapping[str, tuple[Principal, ...]] = field(default_factory=dict)
+    """A namespace that is listed here installs only what one of its signers signed, or what is pinned."""
     pins: Mapping[tuple[Name, Version], Digest] = field(default_factory=dict)
     """The digest of a release's OCI manifest, or of its component."""
 
@@ -32,13 +32,13 @@ class TrustAnchors:
             if not entry.value:
                 raise entry.error("this is empty. Fill it in, or remove it.")
         return cls(
-            {namespace: listed.each(_parse_key) for namespace, listed in keys.items()},
+            {namespace: tuple(map(_read_signer, listed.elements())) for namespace, listed in keys.items()},
             {release: digest.parsed(Digest.parse) for release, digest in pins.items()},
         )
 
     def to_json(self) -> dict[str, dict[str, Any]]:
         tables: dict[str, dict[str, Any]] = {
-            "keys": {namespace: [key.line for key in keys] for namespace, keys in sorted(self.keys.items())},
+            "keys": {namespace: list(map(_written, keys)) for namespace, keys in sorted(self.keys.items())},
             "pins": {f"{name}@{version}": str(pin) for (name, version), pin in sorted(self.pins.items())},
         }
         return {key: table for key, table in tables.items() if table}
@@ -61,7 +61,16 @@ class TrustAnchors:
 NO_ANCHORS = TrustAnchors()
 
 
-def _parse_key(line: str) -> PublicKey:
+def _read_signer(entry: Entry) -> Principal:
+    """A key is a line of base64, and a keyless signer is a table."""
+    from witbox_registry.signing.principals import PublicKey, read_principal
+
+    if not isinstance(entry.value, str):
+        return read_principal(entry)
+    return entry.parsed(lambda line: PublicKey.parse(f"-----BEGIN PUBLIC KEY-----\n{line}\n-----END PUBLIC KEY-----"))
+
+
+def _written(signer: Principal) -> object:
     from witbox_registry.signing.principals import PublicKey
 
-    return PublicKey.parse(f"-----BEGIN PUBLIC KEY-----\n{line}\n-----END PUBLIC KEY-----")
+    return signer.line if isinstance(signer, PublicKey) else signer.to_json()

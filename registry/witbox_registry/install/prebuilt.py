@@ -1,6 +1,6 @@
 """Components that a sandbox takes as they are, with no index and no signature to vouch for them.
 
-Each is listed as `local:NAME`, by its path. The lock pins the digest of the given bytes as the package's
+Each is listed as `local:NAME`, by its path or its address in a registry. The lock pins the digest of the given bytes as the package's
 source digest, and the owner consents to that digest. The store keeps a copy that has a manifest.
 """
 
@@ -19,13 +19,14 @@ from witbox_registry.sandbox.lock import Lock, Locked
 from witbox_registry.store import Package, Store
 
 NAMESPACE = "local"
+OCI = "oci://"
 _NO_VERSION = Version(0, 0, 0)
 
 
 def is_prebuilt(path: str, base: Path = Path()) -> bool:
-    """Whether a path that starts from `base` means a component's file, and not a package's folder."""
+    """Whether a path that starts from `base` means a finished component, and not a package's folder."""
     place = base / path
-    return place.is_file() or (place.suffix == ".wasm" and not place.is_dir())
+    return path.startswith(OCI) or place.is_file() or (place.suffix == ".wasm" and not place.is_dir())
 
 
 def local_name(text: str) -> Name:
@@ -47,7 +48,7 @@ def name_for(file: Path, alias: str | None, description: Description) -> Name:
     return name
 
 
-def package_of(data: bytes, name: Name, label: str) -> Package:
+def package_of(data: bytes, name: Name, label: str, version: Version | None = None) -> Package:
     """Check a component, and store it under this name. The rest of any manifest that it has is kept."""
     from witbox_registry.binary.support import check_supported
     from witbox_registry.binary.validation import validate_code
@@ -56,20 +57,24 @@ def package_of(data: bytes, name: Name, label: str) -> Package:
 
     check_supported(read_world(data, label), label)
     validate_code(data, label)
-    manifest = read_manifest(data) or bare_manifest(data, name, _NO_VERSION)
+    manifest = read_manifest(data) or bare_manifest(data, name, version or _NO_VERSION)
     if manifest.kind == "sandbox":
         raise WitboxError(f"{label} holds a sandbox. Publish it, and then install it by name.")
     return Store().add(replace(manifest, name=name, source_digest=Digest.of(data)).embed(data))
 
 
-def load_prebuilt(description: Description, lock: Lock) -> dict[Name, tuple[Package, str]]:
+def load_prebuilt(description: Description, lock: Lock, *, offline: bool = False) -> dict[Name, tuple[Package, str]]:
     """The components that a sandbox lists by path, each with that path."""
     pinned = {(locked.name, locked.path): locked for locked in lock.packages.values()}
-    return {
-        name: (_load(name, description.folder / path, pinned.get((name, path))), path)
-        for name, path in description.packages.items()
-        if isinstance(path, str) and is_prebuilt(path, description.folder)
-    }
+    loaded = {}
+    for name, path in description.packages.items():
+        if isinstance(path, str) and is_prebuilt(path, description.folder):
+            stored = _stored(pinned.get((name, path)))
+            if path.startswith(OCI):
+                loaded[name] = stored or _pull(name, path, offline), path
+            else:
+                loaded[name] = _load(name, description.folder / path, stored), path
+    return loaded
 
 
 def arrivals(before: Lock, after: Lock, base: Path) -> Iterator[str]:
@@ -78,12 +83,30 @@ def arrivals(before: Lock, after: Lock, base: Path) -> Iterator[str]:
     for locked in after.packages.values():
         if locked.path and is_prebuilt(locked.path, base) and agreed.get(locked.name) != locked.source_digest:
             verb = "is now" if locked.name in agreed else "is"
-            yield f"{locked.name} {verb} {locked.path}, unsigned, with the digest {locked.source_digest}."
+            unsigned = "" if locked.path.startswith(OCI) else " unsigned,"
+            yield f"{locked.name} {verb} {locked.path},{unsigned} with the digest {locked.source_digest}."
 
 
-def _load(name: Name, file: Path, locked: Locked | None) -> Package:
+def _stored(locked: Locked | None) -> Package | None:
     store = Store()
-    stored = store.get(locked.digest) if locked and locked.digest and store.holds(locked.digest) else None
+    return store.get(locked.digest) if locked and locked.digest and store.holds(locked.digest) else None
+
+
+def _pull(name: Name, address: str, offline: bool) -> Package:
+    from witbox_registry.backends.oci.references import Reference
+
+    reference = Reference.parse(address)
+    if reference.digest is None:
+        raise WitboxError(
+            f"{name} is listed as {reference}, with no digest. "
+            f"Pin it with `witbox install {reference} --as {name.short}`."
+        )
+    if offline:
+        raise WitboxError(f"{name} is not in this machine's store. Leave out --offline to fetch it.")
+    return package_of(reference.pull(), name, address, reference.version)
+
+
+def _load(name: Name, file: Path, stored: Package | None) -> Package:
     if not file.exists():
         if stored:
             return stored

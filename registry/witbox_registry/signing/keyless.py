@@ -5,7 +5,9 @@ sigstore-python raises many kinds of exception, from many libraries. Here each o
 
 from __future__ import annotations
 
+import base64
 import glob
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +20,7 @@ from typing import TYPE_CHECKING
 
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from witbox_registry.document import read_text
+from witbox_registry.document import parse_json, read_text
 from witbox_registry.errors import Tampered, Unavailable, WitboxError
 from witbox_registry.signing.certificates import certified_signatory
 from witbox_registry.signing.principals import Identity, Principal
@@ -84,6 +86,40 @@ def verify_keyless(bundle: bytes, label: str, identity: Identity) -> tuple[str, 
         )
 
 
+def verify_detached(message: bytes, signature: bytes, certificate: bytes, receipt: str, identity: Identity) -> None:
+    """Check a signature in the form of cosign 2. `certificate` is in DER, and `receipt` is the log's JSON.
+
+    A receipt is the log's signed promise to include the entry, without the proof that sigstore-python asks
+    for. cosign takes the promise as enough, and so does this. Every other check is the library's own.
+    """
+    from sigstore import models
+    from sigstore.verify import Verifier, policy
+
+    trust = _trust()
+    with _refusing("The signature is not valid", Tampered):
+        promise = parse_json(receipt, "The log's receipt").value
+        logged = promise["Payload"]
+        no_proof = {"logIndex": "0", "treeSize": "0", "rootHash": "", "hashes": [], "checkpoint": {"envelope": ""}}
+        entry = {
+            "logIndex": str(logged["logIndex"]),
+            "logId": {"keyId": _base64(bytes.fromhex(logged["logID"]))},
+            "kindVersion": {"kind": "hashedrekord", "version": "0.0.1"},
+            "integratedTime": str(logged["integratedTime"]),
+            "inclusionPromise": {"signedEntryTimestamp": promise["SignedEntryTimestamp"]},
+            "inclusionProof": no_proof,
+            "canonicalizedBody": logged["body"],
+        }
+        table = {
+            "mediaType": models.Bundle.BundleType.BUNDLE_0_3.value,
+            "verificationMaterial": {"certificate": {"rawBytes": _base64(certificate)}, "tlogEntries": [entry]},
+            "messageSignature": {"signature": _base64(signature)},
+        }
+        bundle = models.Bundle.from_json(json.dumps(table))
+        bundle.log_entry._verify = bundle.log_entry._verify_set  # type: ignore[method-assign]
+        expected = policy.Identity(identity=identity.identity, issuer=identity.issuer)
+        Verifier(trusted_root=trust.trusted_root).verify_artifact(message, bundle, expected)
+
+
 def trust_configuration() -> str:
     """The JSON of the Sigstore trust configuration in use, to store for `trusting`."""
     return _trust()._inner.to_json()  # There is no public way to write one.
@@ -97,6 +133,10 @@ def trusting(configuration: str) -> Iterator[None]:
         yield
     finally:
         _stored_trust.reset(token)
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
 
 
 def _identity_token(trust: ClientTrustConfig, interactive: bool) -> IdentityToken:

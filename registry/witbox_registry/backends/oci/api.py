@@ -97,7 +97,7 @@ class OciRepository:
         return [tag for page in pages if page.value is not None for tag in page.each(str)]
 
     def image(self, reference: str | Digest) -> Image | None:
-        reply = self._ask("GET", f"manifests/{reference}", 200, 404, headers={"Accept": ", ".join(_ACCEPTED)})
+        reply = self._ask_for_manifest("GET", reference)
         if reply.status == 404:
             return None
         if isinstance(reference, Digest) and Digest.of(reply.body) != reference:
@@ -147,6 +147,9 @@ class OciRepository:
         described = {key: image.fields[key].value for key in ("artifactType", "annotations")}
         listed = [*(entry.value for entry in self.referrers(subject)), image.descriptor.to_json() | described]
         self.push_image(Image.of({"manifests": listed}, IMAGE_INDEX), fallback_tag(subject))
+
+    def _ask_for_manifest(self, method: str, reference: str | Digest) -> Reply:
+        return self._ask(method, f"manifests/{reference}", 200, 404, headers={"Accept": ", ".join(_ACCEPTED)})
 
     def _pages(self, path: str, absent: tuple[int, ...] = (404,)) -> Iterator[Fields]:
         for _ in range(MAX_PAGES):

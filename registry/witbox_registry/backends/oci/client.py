@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from witbox_registry.backends.oci import cosign, layout
 from witbox_registry.backends.oci.api import Descriptor, Image
+from witbox_registry.backends.oci.copies import CopiedRepository
 from witbox_registry.backends.parallel import download_title, in_parallel
 from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
 from witbox_registry.binary.sections import check_component
@@ -51,6 +52,7 @@ class OciClient(IndexClient):
         self._layout = layout.Layout(settings)
         self._artifacts: dict[Name, list[Artifact]] = {}
         self._owners: dict[str, Owners | None] = {}
+        self._repositories: dict[Name, CopiedRepository] = {}
         self._downloads: dict[Digest, bytes] = {}
 
     @property
@@ -66,6 +68,9 @@ class OciClient(IndexClient):
 
     def releases(self, name: Name) -> list[Release]:
         return list(self.artifacts(name))
+
+    def repository(self, name: Name) -> CopiedRepository:
+        return self._repositories.setdefault(name, self._layout.copied_package(name))
 
     def artifacts(self, name: Name) -> list[Artifact]:
         if name not in self._artifacts:
@@ -181,13 +186,13 @@ class OciClient(IndexClient):
         return replace(artifact, signer=self._anchor_name(artifact.name, artifact.version) or artifact.signer)
 
     def _image(self, name: Name, version: Version) -> Image | None:
-        repository, pin = self._layout.package(name), self.settings.anchors.pins.get((name, version))
+        repository, pin = self.repository(name), self.settings.anchors.pins.get((name, version))
         tagged = repository.image(str(version))
         layer = tagged and layout.component_layer(tagged)
         if pin is None or (tagged and layer and pin in (tagged.digest, layer.digest)):
             return tagged
         # Asked for a manifest by the digest of a blob, docker-registry fails with a 500.
-        image = None if repository.has_blob(pin) else repository.image(pin)
+        image = None if pin not in repository.copies() and repository.has_blob(pin) else repository.image(pin)
         if image is None or layout.component_layer(image) is None:
             raise Tampered(
                 f"{name}@{version} is pinned to {pin}, and {self.settings} has no such component. "
@@ -203,7 +208,7 @@ class OciClient(IndexClient):
     def _with_notices(self, artifact: Artifact, owners: Owners) -> Artifact:
         bundles = []
         for data in layout.attached(
-            self._layout.package(artifact.name), artifact.image.digest, layout.NOTICE
+            self.repository(artifact.name), artifact.image.digest, layout.NOTICE
         ):
             try:
                 bundle = Bundle.parse(data, f"A notice about {artifact.manifest.key}")
@@ -236,16 +241,14 @@ class OciClient(IndexClient):
         if (name, release.version) in self.settings.anchors.pins:
             return artifact
         if keys := self.settings.anchors.keys.get(name.namespace):
-            if signer := cosign.find_signer(self._layout.package(name), artifact.image.digest, keys):
-                return replace(artifact, signer=str(signer))
-            raise Tampered(
-                f"{key} in {self.settings} is not signed by {artifact.signer}. It was not installed. "
-                "Choose another version, or ask its publisher."
-            )
+            label = f"{key} in {self.settings}"
+            signer = cosign.require_signer(self._layout.package(name), artifact.image.digest, keys, label)
+            return replace(artifact, signer=str(signer))
         if artifact.bundle is None:
             raise WitboxError(
                 f"{key} in {self.settings} was not published with witbox, so nothing says who made it. "
                 f"If you trust it, run `{add}` with `--key FILE`, its publisher's cosign key, "
+                "with `--issuer` and its keyless signer, "
                 f"or with `--pin {key}={artifact.image.digest}`."
             )
         if (owners := self.owners(name.namespace)) is None:

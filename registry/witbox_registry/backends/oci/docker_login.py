@@ -19,11 +19,14 @@ def docker_login(host: str) -> str | None:
     if not os.path.exists(file):
         return None
     config = parse_json(read_text(file), str(file)).open_fields()
-    helper = config.get("credHelpers", {}).open_fields().get(host, config.get("credsStore", "").value).text()
-    if helper:
-        return _ask_helper(f"docker-credential-{helper}", host)
-    for server, entry in config.get("auths", {}).table().items():
-        if host in (server, urlsplit(server).netloc) and "auth" in entry.open_fields():
+    helpers, auths = config.get("credHelpers", {}).table(), config.get("auths", {}).table()
+    # Docker keeps its own hub's login under an old address, whose host is a sibling of the registry's.
+    hub = f"https://index.{host.removeprefix('registry-1.')}/v1/"
+    server = hub if hub in {*helpers, *auths} and host not in {*helpers, *auths} else host
+    if helper := helpers.get(server, config.get("credsStore", "")).text():
+        return _ask_helper(f"docker-credential-{helper}", server)
+    for written, entry in auths.items():
+        if server in (written, urlsplit(written).netloc) and "auth" in entry.open_fields():
             return _decoded(entry.open_fields())
     return None
 

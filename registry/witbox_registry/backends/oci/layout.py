@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from witbox_registry.backends.oci import copies
 from witbox_registry.backends.oci.api import Descriptor, Image, OciRepository
 from witbox_registry.backends.oci.session import MAX_REPLY, Session
 from witbox_registry.document import parse_json
@@ -27,6 +28,7 @@ MANIFEST = "witbox.manifest"
 SIGNER = "witbox.signer"
 """The id of the member that the release was signed as. A certificate alone may fit several workflows."""
 
+_OLDER_WASM_LAYERS = ("application/vnd.wasm.content.layer.v1+wasm", "application/vnd.module.wasm.content.layer.v1+wasm")
 _OWNERS = "application/vnd.witbox.owners.v1+json"
 _MARKER = "application/vnd.witbox.package.v1"
 _EMPTY = "application/vnd.oci.empty.v1+json"
@@ -41,6 +43,17 @@ class Layout:
 
     def package(self, name: Name) -> OciRepository:
         return OciRepository(self.session, self._settings, f"{name.namespace}/{name.short}")
+
+    def copied_package(self, name: Name) -> copies.CopiedRepository:
+        """For reading many of a package's manifests."""
+        return copies.CopiedRepository(self.session, self._settings, f"{name.namespace}/{name.short}")
+
+    def push_copies(self, name: Name, read: copies.CopiedRepository) -> None:
+        """Leave a copy of each manifest that a reader of the package has just needed."""
+        repository, present = self.package(name), read.copies()
+        layers = [present.get(digest) or repository.push_blob(copies.COPY, image.data) for digest, image in sorted(read.seen.items(), key=lambda seen: seen[0].hex)]
+        table = {"artifactType": copies.COPY, "config": repository.push_blob(_EMPTY, b"{}").to_json()}
+        repository.push_image(Image.of({**table, "layers": [layer.to_json() for layer in layers]}), copies.TAG)
 
     def owner_lists(self, namespace: str) -> list[bytes]:
         repository = self._namespace(namespace)
@@ -111,7 +124,7 @@ def push_component(
 
 def component_layer(image: Image) -> Descriptor | None:
     """None if it is something else than a component, such as a container's image."""
-    layers = image.layers(WASM_LAYER)
+    layers = [layer for kind in (WASM_LAYER, *_OLDER_WASM_LAYERS) for layer in image.layers(kind)]
     return layers[0] if len(layers) == 1 else None
 
 

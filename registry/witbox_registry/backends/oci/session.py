@@ -7,6 +7,7 @@ from functools import cached_property
 from urllib.parse import urlencode, urljoin, urlsplit
 
 from witbox_registry.backends.oci.docker_login import docker_login
+from witbox_registry.backends.oci.wkg_config import wkg_login
 from witbox_registry.backends.transfer import Reply, Transfer
 from witbox_registry.backends.web import token_advice
 from witbox_registry.document import parse_json
@@ -82,17 +83,18 @@ class Session:
         return f"Bearer {token}" if token and ":" not in token else None
 
     def _logins(self) -> Iterator[str | None]:
-        """The index's token. Without one, try with no login, and only then with the user's Docker login."""
+        """The index's token. Without one, try with no login, and only then with wkg's or Docker's."""
         if token := self._settings.token:
             yield token if ":" in token else f"{_NO_USER}:{token}"
             return
         yield None
-        if self._docker_login:
-            yield self._docker_login
+        if self._stored_login:
+            yield self._stored_login
 
     @cached_property
-    def _docker_login(self) -> str | None:
-        return docker_login(urlsplit(self._origin).netloc)
+    def _stored_login(self) -> str | None:
+        host = urlsplit(self._origin).netloc
+        return wkg_login(host) or docker_login(host)
 
     def _answer_challenge(self, reply: Reply, repository: str, login: str | None) -> str | None:
         scheme, _, rest = reply.headers.get("WWW-Authenticate", "").partition(" ")
