@@ -34,13 +34,6 @@ def push(registry, project):
 
 
 @pytest.fixture
-def sigstore(tmp_path):
-    with sigstore_double() as double:
-        (tmp_path / "sigstore.json").write_text(json.dumps(double.trust_config()))
-        yield double
-
-
-@pytest.fixture
 def wkg(registry, tmp_path, monkeypatch):
     """Writes wkg's configuration. The host `SITE` in it has a registry.json that leads to the registry."""
     metadata = {"oci": {"registry": registry.host, "namespacePrefix": f"{registry.prefix}/"}}

@@ -17,13 +17,7 @@ from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import index_for
 from witbox_registry.signing.keyless import KeylessSigner
 
-
-@pytest.fixture
-def sigstore(corp, tmp_path, monkeypatch, impatient):
-    with sigstore_double() as double:
-        (tmp_path / "sigstore.json").write_text(json.dumps(double.trust_config()))
-        monkeypatch.setenv("SIGSTORE_ID_TOKEN", identity_token())
-        yield double
+pytestmark = pytest.mark.usefixtures("corp")
 
 
 @pytest.fixture

@@ -8,12 +8,14 @@ from playwright.sync_api import sync_playwright
 from support.components import make_component, publish
 from support.index_server import index_server
 from support.indexes import fetch, make_index, other_home
+from support.sigstore_double import REPOSITORY, workflow_token
 from witbox_index.publisher import give_notice
 from witbox_index.server import pages
 from witbox_index.tokens import Tokens
 from witbox_registry.build import build
 from witbox_registry.names import parse_release
-from witbox_registry.signing.keys import signing_key
+from witbox_registry.signing.keys import PrivateKey, signing_key
+from witbox_registry.signing.keyless import KeylessSigner
 
 HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 README = f"""# Title
@@ -198,6 +200,7 @@ def shop(browser, tmp_path_factory):
         give_notice(*parse_release("acme:gone@1.0.0"), "revoke", "It leaks", signing_key())
         tables = {"packages": {"demo:files": "^1"}, "grants": {"std:curl": {"http": ["*"]}}}
         publish(make_component("acme:box", kind="sandbox", sandbox=tables, dependencies=tables["packages"]))
+        publish(make_component("acme:crate", kind="sandbox", sandbox={"sandbox": {"extends": "acme:box@^1"}}))
         with index_server(repository) as url, browser.new_context(base_url=url) as context:
             yield context.new_page()
 
@@ -211,6 +214,9 @@ def test_needs_are_all_that_an_install_would_ask_for(shop):
     assert "Whatever far:away needs" in shop.inner_text("#needs")
     shop.goto("/packages/acme:box")
     assert '[grants."std:curl"]\nhttp = ["*"]' in shop.inner_text("#sandbox")
+    shop.goto("/packages/acme:crate")
+    needs = shop.inner_text("#needs")
+    assert "v1.example.com" in needs and "acme:box grants std:curl" in needs
 
 
 def test_links_keep_to_their_major(shop):
@@ -235,6 +241,8 @@ def test_the_lines_work_across_namespaces(shop, project, cli, impatient):
     (project / "sandbox.toml").write_text("[sandbox]\nstandard = false\n")
     assert cli(*shlex.split(setup)[1:])[0] == 0
     assert cli(*shlex.split(install)[1:], "--yes")[0] == 0
+    shop.goto("/packages/demo:files")
+    assert cli(*shlex.split(shop.inner_text("#install details code"))[1:])[0] == 0
 
 
 def test_what_is_revoked_is_marked_and_can_be_found(shop):
@@ -252,3 +260,41 @@ def test_on_a_phone_needs_and_signer_come_before_the_readme(shop):
     shop.goto("/packages/acme:top")
     tops = [shop.locator(part).bounding_box()["y"] for part in ("#needs", "#signer", "#readme")]
     assert tops == sorted(tops)
+
+
+def test_a_reviewer_follows_keyless_releases_in_a_bucket(browser, bucket, sigstore, project, cli, tmp_path, monkeypatch):
+    repository = make_index(f"{bucket.location}/index", namespaces=("acme", "demo"))
+    for version in ("1.0.0", "2.0.0"):
+        monkeypatch.setenv("SIGSTORE_ID_TOKEN", workflow_token(f"refs/tags/v{version}"))
+        publish(make_component("demo:files", version, needs={"http": [f"v{version[0]}.example.com"]}), key=KeylessSigner())
+    described = {
+        "repository": REPOSITORY,
+        "settings": {"URL": {"default": "https://tickets.example.com", "description": HOSTILE}},
+        "libraries": [{"name": "idna", "version": "3.7", "digest": f"sha256:{'0' * 64}", "license": "BSD-3-Clause"}],
+    }
+    publish(make_component("acme:top", dependencies={"demo:files": "^1"}, **described), key=KeylessSigner())
+    give_notice(*parse_release("demo:files@2.0.0"), "yank", "It is slow", KeylessSigner())
+    repository.reset_owners("demo", [PrivateKey.generate().principal], "The team moved")
+
+    with index_server(repository) as url, browser.new_context(base_url=url) as context:
+        page = context.new_page()
+        page.goto("/?q=top")
+        page.get_by_role("link", name="acme:top").click()
+        assert f".ci/release.yml of {REPOSITORY} at refs/tags/*" in page.inner_text("#signer .verified")
+        assert page.locator(".reset").count() == 0
+        assert "v1.example.com" in page.inner_text("#needs")
+        assert page.get_attribute("#repository a", "href") == REPOSITORY
+        assert page.inner_text("#libraries li").split() == ["idna", "3.7", "BSD-3-Clause"]
+        assert page.inner_text("#settings pre") == f'URL = "https://tickets.example.com": {HOSTILE}'
+
+        install, setup = page.locator("#install code").all_inner_texts()
+        (project / "sandbox.toml").write_text("[sandbox]\nstandard = false\n")
+        with other_home(tmp_path / "laptop"):
+            assert cli(*shlex.split(setup)[1:])[0] == 0
+            assert "demo:files@1.0.0" in cli(*shlex.split(install)[1:], "--yes")[1]
+
+        page.locator("#dependencies a").click()
+        assert page.inner_text(".title .version") == "1.0.0"
+        assert "The team moved" in page.inner_text("#signer .reset")
+        page.locator("#versions").get_by_role("link", name="2.0.0").click()
+        assert "It is slow" in page.locator(".notice").first.inner_text()

@@ -2,11 +2,15 @@
 
 from collections import deque
 from dataclasses import dataclass
+from pathlib import Path
 
+from witbox_registry.document import Entry
 from witbox_registry.indexes.client import IndexClient
 from witbox_registry.names import Name
+from witbox_registry.needs import Needs
 from witbox_registry.ranges import Range
 from witbox_registry.releases import Release, best_release
+from witbox_registry.sandbox.description import Description
 
 MAX_DEPENDENCIES = 500
 
@@ -20,9 +24,11 @@ class Dependency:
 
 
 def direct_dependencies(index: IndexClient, release: Release) -> list[Dependency]:
+    """A sandbox's include the sandbox that it extends."""
+    extends = _sandbox(release).extends
     return [
         Dependency(name, allowed, best_release(one for one in index.releases(name) if one.version in allowed))
-        for name, allowed in release.manifest.dependencies.items()
+        for name, allowed in (*([extends] if extends else []), *release.manifest.dependencies.items())
     ]
 
 
@@ -36,3 +42,12 @@ def all_dependencies(index: IndexClient, release: Release) -> list[Dependency]:
             if key != release and found.setdefault(key, dependency) is dependency and dependency.release:
                 pending.append(dependency.release)
     return list(found.values())
+
+
+def grants(release: Release) -> dict[Name, Needs]:
+    """What a sandbox asks for on its packages' behalf."""
+    return {name: needs for name, table in _sandbox(release).grants.items() if (needs := Needs.read(table))}
+
+
+def _sandbox(release: Release) -> Description:
+    return Description.read(Entry(release.manifest.sandbox, release.manifest.key), Path())

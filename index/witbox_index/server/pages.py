@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from witbox_index.server.dependencies import MAX_DEPENDENCIES, all_dependencies, direct_dependencies
+from witbox_index.server.dependencies import MAX_DEPENDENCIES, all_dependencies, direct_dependencies, grants
 from witbox_index.server.markup import render_markdown
 from witbox_index.server.sections import sections_of
 from witbox_index.server.view import CurrentView, View
@@ -21,6 +21,7 @@ from witbox_registry.indexes import catalog
 from witbox_registry.indexes.browse import choose_release, parse_wanted
 from witbox_registry.names import Digest, Name, quoted
 from witbox_registry.releases import Release, best_release
+from witbox_registry.settings import describe_settings
 from witbox_registry.wit import render
 from witbox_registry.wit.types import unversioned
 
@@ -86,9 +87,10 @@ class Pages:
             direct, everything = direct_dependencies(view, release), all_dependencies(view, release)
             imports = {name: _home_of(view, name) for name in details.world.imports if _is_shared(name)}
             implementers = _implementers(view, f"{release.name}@{release.version}")
+            owners, yank_reason = view.owners(release.name.namespace), view.yank_reason(release)
         current = best_release(releases)
         by_name_alone = release == current and not release.version.prerelease
-        names = [release.name, *(each.name for each in everything if each.release)]
+        involved = [release, *(each.release for each in everything if each.release)]
         values = {
             "release": release,
             "manifest": release.manifest,
@@ -100,8 +102,12 @@ class Pages:
             "dependencies": direct,
             "everything": everything,
             "incomplete": len(everything) > MAX_DEPENDENCIES,
+            "grants": [(each, *granted) for each in involved for granted in grants(each).items()],
             "implementers": implementers,
-            "setup": self._setup(request, list(dict.fromkeys(name.namespace for name in names))),
+            "resets": [reset.describe(owners.namespace) for reset in owners.resets] if owners else [],
+            "yank_reason": yank_reason,
+            "settings": describe_settings(release.manifest.settings),
+            "setup": self._setup(request, list(dict.fromkeys(each.name.namespace for each in involved))),
             "requirement": release.name if by_name_alone else f"{release.name}@={release.version}",
         }
         return self._page(request, "package.html", values)
@@ -138,12 +144,8 @@ class Pages:
         url = self._url or str(request.base_url).rstrip("/")
         options = ["--root", str(self._root), *(word for one in namespaces for word in ("--namespace", one))]
         token = ["--token-env", "WITBOX_TOKEN"] if self._private or to_publish else []
-        return shlex.join(["witbox", "index", "add", _index_name(namespaces[0]), url, *options, *token])
-
-
-def _index_name(namespace: str) -> str:
-    """A name for the index that differs for each namespace, and so never clashes with another server's."""
-    return "NAME" if namespace.isupper() else f"{namespace[:58]}-index"
+        # Every page gives the same name, so that a second line adds to the first. No other server's has it.
+        return shlex.join(["witbox", "index", "add", f"index-{self._root.hex[:8]}", url, *options, *token])
 
 
 def _release_named(view: View, wanted: str) -> Release:
