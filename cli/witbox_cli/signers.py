@@ -3,7 +3,6 @@
 import argparse
 import sys
 
-from witbox_registry.signing.keys import public_key, signing_key
 from witbox_registry.signing.principals import Identity, Principal, Signer, Workflow
 
 
@@ -21,6 +20,8 @@ def chosen_signer(args: argparse.Namespace) -> Signer:
         from witbox_registry.signing.keyless import KeylessSigner
 
         return KeylessSigner(interactive=sys.stdin.isatty())
+    from witbox_registry.signing.keys import signing_key
+
     return signing_key(args.signing_key)
 
 
@@ -55,4 +56,9 @@ def named_identity(args: argparse.Namespace) -> Identity | Workflow | None:
 def named_signers(args: argparse.Namespace) -> list[Principal]:
     """Each `--key`, and the keyless signer if one is named."""
     identity = named_identity(args)
-    return [*map(public_key, args.key), *([identity] if identity else [])]
+    signers: list[Principal] = [identity] if identity else []
+    if args.key:
+        from witbox_registry.signing.keys import public_key  # It loads cryptography.
+
+        signers += map(public_key, args.key)
+    return signers

@@ -1,6 +1,6 @@
 """Publishing to an OCI registry. It checks nothing, so the publisher applies an index's rules to itself."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 
 from witbox_index.admission import Application, check_compatible, check_notice, check_unpublished
 from witbox_index.roots import now_in_iso
@@ -9,7 +9,6 @@ from witbox_registry.backends.oci import cosign, layout
 from witbox_registry.backends.oci.client import OciClient
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import IndexSettings
-from witbox_registry.names import Name
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, next_owners, verify_chain
 from witbox_registry.signing.principals import Principal, Signer
@@ -64,6 +63,7 @@ class OciDestination:
             now_in_iso(),
         )
         cosign.sign_image(repository, image, self._signer)
+        registry.push_copies(manifest.name, client.repository(manifest.name), image)
         # The tag comes last, so a publisher that dies leaves no release. Registries write it on no condition.
         if repository.image(str(manifest.version)):
             raise WitboxError(
@@ -71,7 +71,6 @@ class OciDestination:
                 "Give the package a new version."
             )
         repository.push_image(image, str(manifest.version))
-        self._leave_copies(registry, manifest.name)
 
     def _add_notice(self, registry: layout.Layout, client: OciClient, application: Application) -> None:
         _require_member(client.owners(application.namespace), application)
@@ -84,13 +83,7 @@ class OciDestination:
         layout.attach(
             registry.package(notice.name), artifact.image, layout.NOTICE, application.bundle.data, NOTICE
         )
-        self._leave_copies(registry, notice.name)
-
-    def _leave_copies(self, registry: layout.Layout, name: Name) -> None:
-        """The change is made by now, and the copies only spare readers' quotas, so this may fail."""
-        with suppress(WitboxError), OciClient(self._index) as client:
-            client.artifacts(name)
-            registry.push_copies(name, client.repository(name))
+        registry.push_copies(notice.name, client.repository(notice.name), artifact.image)
 
 
 def _require_member(owners: Owners | None, application: Application) -> Principal:

@@ -170,8 +170,7 @@ def _add(args: argparse.Namespace) -> None:
 
 
 def _anchors(args: argparse.Namespace) -> TrustAnchors:
-    keys = tuple(named_signers(args))
-    if keys and not args.namespace:
+    if (args.key or args.issuer) and not args.namespace:
         args.misused("a signer such as --key needs the --namespace that it signs for")
     pins = {}
     for text in args.pin:
@@ -179,6 +178,7 @@ def _anchors(args: argparse.Namespace) -> TrustAnchors:
         if not equals:
             args.misused("write --pin NAME@VERSION=sha256:HEX")
         pins[parse_release(release)] = Digest.parse(digest)
+    keys = tuple(named_signers(args))
     return TrustAnchors(dict.fromkeys(args.namespace, keys) if keys else {}, pins)
 
 

@@ -2,9 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
-from pathlib import Path
 
-from witbox_registry.document import Entry
 from witbox_registry.indexes.client import IndexClient
 from witbox_registry.names import Name
 from witbox_registry.needs import Needs
@@ -50,4 +48,4 @@ def grants(release: Release) -> dict[Name, Needs]:
 
 
 def _sandbox(release: Release) -> Description:
-    return Description.read(Entry(release.manifest.sandbox, release.manifest.key), Path())
+    return Description.of_package(release.manifest) if release.manifest.kind == "sandbox" else Description()

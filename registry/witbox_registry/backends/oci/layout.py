@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -48,12 +49,19 @@ class Layout:
         """For reading many of a package's manifests."""
         return copies.CopiedRepository(self.session, self._settings, f"{name.namespace}/{name.short}")
 
-    def push_copies(self, name: Name, read: copies.CopiedRepository) -> None:
-        """Leave a copy of each manifest that a reader of the package has just needed."""
-        repository, present = self.package(name), read.copies()
-        layers = [present.get(digest) or repository.push_blob(copies.COPY, image.data) for digest, image in sorted(read.seen.items(), key=lambda seen: seen[0].hex)]
-        table = {"artifactType": copies.COPY, "config": repository.push_blob(_EMPTY, b"{}").to_json()}
-        repository.push_image(Image.of({**table, "layers": [layer.to_json() for layer in layers]}), copies.TAG)
+    def push_copies(self, name: Name, listed: copies.CopiedRepository, changed: Image) -> None:
+        """Leave a copy of each manifest that listing the package took, and of those of a changed release."""
+        repository, present = self.package(name), listed.copies()
+        with suppress(WitboxError):  # They only spare readers' quotas, and some registries never move a tag.
+            attached(listed, changed.digest, NOTICE)
+            images = {**listed.seen, changed.digest: changed}
+            layers = [present.get(each) or repository.push_blob(copies.COPY, images[each].data) for each in images]
+            table = {
+                "artifactType": copies.COPY,
+                "config": repository.push_blob(_EMPTY, b"{}").to_json(),
+                "layers": [layer.to_json() for layer in layers],
+            }
+            repository.push_image(Image.of(table), copies.TAG)
 
     def owner_lists(self, namespace: str) -> list[bytes]:
         repository = self._namespace(namespace)
