@@ -13,7 +13,7 @@ QUICK = [page for page in PAGES if any(pages.examples(page)) and not pages.build
 @pytest.mark.parametrize("page", QUICK, ids=lambda p: p.name)
 def test_examples_work_as_written(page, project, program, monkeypatch, request):
     monkeypatch.setenv("WITBOX_CHECKOUT", str(ROOT))
-    for needed in ("jco", "cosign", "oras"):
+    for needed in ("jco", "cosign", "oras", "docker-registry"):
         if any(re.search(rf"\b{needed}\b", body) for *_, body in pages.examples(page)):
             program(needed)
     if any("unshare" in body for *_, body in pages.examples(page)):

@@ -27,7 +27,9 @@ def push(registry, project):
 
     def with_oras(place, data, kind="application/wasm"):
         Path("pushed").write_bytes(data)
-        return json.loads(registry.oras("push", f"{registry.address}/{place}", f"pushed:{kind}", "--format=json"))["digest"]
+        return json.loads(
+            registry.oras("push", f"{registry.address}/{place}", f"pushed:{kind}", "--format=json")
+        )["digest"]
 
     Path("sandbox.toml").write_text("[sandbox]\nstandard = false\n")
     return with_oras
@@ -102,7 +104,9 @@ def test_each_bad_address_names_its_cause(registry, push, cli):
 
 
 def sign_as_cosign_2(registry, sigstore, digest, token, spoil=lambda annotations: annotations):
-    claim = {"critical": {"image": {"docker-manifest-digest": digest}, "type": "cosign container image signature"}}
+    claim = {
+        "critical": {"image": {"docker-manifest-digest": digest}, "type": "cosign container image signature"}
+    }
     Path("payload").write_text(json.dumps(claim))
     annotations = spoil(sigstore.cosign_annotations(Path("payload").read_bytes(), token))
     Path("annotations.json").write_text(json.dumps({"payload": annotations}))
@@ -112,7 +116,9 @@ def sign_as_cosign_2(registry, sigstore, digest, token, spoil=lambda annotations
 
 
 @pytest.mark.parametrize("cosign_version", [2, 3])
-def test_a_keyless_signature_is_held_to_the_named_signer(registry, push, sigstore, cli, tmp_path, monkeypatch, cosign_version):
+def test_a_keyless_signature_is_held_to_the_named_signer(
+    registry, push, sigstore, cli, tmp_path, monkeypatch, cosign_version
+):
     digest, token = push("acme/hello:1.0.0", bare_component(answer=7)), workflow_token("refs/heads/main")
     address = f"{registry.location}/acme/hello:1.0.0"
     assert "is not signed by" in cli("install", address, "--yes", *RELEASER)[2]
@@ -192,14 +198,24 @@ def test_missing_wit_resolves_through_wkg(push, wkg):
     def interface_package(folder, name, wit):
         Path(folder, "wit").mkdir(parents=True)
         Path(folder, "wit/x.wit").write_text(wit)
-        Path(folder, "witbox.toml").write_text(f'[package]\nname = "{name}"\nversion = "0.1.0"\nkind = "interface"\n')
+        Path(folder, "witbox.toml").write_text(
+            f'[package]\nname = "{name}"\nversion = "0.1.0"\nkind = "interface"\n'
+        )
         return Path(folder)
 
-    queue = "package acme:queue@0.1.0;\ninterface types { record job { id: u32 } }"
+    queue = """package acme:queue@0.1.0;
+        interface types { use wasi:io/poll@0.2.0.{pollable};
+            record job { id: u32, done: pollable } resource line; }
+        interface admin { use types.{line}; drain: func(line: borrow<line>); }"""
     encoded = build(interface_package("queue", "acme:queue", queue)).read_bytes()
     # As wkg publishes WIT: a component of types, with no source inside.
-    push("wasi/queue:0.1.0", encoded.replace(b"acme:queue", b"wasi:queue").replace(b"witbox:wit", b"unread:wit"))
-    uses = "package acme:work@0.1.0;\ninterface run { use wasi:queue/types@0.1.0.{job}; start: func(job: job); }"
+    push(
+        "wasi/queue:0.1.0",
+        encoded.replace(b"acme:queue", b"wasi:queue").replace(b"witbox:wit", b"unread:wit"),
+    )
+    uses = (
+        "package acme:work@0.1.0;\ninterface run { use wasi:queue/types@0.1.0.{job}; start: func(job: job); }"
+    )
     folder = interface_package("work", "acme:work", uses)
     with pytest.raises(WitboxError, match="wasi:queue"):
         build(folder)

@@ -263,8 +263,10 @@ def test_listing_versions_does_not_download_each_manifest(add, push, tmp_path, m
         request = Transfer.request
 
         def counted(self, method, url, *more):
-            downloads.extend([url] if method == "GET" and "/manifests/" in url else [])
-            return request(self, method, url, *more)
+            reply = request(self, method, url, *more)
+            if (method, reply.status) == ("GET", 200) and "/manifests/" in url:
+                downloads.append(url)
+            return reply
 
         index = index_for("acme")
         with monkeypatch.context() as patch:

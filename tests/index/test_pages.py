@@ -14,8 +14,8 @@ from witbox_index.server import pages
 from witbox_index.tokens import Tokens
 from witbox_registry.build import build
 from witbox_registry.names import parse_release
-from witbox_registry.signing.keys import PrivateKey, signing_key
 from witbox_registry.signing.keyless import KeylessSigner
+from witbox_registry.signing.keys import PrivateKey, signing_key
 
 HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 README = f"""# Title
@@ -239,6 +239,9 @@ def test_the_lines_work_across_namespaces(shop, project, cli, impatient):
     shop.goto("/packages/acme:top")
     install, setup = shop.locator("#install code").all_inner_texts()
     (project / "sandbox.toml").write_text("[sandbox]\nstandard = false\n")
+    assert cli(*shlex.split(setup.replace(" --namespace demo", ""))[1:])[0] == 0
+    refusal = cli(*shlex.split(install)[1:], "--yes")[2]
+    assert "--namespace demo" in refusal and "another range" not in refusal
     assert cli(*shlex.split(setup)[1:])[0] == 0
     assert cli(*shlex.split(install)[1:], "--yes")[0] == 0
     shop.goto("/packages/demo:files")
@@ -262,15 +265,22 @@ def test_on_a_phone_needs_and_signer_come_before_the_readme(shop):
     assert tops == sorted(tops)
 
 
-def test_a_reviewer_follows_keyless_releases_in_a_bucket(browser, bucket, sigstore, project, cli, tmp_path, monkeypatch):
+def test_a_reviewer_follows_keyless_releases_in_a_bucket(
+    browser, bucket, sigstore, project, cli, tmp_path, monkeypatch
+):
     repository = make_index(f"{bucket.location}/index", namespaces=("acme", "demo"))
     for version in ("1.0.0", "2.0.0"):
         monkeypatch.setenv("SIGSTORE_ID_TOKEN", workflow_token(f"refs/tags/v{version}"))
-        publish(make_component("demo:files", version, needs={"http": [f"v{version[0]}.example.com"]}), key=KeylessSigner())
+        publish(
+            make_component("demo:files", version, needs={"http": [f"v{version[0]}.example.com"]}),
+            key=KeylessSigner(),
+        )
     described = {
         "repository": REPOSITORY,
         "settings": {"URL": {"default": "https://tickets.example.com", "description": HOSTILE}},
-        "libraries": [{"name": "idna", "version": "3.7", "digest": f"sha256:{'0' * 64}", "license": "BSD-3-Clause"}],
+        "libraries": [
+            {"name": "idna", "version": "3.7", "digest": f"sha256:{'0' * 64}", "license": "BSD-3-Clause"}
+        ],
     }
     publish(make_component("acme:top", dependencies={"demo:files": "^1"}, **described), key=KeylessSigner())
     give_notice(*parse_release("demo:files@2.0.0"), "yank", "It is slow", KeylessSigner())

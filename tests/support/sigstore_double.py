@@ -147,8 +147,13 @@ class Sigstore:
         certificate, chain = answer["signedCertificateEmbeddedSct"]["chain"]["certificates"]
         signature = _text(key.sign(payload, ec.ECDSA(hashes.SHA256())))
         signed = {"content": signature, "publicKey": {"content": _text(certificate.encode())}}
-        (entry,) = self._logged("hashedrekord", {"data": {"hash": _hash(payload)}, "signature": signed}).values()
-        receipt = {"SignedEntryTimestamp": entry.pop("verification")["signedEntryTimestamp"], "Payload": entry}
+        (entry,) = self._logged(
+            "hashedrekord", {"data": {"hash": _hash(payload)}, "signature": signed}
+        ).values()
+        receipt = {
+            "SignedEntryTimestamp": entry.pop("verification")["signedEntryTimestamp"],
+            "Payload": entry,
+        }
         return {
             "dev.cosignproject.cosign/signature": signature,
             "dev.sigstore.cosign/bundle": json.dumps(receipt),

@@ -1,7 +1,13 @@
 import argparse
 
 from witbox_cli.actions import add_actions
-from witbox_cli.signers import add_identity_options, add_signing_options, chosen_signer, named_identity, named_signers
+from witbox_cli.signers import (
+    add_identity_options,
+    add_signing_options,
+    chosen_signer,
+    named_identity,
+    named_signers,
+)
 from witbox_cli.terminal import complain, say, say_json, say_table
 from witbox_index.publisher import add_member, existing_owners, revoke_member
 from witbox_index.repository import Repository

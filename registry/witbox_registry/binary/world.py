@@ -15,8 +15,11 @@ from witbox_registry.wit import types
 _CHARACTERS_PER_NODE = 64
 
 
-def read_world(data: bytes, label: str = "the component") -> types.World:
-    """The interfaces of a binary WIT package come back as its exports."""
+def read_world(data: bytes, label: str = "the component", *, with_uses: bool = False) -> types.World:
+    """The interfaces of a binary WIT package come back as its exports.
+
+    With `with_uses`, the interfaces that those use come back as its imports.
+    """
     check_component(data, label)
     try:
         evaluation = Evaluation()
@@ -36,6 +39,8 @@ def read_world(data: bytes, label: str = "the component") -> types.World:
                 declaration = evaluation.open(item.value, {})
                 describer.name_resources(declaration.imports)
                 exports |= describer.members(declaration.exports)
+                if with_uses:
+                    imports |= describer.members(declaration.imports)
     except MalformedError as error:
         raise type(error)(error.problem, label) from None
     return types.World(imports, exports)

@@ -9,6 +9,7 @@ from pathlib import Path
 from witbox_registry import home
 from witbox_registry.binary.sections import custom_section, read_component_file, with_custom_section
 from witbox_registry.binary.world import read_world
+from witbox_registry.build.missing_wit import missing_wit
 from witbox_registry.build.settings import Settings, output_path
 from witbox_registry.build.sources import FETCHED_MARK
 from witbox_registry.document import MAX_SIZE, parse_json
@@ -144,7 +145,9 @@ def gather(package: PackageFile, settings: Settings, progress: Progress) -> Gath
     library = Library([*local, *_bundled("witbox"), *dependencies.sources()])
     _add_wasi(library, is_python=settings.method == "python")
     # Other languages' tools may bring WASI's WIT themselves.
-    _add_from_wkg(library, progress, with_wasi=settings.method != "wasm")
+    for source in missing_wit(library, progress, with_wasi=settings.method != "wasm"):
+        library.add(source)
+        _add_wasi(library, is_python=False)
     for reference in own.references() if own else ():
         if reference.package.namespace != "wasi" or settings.method != "wasm":
             library.package_of(reference)
@@ -194,23 +197,6 @@ def _other_versions(library: Library, interfaces: list[Name]) -> Iterator[tuple[
     for missing in sorted({reference.package for reference in library.missing()}):
         if missing.version and (name := Name(missing.namespace, missing.name)) in interfaces:
             yield name, missing.version
-
-
-def _add_from_wkg(library: Library, progress: Progress, *, with_wasi: bool) -> None:
-    """Fetch the exact versions of WIT that is still missing, if wkg's configuration says from where."""
-    for package in sorted({reference.package for reference in library.missing()}):
-        if package in library.packages or not package.version or (package.namespace == "wasi" and not with_wasi):
-            continue
-        from witbox_registry.backends.oci import wkg, wkg_config
-
-        name = Name(package.namespace, package.name)
-        if name.namespace != "witbox" and (registry := wkg_config.registry_for(name)):
-            fetched = Dependencies()
-            with progress.step(f"Fetching the WIT of {package}"):
-                reference = wkg.locate(name, registry).newest(Range.parse(f"={package.version}"))
-                fetched.add_component(reference.pull(), str(reference))
-            for source in fetched.sources():
-                library.add(source)
 
 
 def _bundled(namespace: str) -> list[Source]:

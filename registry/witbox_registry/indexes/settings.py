@@ -162,7 +162,9 @@ def check_addable(index: IndexSettings) -> None:
     if index.scheme == "oci" and index.root:
         raise WitboxError("An OCI registry has no root. To say whose signature counts there, use --key.")
     if index.scheme != "oci" and index.anchors.namespaces:
-        raise WitboxError("Only an OCI registry takes --key and --pin, or an --issuer. Other indexes are known by --root.")
+        raise WitboxError(
+            "Only an OCI registry takes --key and --pin, or an --issuer. Other indexes are known by --root."
+        )
 
 
 def save_index(index: IndexSettings) -> IndexSettings:

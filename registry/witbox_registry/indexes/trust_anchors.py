@@ -67,7 +67,9 @@ def _read_signer(entry: Entry) -> Principal:
 
     if not isinstance(entry.value, str):
         return read_principal(entry)
-    return entry.parsed(lambda line: PublicKey.parse(f"-----BEGIN PUBLIC KEY-----\n{line}\n-----END PUBLIC KEY-----"))
+    return entry.parsed(
+        lambda line: PublicKey.parse(f"-----BEGIN PUBLIC KEY-----\n{line}\n-----END PUBLIC KEY-----")
+    )
 
 
 def _written(signer: Principal) -> object:

@@ -37,7 +37,7 @@ class Addresses:
         if found is None:
             if self.signers:
                 raise WitboxError(
-                    f"A signer can be named only for a component's address in an OCI registry, and not for {text}. "
+                    f"A signer is named only for a component's address in a registry, and not for {text}. "
                     "For a registry that you have added, give the signer to `witbox index add`."
                 )
             return None

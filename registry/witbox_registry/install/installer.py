@@ -9,6 +9,7 @@ from pathlib import Path
 
 from witbox_registry.errors import WitboxError
 from witbox_registry.install import consent, prebuilt, tidy, unpublished
+from witbox_registry.install.addresses import Addresses
 from witbox_registry.install.browse import resolve_name
 from witbox_registry.install.editor import Editor
 from witbox_registry.install.locking import build_sandbox, extended_sandboxes, resolve_sandbox
@@ -36,6 +37,7 @@ from witbox_registry.sandbox.resolver import unmet_witbox
 from witbox_registry.sandbox.roots import remember
 from witbox_registry.sandbox.sources import Sources
 from witbox_registry.sandbox.yanks import yank_warnings
+from witbox_registry.signing.principals import Principal
 
 
 @dataclass
@@ -68,12 +70,17 @@ class Installer:
     dry_run: bool = False
     """Give the outcome and say what it would ask for, but write neither file."""
 
-    def install(self, packages: Sequence[str] = (), alias: str | None = None) -> Outcome:
-        """Add `NAME[@RANGE]`s, folders and files, and pin all that is listed. Pins that still fit stay."""
+    def install(
+        self, packages: Sequence[str] = (), alias: str | None = None, signers: Sequence[Principal] = ()
+    ) -> Outcome:
+        """Add `NAME[@RANGE]`s, folders and files, and pin all that is listed. Pins that still fit stay.
+
+        A package may also be an `oci://` address, which one of the `signers`, if any, must have signed.
+        """
         if alias is not None and len(packages) != 1:
             raise WitboxError("--as names one command, so give it exactly one package.")
         with self._changing(create=self.found or bool(packages)) as change:
-            ranges = self._add_paths(change, packages, alias)
+            ranges = self._add_paths(change, packages, alias, signers)
             with self._sources(change) as sources:
                 ranges = {sources.full_name(name): allowed for name, allowed in ranges.items()}
                 change.named = {sources.full_name(name) for name in change.named}
@@ -160,12 +167,16 @@ class Installer:
             yield _Change(files, editor, files.lock(), trust.asks(editor.description()))
 
     def _add_paths(
-        self, change: _Change, packages: Sequence[str], alias: str | None
+        self, change: _Change, packages: Sequence[str], alias: str | None, signers: Sequence[Principal]
     ) -> dict[Name, Range | None]:
-        """List the arguments that are folders or files, and return the others."""
+        """List the arguments that are folders, files or addresses, and return the others."""
         ranges, folders = {}, {}
+        addresses = Addresses(change.editor.description(), signers, self.offline, self.progress)
         for text in packages:
-            if unpublished.is_path(text):
+            if pinned := addresses.pin(text, alias):
+                name, folders[name] = pinned
+                change.editor.set("packages", str(name), value={"path": folders[name]})
+            elif unpublished.is_path(text):
                 folder = Path(text).expanduser()
                 if prebuilt.is_prebuilt(str(folder)):
                     name = prebuilt.name_for(folder, alias, change.editor.description())
@@ -222,7 +233,7 @@ class Installer:
             trust.require_trust(change.files.path, [line for line in builds if line not in change.builds])
         change.builds = builds
         built = unpublished.build_sources(folders, change.lock, self.progress)
-        built |= prebuilt.load_prebuilt(description, change.lock)
+        built |= prebuilt.load_prebuilt(description, change.lock, offline=self.offline)
         sources = Sources(
             change.lock, description.indexes, change.unlocked, self.offline, self.progress, built
         )

@@ -1,7 +1,8 @@
 """Components that a sandbox takes as they are, with no index and no signature to vouch for them.
 
-Each is listed as `local:NAME`, by its path or its address in a registry. The lock pins the digest of the given bytes as the package's
-source digest, and the owner consents to that digest. The store keeps a copy that has a manifest.
+Each is listed as `local:NAME`, by its path or its address in a registry. The lock pins the digest of the
+given bytes as the package's source digest, and the owner consents to that digest. The store keeps a copy
+that has a manifest.
 """
 
 import re
@@ -63,7 +64,9 @@ def package_of(data: bytes, name: Name, label: str, version: Version | None = No
     return Store().add(replace(manifest, name=name, source_digest=Digest.of(data)).embed(data))
 
 
-def load_prebuilt(description: Description, lock: Lock, *, offline: bool = False) -> dict[Name, tuple[Package, str]]:
+def load_prebuilt(
+    description: Description, lock: Lock, *, offline: bool = False
+) -> dict[Name, tuple[Package, str]]:
     """The components that a sandbox lists by path, each with that path."""
     pinned = {(locked.name, locked.path): locked for locked in lock.packages.values()}
     loaded = {}

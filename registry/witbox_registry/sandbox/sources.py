@@ -102,7 +102,23 @@ class Sources:
         preferred = {key for key, locked in pinned.items() if locked.name not in self.unlocked}
         edges = {key: locked.dependencies for key, locked in pinned.items()}
         edges[""] = tuple(key for key, locked in pinned.items() if locked.listed)
-        return resolve(wanted, self.releases, Pinned(edges, preferred), asker)
+        unknown: list[Name] = []
+
+        def releases_of(name: Name) -> list[Release]:
+            releases = self.releases(name)
+            if not releases:
+                unknown.append(name)
+            return releases
+
+        try:
+            return resolve(wanted, releases_of, Pinned(edges, preferred), asker)
+        except PackageNotFound as failure:
+            if unknown and not (self.offline or self.pins_by_source(unknown[0])):
+                # No other range helps if the dependency's namespace is bound to no index that has it.
+                cause = self.client(unknown[0].namespace).unknown(unknown[0])
+                explanation, _, _advice = str(failure).rpartition("\n")
+                raise PackageNotFound(f"{explanation}\n{cause}") from None
+            raise
 
     def pinned_release(self, locked: Locked) -> Release:
         releases = [release for release in self.releases(locked.name) if release.digest == locked.digest]

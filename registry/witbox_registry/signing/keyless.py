@@ -86,7 +86,9 @@ def verify_keyless(bundle: bytes, label: str, identity: Identity) -> tuple[str, 
         )
 
 
-def verify_detached(message: bytes, signature: bytes, certificate: bytes, receipt: str, identity: Identity) -> None:
+def verify_detached(
+    message: bytes, signature: bytes, certificate: bytes, receipt: str, identity: Identity
+) -> None:
     """Check a signature in the form of cosign 2. `certificate` is in DER, and `receipt` is the log's JSON.
 
     A receipt is the log's signed promise to include the entry, without the proof that sigstore-python asks
@@ -99,7 +101,13 @@ def verify_detached(message: bytes, signature: bytes, certificate: bytes, receip
     with _refusing("The signature is not valid", Tampered):
         promise = parse_json(receipt, "The log's receipt").value
         logged = promise["Payload"]
-        no_proof = {"logIndex": "0", "treeSize": "0", "rootHash": "", "hashes": [], "checkpoint": {"envelope": ""}}
+        no_proof = {
+            "logIndex": "0",
+            "treeSize": "1",
+            "rootHash": "",
+            "hashes": [],
+            "checkpoint": {"envelope": ""},
+        }
         entry = {
             "logIndex": str(logged["logIndex"]),
             "logId": {"keyId": _base64(bytes.fromhex(logged["logID"]))},
@@ -111,7 +119,10 @@ def verify_detached(message: bytes, signature: bytes, certificate: bytes, receip
         }
         table = {
             "mediaType": models.Bundle.BundleType.BUNDLE_0_3.value,
-            "verificationMaterial": {"certificate": {"rawBytes": _base64(certificate)}, "tlogEntries": [entry]},
+            "verificationMaterial": {
+                "certificate": {"rawBytes": _base64(certificate)},
+                "tlogEntries": [entry],
+            },
             "messageSignature": {"signature": _base64(signature)},
         }
         bundle = models.Bundle.from_json(json.dumps(table))

@@ -45,6 +45,14 @@ class Recovered:
                     else _Scope(self, InterfaceDef(key), key).filled(item)
                 )
 
+    def add_package(self, world: types.World, wanted: PackageName) -> PackageDef | None:
+        """One package's interfaces, from its binary form. `world` has those that it uses as imports."""
+        self._world = types.World(world.imports | world.exports, {})
+        for key, item in world.exports.items():
+            if (name := ItemName.parse(key)) and name.package == wanted and isinstance(item, types.Interface):
+                self._add_interface(name, item)
+        return self.packages.get(wanted)
+
     def owner(self, resource: types.Resource) -> ItemName:
         """The interface that declares a resource."""
         for key, item in (self._world.exports | self._world.imports).items():

@@ -207,9 +207,7 @@ class OciClient(IndexClient):
 
     def _with_notices(self, artifact: Artifact, owners: Owners) -> Artifact:
         bundles = []
-        for data in layout.attached(
-            self.repository(artifact.name), artifact.image.digest, layout.NOTICE
-        ):
+        for data in layout.attached(self.repository(artifact.name), artifact.image.digest, layout.NOTICE):
             try:
                 bundle = Bundle.parse(data, f"A notice about {artifact.manifest.key}")
             except WitboxError:

@@ -57,7 +57,9 @@ def require_signer(
     )
 
 
-def _signatures(repository: OciRepository, image: Digest, signers: Sequence[Principal]) -> Iterator[_Signature]:
+def _signatures(
+    repository: OciRepository, image: Digest, signers: Sequence[Principal]
+) -> Iterator[_Signature]:
     for data in layout.attached(repository, image, MEDIA_TYPE):
         with suppress(WitboxError):
             bundle = Bundle.parse(data, "The signature")
@@ -73,10 +75,14 @@ def _signatures(repository: OciRepository, image: Digest, signers: Sequence[Prin
             for step in ("critical", "image", "docker-manifest-digest"):
                 claim = claim.open_fields()[step]
             if claim.parsed(Digest.parse) == image:
-                yield from _simple_signatures(payload, layer.open_fields()["annotations"].open_fields(), signers)
+                yield from _simple_signatures(
+                    payload, layer.open_fields()["annotations"].open_fields(), signers
+                )
 
 
-def _simple_signatures(payload: bytes, annotations: Fields, signers: Sequence[Principal]) -> Iterator[_Signature]:
+def _simple_signatures(
+    payload: bytes, annotations: Fields, signers: Sequence[Principal]
+) -> Iterator[_Signature]:
     signature = base64.b64decode(annotations[_SIMPLE_SIGNATURE].text())
     for key in signers:  # Such a signature does not say which key made it.
         if isinstance(key, PublicKey) and key.signed(payload, signature):
@@ -89,4 +95,7 @@ def _simple_signatures(payload: bytes, annotations: Fields, signers: Sequence[Pr
         receipt = annotations.get(_RECEIPT, "{}").text(MAX_BUNDLE_SIZE)
         signatory = certified_signatory(certificate)
         if signatory and (identity := signatory.identity):
-            yield signatory, lambda signer: verify_detached(payload, signature, certificate, receipt, identity)
+            yield (
+                signatory,
+                lambda signer: verify_detached(payload, signature, certificate, receipt, identity),
+            )

@@ -29,7 +29,10 @@ MANIFEST = "witbox.manifest"
 SIGNER = "witbox.signer"
 """The id of the member that the release was signed as. A certificate alone may fit several workflows."""
 
-_OLDER_WASM_LAYERS = ("application/vnd.wasm.content.layer.v1+wasm", "application/vnd.module.wasm.content.layer.v1+wasm")
+_OLDER_WASM_LAYERS = (
+    "application/vnd.wasm.content.layer.v1+wasm",
+    "application/vnd.module.wasm.content.layer.v1+wasm",
+)
 _OWNERS = "application/vnd.witbox.owners.v1+json"
 _MARKER = "application/vnd.witbox.package.v1"
 _EMPTY = "application/vnd.oci.empty.v1+json"
@@ -55,7 +58,9 @@ class Layout:
         with suppress(WitboxError):  # They only spare readers' quotas, and some registries never move a tag.
             attached(listed, changed.digest, NOTICE)
             images = {**listed.seen, changed.digest: changed}
-            layers = [present.get(each) or repository.push_blob(copies.COPY, images[each].data) for each in images]
+            layers = [
+                present.get(each) or repository.push_blob(copies.COPY, images[each].data) for each in images
+            ]
             table = {
                 "artifactType": copies.COPY,
                 "config": repository.push_blob(_EMPTY, b"{}").to_json(),

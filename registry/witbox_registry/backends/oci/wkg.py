@@ -18,7 +18,11 @@ def locate(name: Name, registry: Registry) -> Reference:
     _require_oci(name, registry, _configured_protocol(registry))
     metadata = registry.metadata or _well_known(registry.name)
     fields = metadata.open_fields()
-    speaks = {"warg" if key.startswith("warg") else "oci" for key in metadata.table() if key.startswith(("warg", "oci"))}
+    speaks = {
+        "warg" if key.startswith("warg") else "oci"
+        for key in metadata.table()
+        if key.startswith(("warg", "oci"))
+    }
     if "oci" not in speaks:
         _require_oci(name, registry, "warg" if speaks else fields.get("preferredProtocol", "oci").text())
     host, prefix = oci_place(metadata, registry.name)

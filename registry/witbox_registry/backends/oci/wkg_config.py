@@ -23,9 +23,9 @@ def registry_for(name: Name) -> Registry | None:
     chosen = (
         config.get("package_registry_overrides", {}).table().get(str(name))
         or config.get("namespace_registries", {}).table().get(name.namespace)
-        or (config["default_registry"] if "default_registry" in config else None)
+        or config.get("default_registry", None)
     )
-    return _registry(chosen, config) if chosen else None
+    return _registry(chosen, config) if chosen.value is not None else None
 
 
 def oci_place(metadata: Entry, host: str) -> tuple[str, str]:
@@ -42,7 +42,10 @@ def wkg_login(host: str) -> str | None:
     """The `USER:PASSWORD` for a host, or for a registry that the configuration itself places there."""
     config = _read()
     tables = (config.get(key, {}).table() for key in ("package_registry_overrides", "namespace_registries"))
-    mappings = [config.get("default_registry", host), *(entry for table in tables for entry in table.values())]
+    mappings = [
+        config.get("default_registry", host),
+        *(entry for table in tables for entry in table.values()),
+    ]
     for registry in (_registry(entry, config) for entry in (Entry(host, "The host"), *mappings)):
         place = oci_place(registry.metadata, registry.name)[0] if registry.metadata else registry.name
         oci = registry.settings.get("oci", {}).open_fields()
