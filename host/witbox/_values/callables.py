@@ -98,7 +98,7 @@ class HintedSignature(CallableSignature):
 
     def _read_result(self) -> Shape:
         with suppress(UnsupportedHint):
-            return self._hints.shape(self._resolve(self._declared.return_annotation))
+            return self._hints.result(self._resolve(self._declared.return_annotation))
         return Anything()
 
     def _resolve(self, annotation: object) -> object:

@@ -45,6 +45,7 @@ class HintReader:
 
     def __init__(self) -> None:
         self.definitions: dict[str, None] = {}
+        self._is_reading_result = False
         self._enclosing: list[object] = []
 
     def shape(self, hint: Any) -> Shape:
@@ -55,6 +56,14 @@ class HintReader:
             return self._shape(hint)
         finally:
             self._enclosing.pop()
+
+    def result(self, hint: Any) -> Shape:
+        """It refuses models, dates and the like, whose shapes say only how they are read."""
+        self._is_reading_result = True
+        try:
+            return self.shape(hint)
+        finally:
+            self._is_reading_result = False
 
     def field(self, name: str, hint: Any, default: object, docs: str = "") -> Field:
         shape = self.shape(hint)
@@ -73,6 +82,8 @@ class HintReader:
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
         if not isinstance(origin, abc.Hashable):
             raise UnsupportedHint(f"{_spelled(hint)} isn't a type")
+        if self._is_reading_result and (origin in parsed.SHAPES or hasattr(origin, "model_fields")):
+            raise UnsupportedHint(f"{_spelled(hint)} writes itself")
         if origin in _SIMPLE:
             return _SIMPLE[origin]
         if origin in _WRAPPERS and arguments:

@@ -82,3 +82,14 @@ def test_an_argument_can_come_from_a_file_or_standard_input(tmp_path):
         'f: text: cannot read "none": No such file or directory.',
     ]
     assert Sandbox.replay(tmp_path / "journal").stdout == result.stdout
+
+
+def test_a_returned_model_is_not_described_by_the_aliases_that_it_is_read_by():
+    class Account(BaseModel):
+        owner_name: str = Field(alias="ownerName")
+
+    def account() -> Account:
+        return Account(ownerName="Ada")
+
+    with Sandbox(functions={"account": account}) as box:
+        assert box.call_tool("account", {}).data == {"result": {"owner_name": "Ada"}}
