@@ -35,7 +35,9 @@ class Design:
             more_modules, more_mentioned = program.reach(adapter)
             modules += [module for module in more_modules if module not in modules]
             mentioned |= {dotted for dotted in more_mentioned if dotted.startswith(_IMPORTS)}
-        self._preload = sorted(module.name for module in modules if module.name.startswith(f"{GUEST}."))
+        library = [module.name for module in modules if module.name.startswith(f"{GUEST}.")]
+        # The clients import `ssl`, which exists only once `_stdlib` has loaded.
+        self._preload = sorted(library, key=lambda name: (name.startswith(f"{GUEST}._clients"), name))
         self.packages = {name.partition(".")[0] for name in (self._main, *mentioned)} - {GUEST}
         """The top-level names that the source can import."""
 
