@@ -31,6 +31,11 @@ def standard_packages(progress: Progress = QUIET) -> dict[Name, Package]:
                 raise
 
 
+def installed_standard_set() -> tuple[Digest, ...]:
+    """The digests of this witbox's standard packages, or none if it has yet to install them."""
+    return _read_receipt(_receipt(standard_index(), Store()))
+
+
 def stored_standard_sets() -> list[list[Package]]:
     """What the store still has of each standard set that it was ever given, oldest first, unchecked."""
     store = Store()

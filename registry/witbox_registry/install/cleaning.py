@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,12 +16,11 @@ from witbox_registry import atomic
 from witbox_registry.holds import Holds
 from witbox_registry.install.python import built_pythons
 from witbox_registry.names import Digest
-from witbox_registry.progress import QUIET
 from witbox_registry.sandbox.local_builds import builds_of, forget_builds
 from witbox_registry.sandbox.lock import Lock
 from witbox_registry.sandbox.roots import known_locks
 from witbox_registry.sandbox.site_packages import Site, sites_folder
-from witbox_registry.standard import standard_packages
+from witbox_registry.standard import installed_standard_set
 from witbox_registry.store import Store
 
 
@@ -35,37 +34,38 @@ class Freed:
 
 def clean_store(*, dry_run: bool = False) -> Freed:
     store = Store()
-    standard = standard_packages(QUIET)
-    packages, pieces = _by_digest(store.folder / "packages"), _by_digest(store.folder / "pieces")
-    sites = _by_digest(sites_folder())
-    claims = Holds(store.folder)
-    try:
-        with atomic.locked(store.folder / ".cleaning"):
-            idle = set(filter(claims.claim, {*packages, *pieces, *sites}))
-            locks = list(known_locks(forget=not dry_run))
-            spare_sites = idle.intersection(sites) - {Site.of(lock.wheels).folder.name for lock in locks}
-            used = {package.digest for package in standard.values()}
-            used |= {digest for lock in locks for digest in _used_by(lock, store)}
-            used |= {digest for site in sites.keys() - spare_sites for digest in built_pythons(site)}
-            spare = idle.intersection(packages) - {digest.hex for digest in used}
-            staying = _by_digest(store.folder / "packages").keys() - spare
-            spare_pieces = idle.intersection(pieces) - _pieces_of(store, staying)
-            keys = sorted(package.manifest.key for name in spare if (package := store.get(Digest(name))))
-            # A package's record goes before its pieces, so that a kill leaves no package in part.
-            doomed = [
-                path
-                for files, names in ((packages, spare), (pieces, spare_pieces), (sites, spare_sites))
-                for name in names
-                for path in files[name]
-            ]
-            size = sum(map(_size, doomed))
-            if not dry_run:
-                for path in doomed:
-                    _delete(path)
-                forget_builds(store, spare)
-    finally:
-        claims.release()
-    return Freed(keys, len(spare_sites), size)
+    with atomic.locked(store.folder / ".cleaning"), ExitStack() as stack:
+        packages, pieces = _by_digest(store.folder / "packages"), _by_digest(store.folder / "pieces")
+        sites = _by_digest(sites_folder())
+        claims = Holds(store.folder)
+        stack.callback(claims.release)
+        idle = set(filter(claims.claim, {*packages, *pieces, *sites}))
+
+        locks = list(known_locks(forget=not dry_run))
+        spare_sites = idle.intersection(sites) - {Site.of(lock.wheels).folder.name for lock in locks}
+        used = {
+            *installed_standard_set(),
+            *(digest for lock in locks for digest in _used_by(lock, store)),
+            *(
+                digest
+                for site in _by_digest(sites_folder()).keys() - spare_sites
+                for digest in built_pythons(site)
+            ),
+        }
+        spare = idle.intersection(packages) - {digest.hex for digest in used}
+        staying = _by_digest(store.folder / "packages").keys() - spare
+        spare_pieces = idle.intersection(pieces) - _pieces_of(store, staying)
+
+        # A package's record goes before its pieces, so that a kill leaves no package in part.
+        groups = (packages, spare), (pieces, spare_pieces), (sites, spare_sites)
+        doomed = [path for files, names in groups for name in names for path in files[name]]
+        keys = sorted(package.manifest.key for name in spare if (package := store.get(Digest(name))))
+        freed = Freed(keys, len(spare_sites), sum(map(_size, doomed)))
+        if not dry_run:
+            for path in doomed:
+                _delete(path)
+            forget_builds(store, spare)
+    return freed
 
 
 def keep_only(store: Store, digests: Iterable[Digest]) -> None:

@@ -22,7 +22,7 @@ from witbox_registry.install.ports import (
     installing_ports,
     source_of,
 )
-from witbox_registry.install.python import with_python
+from witbox_registry.install.python import hidden_scripts, install_python, pin_python
 from witbox_registry.manifest import PackageFile
 from witbox_registry.names import Name
 from witbox_registry.needs import Needs
@@ -99,9 +99,13 @@ def build_sandbox(
     with installing_ports(
         _unbuilt(contents, offline, progress), offline=offline, progress=progress
     ) as building:
-        lock = with_python(
+        lock = pin_python(
             contents, before, refresh=refresh, offline=offline, verify=verify, progress=progress
         )
+        site = install_python(lock, contents.packages, offline=offline, verify=verify, progress=progress)
+        if site and (lock.wheels, lock.packages.keys()) != (before.wheels, before.packages.keys()):
+            for notice in hidden_scripts(site, lock):
+                progress.notice(notice)
         built = list(building)
     locked, packages = dict(lock.packages), dict(contents.packages)
     for package in built:

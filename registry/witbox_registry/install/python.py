@@ -23,24 +23,6 @@ if TYPE_CHECKING:
     from witbox_registry.wheels.wheel import Wheel
 
 
-def with_python(
-    contents: Contents,
-    before: Lock,
-    *,
-    refresh: bool = False,
-    offline: bool = False,
-    verify: bool = False,
-    progress: Progress = QUIET,
-) -> Lock:
-    """Pin the requirements, and install them. Earlier pins that fit stay, unless `refresh`."""
-    lock = pin_python(contents, before, refresh=refresh, offline=offline, verify=verify, progress=progress)
-    site = install_python(lock, contents.packages, offline=offline, verify=verify, progress=progress)
-    if site and (lock.wheels, lock.packages.keys()) != (before.wheels, before.packages.keys()):
-        for notice in _hidden_scripts(site, lock):
-            progress.notice(notice)
-    return lock
-
-
 def pin_python(
     contents: Contents,
     before: Lock,
@@ -50,7 +32,7 @@ def pin_python(
     verify: bool = False,
     progress: Progress = QUIET,
 ) -> Lock:
-    """The first half of `with_python`, which builds and installs nothing."""
+    """Pin the requirements, and install nothing yet. Earlier pins that fit stay, unless `refresh`."""
     requires, packages = contents.description.python, contents.packages
     pins = before.wheels if requires else ()
     if requires:
@@ -126,8 +108,8 @@ def built_pythons(site: str) -> Iterator[Digest]:
             yield Digest.parse(receipt.read_text(errors="replace").partition(" ")[2])
 
 
-def _hidden_scripts(site: Site, lock: Lock) -> Iterator[str]:
-    """A console script never takes a name that something else has."""
+def hidden_scripts(site: Site, lock: Lock) -> Iterator[str]:
+    """A line for each console script that is left out, since something else has its name."""
     commands = assign_commands(lock.listed().values(), lock.commands)
     owners = dict.fromkeys(SHELL_WORDS.split(), "the shell") | {
         name: str(one.name) for name, one in commands.items()

@@ -25,15 +25,6 @@ def corp(bench, tmp_path):
     return tmp_path / "corp"
 
 
-@pytest.fixture
-def new_machine(tmp_path, monkeypatch):
-    def move():
-        monkeypatch.setenv("WITBOX_HOME", str(tmp_path / "other-home"))
-        monkeypatch.setenv("WITBOX_CACHE", str(tmp_path / "other-cache"))
-
-    return move
-
-
 def test_the_two_files_are_enough_on_a_new_machine(bench, corp, new_machine):
     assert bench.tables()["indexes"]["corp"]["namespaces"] == ["acme"]
     bench.publish("acme:a@1.1.0")
