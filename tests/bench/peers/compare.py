@@ -10,9 +10,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
-from workloads import BULK, BULK_TARGET, CALLS, IDLE_TARGET, SMALL, SUM_OF_CALLS, write_inputs
+from workloads import BULK, BULK_TARGET, CALLS, FILTERS, IDLE_TARGET, SMALL, SUM_OF_CALLS, write_inputs
 
 HERE = Path(__file__).parent
 CONTENDERS = ("witbox", "native", "bashkit", "just-bash", "amla")
@@ -117,16 +118,17 @@ def main():
     rows = {}
     with tempfile.TemporaryDirectory() as name:
         write_inputs(folder := Path(name))
-        for work in BULK + SMALL:
+        for work in dict.fromkeys(chain(*BULK.values(), FILTERS, SMALL)):
             if args.words and not any(word in work.title for word in args.words):
                 continue
             row = rows[work] = medians(args.only, work, folder)
             cells = " | ".join(shown(figure, work) for figure in row.values())
             print(f"| {work.title} | {cells} | {judged(work, row)} |", flush=True)
     most, peer = BULK_TARGET
-    if all(ratios := [work in rows and ratio(rows[work], peer) for work in BULK]):
-        mean = verdict(statistics.geometric_mean(ratios), most, f"x {peer}")
-        print(f"\nThe first five, as a geometric mean: {mean}.")
+    for file, jobs in BULK.items():
+        if all(ratios := [work in rows and ratio(rows[work], peer) for work in jobs]):
+            mean = verdict(statistics.geometric_mean(ratios), most, f"x {peer}")
+            print(f"\nThe four bulk jobs on {file} and jq, as a geometric mean: {mean}.")
     return any(isinstance(row["witbox"], str) for row in rows.values() if "witbox" in args.only)
 
 

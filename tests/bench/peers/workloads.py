@@ -21,28 +21,48 @@ class Work(NamedTuple):
     """The name of its input, which the script finds in /tmp."""
 
 
+def on_log(title, script, file, target=None):
+    return Work(f"{file}: {title}", "live", script.replace("LOG", f"/tmp/{file}"), 3, target, file)
+
+
 TOP = "sort | uniq -c | sort -rn | head"
-BULK = [
-    Work("10 MB: sort, uniq -c, sort -rn, head", "live", f"cat /tmp/big.log | {TOP}", 3, file="big.log"),
-    Work("The same after cut", "live", f"cut -d' ' -f3 /tmp/big.log | {TOP}", 3, file="big.log"),
-    Work("10 MB: grep -c", "live", "grep -c timeout /tmp/big.log", 3, file="big.log"),
-    Work(
-        "10 MB: grep -E, wc -l",
-        "live",
-        "grep -E 'ERROR.*user[0-9]+7 ' /tmp/big.log | wc -l",
-        3,
-        file="big.log",
-    ),
-    Work(
-        "5 MB: jq select and add",
-        "live",
-        """jq '[.[] | select(.state == "open") | .amount] | add' /tmp/big.json""",
-        3,
-        file="big.json",
-    ),
+JQ = Work(
+    "5 MB: jq select and add",
+    "live",
+    """jq '[.[] | select(.state == "open") | .amount] | add' /tmp/big.json""",
+    3,
+    file="big.json",
+)
+
+
+def bulk_jobs(file, pattern):
+    return [
+        on_log("sort, uniq -c, sort -rn, head", f"cat LOG | {TOP}", file),
+        on_log("the same after cut", f"cut -d' ' -f3 LOG | {TOP}", file),
+        on_log("grep -c", "grep -c timeout LOG", file),
+        on_log("grep -E, wc -l", f"grep -E '{pattern}' LOG | wc -l", file, (1.5, "bashkit")),
+        JQ,
+    ]
+
+
+BULK = {
+    "events.log": bulk_jobs("events.log", "ERROR.*user[0-9]+7 "),
+    "access.log": bulk_jobs("access.log", "ERROR.*items/[0-9]+5 "),
+}
+"""The five bulk jobs, on each of two logs of 10 MB."""
+BULK_TARGET = (1, "bashkit")
+"""For the geometric mean of each five. Each job must also beat just-bash and amla."""
+
+FILTERS = [
+    on_log(title, script, "access.log", (3, "native"))
+    for title, script in {
+        "awk group-by": "awk '{n[$3]++; ms[$3] += $7} END {for (k in n) print k, n[k], ms[k]}' LOG | sort",
+        "sed s/// of a word": "sed 's/items/things/' LOG | tail -n 3",
+        "sed s/// of a pattern": r"sed -E 's,items/([0-9]+),item=\1,' LOG | tail -n 3",
+        "sort -t -k -n": "sort -t' ' -k7,7 -n LOG | tail -n 3",
+        "md5sum": "md5sum < LOG",
+    }.items()
 ]
-BULK_TARGET = (2, "bashkit")
-"""For the geometric mean. Each must also beat just-bash and amla."""
 
 SMALL = [
     Work("echo hi in a live sandbox", "live", "echo hi", 301, (0.25, "native")),
@@ -89,7 +109,16 @@ def write_inputs(folder):
         state, tags = generator.choice(["open", "paid", "void"]), generator.sample(words, 2)
         return {"id": number, "state": state, "amount": generator.randrange(1000), "tags": tags}
 
+    def request(number):
+        """Longer lines, nearly all different, though most fields have few values."""
+        level, word = generator.choice(levels), words[skewed(len(words))]
+        when = f"2026-01-{1 + number // 4500:02}T{number // 60 % 24:02}:{number % 60:02}:00Z"
+        what = f"{generator.choice(['GET', 'GET', 'POST'])} /api/v1/items/{generator.randrange(1000)}"
+        outcome = f"{generator.choice([200, 200, 200, 404, 500])} {generator.randrange(900)}"
+        return f"{when} {level} 10.0.0.{skewed(20)} {what} {outcome} curl/8.5 {word}\n"
+
     lines = [line() for _ in range(255_000)]
-    (folder / "big.log").write_text("".join(lines))
+    (folder / "events.log").write_text("".join(lines))
     (folder / "small.log").write_text("".join(lines[:100]))
     (folder / "big.json").write_text(json.dumps([order(number) for number in range(67_000)]))
+    (folder / "access.log").write_text("".join(map(request, range(120_000))))
