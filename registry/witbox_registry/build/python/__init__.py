@@ -25,6 +25,7 @@ from witbox_registry.build.sources import source_files
 from witbox_registry.document import parse_json
 from witbox_registry.errors import WitboxError
 from witbox_registry.manifest import PackageFile
+from witbox_registry.native import compile_module
 from witbox_registry.progress import Progress
 from witbox_registry.wheels import resolve
 from witbox_registry.wheels.target import EXTENSION_SUFFIX
@@ -32,6 +33,7 @@ from witbox_registry.wheels.target import EXTENSION_SUFFIX
 _NOT_FOR_THE_GUEST = (".so", ".pyd", ".dylib", ".pyc", "componentize-py.toml")
 _TAKEN_NAMES = ("wit_world", "witbox_guest")
 _TEXT_SUFFIX = EXTENSION_SUFFIX.removesuffix(".so") + ".wat"
+_C_SUFFIX = EXTENSION_SUFFIX.removesuffix(".so") + ".c"
 _REWINDABLE = "witbox:rewindable"
 """Tells a host that the component keeps all of its state in memory, so that an instance can be reused."""
 _REQUIREMENTS = "witbox:requirements"
@@ -52,7 +54,8 @@ def make_component(
     required = {name: content for wheel in wheels for name, content in wheel.files().items()}
     required |= metadata_files(package.folder, str(package.manifest.version))
     own = _own_files([package.folder, *settings.paths])
-    files = required | dict(map(_read, own, own.values())) | guest_library_files()
+    sources = dict(_read(name, path, progress, offline) for name, path in own.items())
+    files = required | sources | guest_library_files()
     files = {name: content for name, content in files.items() if _is_for_the_guest(name)}
     program = Program(files, own)
     with _READING_SOURCE, warnings.catch_warnings(action="ignore"):  # Those are for the guest to give.
@@ -69,8 +72,9 @@ def make_component(
     if packages & TIME_MODULES and "tzdata" not in packages and not settings.bare_library:
         files |= time_zone_files()
         packages.add("tzdata")
-    # The build can't see what compiled code imports.
-    whole_library = settings.whole_library or any(name.endswith(EXTENSION_SUFFIX) for name in files)
+    # The build can't see what compiled code imports. A bare package answers for its own.
+    unseen = required if settings.bare_library else files
+    whole_library = settings.whole_library or any(name.endswith(EXTENSION_SUFFIX) for name in unseen)
     plan = design.plan() | {
         "packages": sorted(packages),
         "settings": {name: setting.default for name, setting in package.manifest.settings.items()},
@@ -91,8 +95,12 @@ def recorded_requirements(component: bytes) -> tuple[str, ...]:
     return parse_json(custom_section(component, _REQUIREMENTS) or b"[]", _REQUIREMENTS).each(str)
 
 
-def _read(name: str, path: Path) -> tuple[str, bytes]:
-    """An extension module may be written in WebAssembly's text format, which needs no compiler."""
+def _read(name: str, path: Path, progress: Progress, offline: bool) -> tuple[str, bytes]:
+    """An extension module may be written in freestanding C, or in WebAssembly's text format."""
+    if name.endswith(_C_SUFFIX):
+        return name.removesuffix(_C_SUFFIX) + EXTENSION_SUFFIX, compile_module(
+            path, progress, offline=offline
+        )
     if not name.endswith(_TEXT_SUFFIX):
         return name, path.read_bytes()
     from wasmtime import WasmtimeError, wat2wasm
