@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from witbox_registry.binary.sections import read_component_file
+from witbox_registry.binary.preview1 import read_as_component
 from witbox_registry.document import Entry
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.bare import bare_manifest
@@ -50,7 +50,7 @@ def _read_component(file: Path) -> bytes:
         raise WitboxError(
             f"There is no package at {file}. Give a folder with a witbox.toml, or a .wasm file."
         )
-    return read_component_file(file)
+    return read_as_component(file)
 
 
 def _changes(labels: Labels) -> dict[str, Any]:

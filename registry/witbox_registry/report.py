@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from witbox_registry.binary.sections import read_component_file
+from witbox_registry.binary.preview1 import as_component
+from witbox_registry.binary.sections import read_wasm_file
 from witbox_registry.binary.split import split
 from witbox_registry.binary.support import implied_needs, unsupported
 from witbox_registry.binary.world import read_world
@@ -27,12 +28,13 @@ class Report:
 
     @classmethod
     def read(cls, path: Path) -> Report:
-        data = read_component_file(path)
+        given = read_wasm_file(path)
+        data = as_component(given, str(path))
         world = read_world(data, str(path))
         manifest = read_manifest(data)
         return cls(
-            digest=Digest.of(data),
-            size=len(data),
+            digest=Digest.of(given),
+            size=len(given),
             shareable_size=sum(map(len, split(data).modules.values())),
             manifest=manifest,
             needs=manifest.needs if manifest else implied_needs(world),

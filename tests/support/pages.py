@@ -25,8 +25,8 @@ def examples(page):
 
 
 def builds_ports(page):
-    """Whether its examples install ports, which takes minutes. tests/ports runs those pages."""
-    return any(re.search(r"\b(ports|pypi):[a-z]", body) for *_, body in examples(page))
+    """Whether its examples install ports or compile C, which is slow. tests/ports runs those pages."""
+    return any(re.search(r"\b(ports|pypi):[a-z]|--language c\b", body) for *_, body in examples(page))
 
 
 def follow(page):

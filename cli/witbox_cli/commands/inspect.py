@@ -3,6 +3,7 @@ from pathlib import Path
 
 from witbox_cli.terminal import say, say_json, say_table
 from witbox_registry.report import Report
+from witbox_registry.settings import describe_settings
 from witbox_registry.wit import render, types
 
 
@@ -18,6 +19,8 @@ def main(args: argparse.Namespace) -> int:
         return 0
     say_table(_facts(report))
     _section("Needs", report.needs.describe())
+    if report.manifest and report.manifest.settings:
+        _section("Settings", describe_settings(report.manifest.settings))
     _section("Exports", _members(list(report.world.exports.values())))
     _section("Imports", _imports(report.world))
     if report.unsupported:
@@ -32,6 +35,9 @@ def _facts(report: Report) -> list[tuple[str, str]]:
             "Package": f"{manifest.key} ({manifest.kind})",
             "Description": manifest.description,
             "License": manifest.license,
+            "Repository": manifest.repository,
+            "Source": str(manifest.source_digest or ""),
+            "Libraries": ", ".join(map(str, manifest.libraries)),
             "Commands": " ".join(manifest.commands),
             "Depends on": ", ".join(f"{name}@{allowed}" for name, allowed in manifest.dependencies.items()),
         }

@@ -20,7 +20,9 @@ from shell.state.special import MACHINE, POSIX_SWITCH, VERSION
 from shell.syntax.parser import Parser
 
 _USAGE = """Usage: bash [OPTION]... [FILE | -c SCRIPT [NAME] | -s] [ARGUMENT]...
+  or:  bash --script TEXT [OPTION]... NAME [ARGUMENT]...
 Run a script from a file, from an argument or from standard input.
+With --script, run TEXT as if it were the file NAME.
 The options are those of `set`, and -O or +O with one of `shopt`'s.
 """
 _ANSWERS = {
@@ -72,6 +74,9 @@ def _source_environment_file(sh: Interpreter) -> None:
 
 def _prepare(sh: Interpreter, words: list[str]) -> Action:
     """Apply the command line, and return what it asks to run."""
+    text = None
+    if words[:1] == ["--script"] and len(words) > 2:
+        _, text, *words = words
     while words and words[0].startswith("--") and words[0] != "--":
         word = words.pop(0)
         if word in _ANSWERS:
@@ -91,7 +96,7 @@ def _prepare(sh: Interpreter, words: list[str]) -> Action:
     if "s" in modes or not words:
         sh.invocation_flags, sh.arguments = sh.invocation_flags + "s", words
         return lambda _: sh.run_script(Parser("", more=lambda: _next_line(sh)))
-    text = _read_script(sh, words[0])
+    text = _read_script(sh, words[0]) if text is None else text
     sh.name, sh.arguments, sh.frames = words[0], words[1:], [Frame("main", words[0], 0, words[1:])]
     return lambda _: sh.run_text(text, 1)
 

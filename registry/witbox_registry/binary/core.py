@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from witbox_registry.binary.reader import Reader, encode_name, encode_number, encode_vector
+from witbox_registry.binary.reader import Reader, encode_name, encode_number, encode_sized, encode_vector
 from witbox_registry.binary.sections import MODULE_HEADER, read_sections
 
 
@@ -31,6 +31,7 @@ _DEFINED_IN = {
     _TAG: CoreSectionId.TAG,
 }
 _PLAIN_VALUE_TYPES = frozenset([*range(0x7B, 0x80), *range(0x69, 0x75)])
+_INTEGERS = {0x7F: "i32", 0x7E: "i64"}
 _END = 0x0B
 _WITH_NUMBER = frozenset([0x23, 0x41, 0x42, 0xD0, 0xD2])  # global.get, two consts, ref.null, ref.func
 _OPERAND_BYTES = {0x43: 4, 0x44: 8, **dict.fromkeys([0x6A, 0x6B, 0x6C, 0x7C, 0x7D, 0x7E], 0)}
@@ -43,6 +44,22 @@ class Entity(NamedTuple):
     encoded: bytes
     """Its type, up to the index of its signature if it has one."""
     signature: int | None = None
+
+    @property
+    def is_function(self) -> bool:
+        return self.kind == _FUNCTION
+
+
+class Signature(NamedTuple):
+    """The codes of a function's value types."""
+
+    parameters: tuple[int, ...]
+    results: tuple[int, ...]
+
+    def __str__(self) -> str:
+        """As WebAssembly's text format has it. Only for integers."""
+        parameters, results = (" ".join(_INTEGERS[code] for code in codes) for codes in self)
+        return f"(param {parameters}) (result {results})"
 
 
 @dataclass(frozen=True)
@@ -68,22 +85,38 @@ class CoreModule:
             lambda reader: (reader.name(), reader.name(), _entity(reader, reader.byte()))
         )
 
+    def signatures(self) -> list[Signature]:
+        return self._open(CoreSectionId.TYPE).vector(_signature)
+
+    def exported_functions(self) -> dict[str, Signature]:
+        """Only for a module that has been validated."""
+        signatures, functions = self.signatures(), self._entities(_FUNCTION, self.imports())
+        exports = ((name, index) for name, kind, index in self._exports() if kind == _FUNCTION)
+        return {name: signatures[functions[index].signature or 0] for name, index in exports}
+
+    def exports_memory(self, name: str) -> bool:
+        return any(export[:2] == (name, _MEMORY) for export in self._exports())
+
+    def _exports(self) -> list[tuple[str, int, int]]:
+        return self._open(CoreSectionId.EXPORT).vector(
+            lambda reader: (reader.name(), reader.byte(), reader.number())
+        )
+
     def _entities(self, kind: int, imports: list[tuple[str, str, Entity]]) -> list[Entity]:
         imported = [entity for _, _, entity in imports if entity.kind == kind]
         return imported + self._open(_DEFINED_IN[kind]).vector(lambda reader: _definition(reader, kind))
 
     def encode_type(self, wanted_exports: Container[str]) -> bytes:
         """A module type with all of the imports, and those of the exports that are wanted."""
-        signatures = self._open(CoreSectionId.TYPE).vector(_signature)
         imports = self.imports()
         entities = {kind: self._entities(kind, imports) for kind in _DEFINED_IN}
-        exports = self._open(CoreSectionId.EXPORT).vector(
-            lambda reader: (reader.name(), reader.byte(), reader.number())
-        )
-        declarations = [b"\x01" + signature for signature in signatures]
+        declarations = [
+            b"\x01\x60" + encode_sized(bytes(parameters)) + encode_sized(bytes(results))
+            for parameters, results in self.signatures()
+        ]
         for module, name, entity in imports:
             declarations.append(b"\x00" + encode_name(module) + encode_name(name) + _encode(entity))
-        for name, kind, index in exports:
+        for name, kind, index in self._exports():
             if index >= len(entities.get(kind, ())):
                 raise self._open(CoreSectionId.EXPORT).error("a module exports what it doesn't have")
             if name in wanted_exports:
@@ -124,19 +157,17 @@ def _encode(entity: Entity) -> bytes:
     return bytes([entity.kind]) + entity.encoded + signature
 
 
-def _value_type(reader: Reader) -> None:
+def _value_type(reader: Reader) -> int:
     code = reader.byte()
     if code not in _PLAIN_VALUE_TYPES:
         raise reader.unknown("core value type", code)
+    return code
 
 
-def _signature(reader: Reader) -> bytes:
-    start = reader.position
+def _signature(reader: Reader) -> Signature:
     if (form := reader.byte()) != 0x60:
         raise reader.unknown("core type", form)
-    reader.vector(_value_type)
-    reader.vector(_value_type)
-    return reader.since(start)
+    return Signature(tuple(reader.vector(_value_type)), tuple(reader.vector(_value_type)))
 
 
 def _bounds(reader: Reader) -> None:

@@ -53,14 +53,18 @@ def encode_section(section_id: int, content: bytes) -> bytes:
 
 
 def read_component_file(path: Path) -> bytes:
-    """The bytes of a component. A file over the limit is refused unread."""
+    data = read_wasm_file(path)
+    check_component(data, str(path))
+    return data
+
+
+def read_wasm_file(path: Path) -> bytes:
+    """The bytes of a component or a core module, unchecked. A file over the limit is refused unread."""
     if path.exists() and not path.is_file():
         raise WitboxError(f"{path} is not a file. Name a component, such as dist/NAME-VERSION.wasm.")
     if path.stat().st_size > MAX_COMPONENT_SIZE:
         raise WitboxError(f"{path} is larger than the limit of {MAX_COMPONENT_SIZE >> 20} MiB.")
-    data = path.read_bytes()
-    check_component(data, str(path))
-    return data
+    return path.read_bytes()
 
 
 def check_component(data: bytes, label: str) -> None:

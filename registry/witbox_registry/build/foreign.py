@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from witbox_registry.binary.docs import SECTION
-from witbox_registry.binary.sections import custom_section, read_component_file
+from witbox_registry.binary.preview1 import read_as_component
+from witbox_registry.binary.sections import custom_section
 from witbox_registry.build.dependencies import Gathered, gather
 from witbox_registry.build.docs import with_docs
 from witbox_registry.build.settings import Settings
@@ -33,7 +34,7 @@ def make_component(package: PackageFile, settings: Settings, progress: Progress)
             f"`{shlex.join(settings.command)}` did not make it" if settings.command else "it does not exist"
         )
         raise WitboxError(f"[build] wasm is {settings.wasm}, but {cause}.")
-    component = read_component_file(settings.wasm)
+    component = read_as_component(settings.wasm)
     if gathered and custom_section(component, SECTION) is None:
         # With several worlds, or with WIT that only its own tools have, the component goes without docs.
         with suppress(WitboxError):

@@ -89,6 +89,10 @@ def _labelled_component(
         manifest = with_sandbox(manifest, folder)
     else:
         manifest = replace(manifest, kind=_kind(package, settings, component))
+    if settings.method == "script":
+        from witbox_registry.build.script import with_shell
+
+        manifest = with_shell(manifest)
     if settings.command:
         digest = source_digest(folder)  # What the command left in the folder is not a reason to run it again.
     component = with_custom_section(component, _TOOLCHAIN_SECTION, toolchain) if toolchain else component
@@ -106,6 +110,14 @@ def _make(package: PackageFile, settings: Settings, progress: Progress, *, offli
             from witbox_registry.build import python
 
             return python.make_component(package, settings, progress, offline=offline)
+        case "script":
+            from witbox_registry.build import script
+
+            return script.make_component(package, settings.files[0], progress)
+        case "c":
+            from witbox_registry.build import c
+
+            return c.make_component(package, settings, progress, offline=offline)
         case "wasm":
             from witbox_registry.build import foreign
 

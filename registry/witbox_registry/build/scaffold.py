@@ -4,36 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
+from witbox_registry.build.starters import PYTHON_BUILD, Language, starter
 from witbox_registry.errors import WitboxError, did_you_mean
 from witbox_registry.manifest import PACKAGE_FILE, Kind
 from witbox_registry.names import RESERVED_NAMESPACES, Name
 from witbox_registry.progress import QUIET, Progress
 from witbox_registry.ranges import ANY, Range, parse_requirement
 from witbox_registry.wit.syntax import ItemName, PackageName, escaped
-
-_TOOL = '''\
-from witbox_guest import tool
-
-
-@tool
-def greet(name: str) -> str:
-    """Greet someone.
-
-    Args:
-        name: Who to greet.
-    """
-    return f"Hello, {name}!"
-'''
-
-_COMMAND = """\
-from witbox_guest import command
-
-
-@command
-def main(argv: list[str]) -> int:
-    print(f"Hello, {' '.join(argv[1:]) or 'world'}!")
-    return 0
-"""
 
 _INTERFACE = """\
 // The package gets its version from witbox.toml.
@@ -60,11 +37,14 @@ world {world} {{
 }}
 """
 
-_PYTHON_BUILD = '[build]\nmodule = "app"\n'
-
 
 def create_package(
-    name: Name, parent: Path, kind: Kind = "tool", implements: str | None = None, progress: Progress = QUIET
+    name: Name,
+    parent: Path,
+    kind: Kind | None = None,
+    implements: str | None = None,
+    progress: Progress = QUIET,
+    language: Language = "python",
 ) -> Path:
     """Write a package that builds as it stands, and return its folder."""
     folder = parent / name.short
@@ -72,12 +52,14 @@ def create_package(
         raise WitboxError(f"The namespace {name.namespace} is reserved. Use one of your own, such as acme.")
     if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
         raise WitboxError(f"{folder} already exists. Choose another name, or move it away.")
-    if implements and kind != "tool":
+    if implements and kind not in (None, "tool"):
         raise WitboxError(f"--implements starts a tool, not a package of the kind {kind}. Leave out --kind.")
-    files = _provider(name, implements, progress) if implements else _starter(name, kind)
+    if implements and language != "python":
+        raise WitboxError("--implements starts a tool in Python. Leave out --language.")
+    files = _provider(name, implements, progress) if implements else _starter(name, kind, language)
     draft = parent / f".{name.short}.{os.urandom(6).hex()}.tmp"
     try:
-        for path, text in {**files, ".gitignore": "dist/\n"}.items():
+        for path, text in {".gitignore": "dist/\n", **files}.items():
             (draft / path).parent.mkdir(parents=True, exist_ok=True)
             (draft / path).write_text(text, encoding="utf-8")
         draft.rename(folder)
@@ -91,23 +73,19 @@ def _package_table(name: Name, description: str, kind: Kind | None = None) -> st
     return f'[package]\nname = "{name}"\nversion = "0.1.0"\n{kind_line}description = "{description}"\n'
 
 
-def _starter(name: Name, kind: Kind) -> dict[str, str]:
-    match kind:
-        case "tool" | "command":
-            table = _package_table(name, "Greet someone")
-            return {
-                PACKAGE_FILE: f"{table}\n{_PYTHON_BUILD}",
-                "app.py": _TOOL if kind == "tool" else _COMMAND,
-            }
-        case "interface":
+def _starter(name: Name, kind: Kind | None, language: Language) -> dict[str, str]:
+    match kind, language:
+        case "interface", "python":
             table = _package_table(name, "An interface for greeting people", kind)
             wit = _INTERFACE.format(package=PackageName(name.namespace, name.short).source)
             return {PACKAGE_FILE: f'{table}\n[build]\nwit = "wit"\n', f"wit/{name.short}.wit": wit}
-        case "sandbox":
+        case "sandbox", "python":
             return {
                 PACKAGE_FILE: _package_table(name, "A sandbox to build on", kind),
                 "sandbox.toml": _SANDBOX,
             }
+    tables, files = starter(name, language, kind)
+    return {PACKAGE_FILE: f"{_package_table(name, 'Greet someone')}\n{tables}", **files}
 
 
 def _provider(name: Name, implements: str, progress: Progress) -> dict[str, str]:
@@ -143,7 +121,7 @@ def _provider(name: Name, implements: str, progress: Progress) -> dict[str, str]
     tables = [
         _package_table(name, f"Implements {dependency}/{interface.name}"),
         f'[dependencies]\n"{dependency}" = "{Range.compatible_with(package.manifest.version)}"\n',
-        f'{_PYTHON_BUILD}wit = "wit"\n',
+        f'{PYTHON_BUILD}wit = "wit"\n',
     ]
     own = PackageName(name.namespace, name.short).source
     return {

@@ -1,5 +1,6 @@
 """The [build] table of witbox.toml."""
 
+import glob
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,16 +11,20 @@ from witbox_registry.errors import WitboxError
 from witbox_registry.manifest import PackageFile, existing_path
 from witbox_registry.names import quoted
 
-Method: TypeAlias = Literal["python", "wasm", "interface", "sandbox"]
+Method: TypeAlias = Literal["python", "script", "c", "wasm", "interface", "sandbox"]
 
 _KEYS: dict[Method, tuple[str, ...]] = {
     "python": ("module", "requires", "paths", "stdlib", "wit", "world"),
+    "script": ("script",),
+    "c": ("c", "flags", "paths"),
     "wasm": ("wasm", "command", "paths", "wit", "world"),
     "interface": ("wit",),
     "sandbox": (),
 }
 _DESCRIPTIONS: dict[Method, str] = {
     "python": "a package that is built from Python",
+    "script": "a package that has `script`",
+    "c": "a package that has `c`",
     "wasm": "a package that has `wasm`",
     "interface": "an interface package",
     "sandbox": "a sandbox package",
@@ -39,6 +44,9 @@ class Settings:
     world: str | None
     wasm: Path | None
     command: tuple[str, ...]
+    files: tuple[Path, ...]
+    """The script, or the C files."""
+    flags: tuple[str, ...]
 
 
 def read_settings(package: PackageFile) -> Settings:
@@ -69,6 +77,8 @@ def read_settings(package: PackageFile) -> Settings:
         world=fields.optional("world", str),
         wasm=fields.optional("wasm", lambda text: (folder / _without_nul(text)).resolve()),
         command=fields.get("command", []).each(_without_nul),
+        files=_named_files(folder, fields),
+        flags=fields.get("flags", []).each(_without_nul),
     )
 
 
@@ -81,8 +91,34 @@ def _method(package: PackageFile, fields: Fields) -> Method:
         return "wasm"
     if package.kind == "interface" or package.kind == "sandbox":
         return package.kind
+    if "script" in fields:
+        return "script"
+    if "c" in fields:
+        return "c"
     has_code = "module" in fields or any((package.folder / name).exists() for name in ("app.py", "app"))
     return "interface" if package.kind is None and "wit" in fields and not has_code else "python"
+
+
+def _named_files(folder: Path, fields: Fields) -> tuple[Path, ...]:
+    if "script" in fields:
+        return (fields["script"].parsed(lambda text: _existing_file(folder, text)),)
+    if "c" in fields and not fields["c"].elements():
+        raise fields["c"].error('this is empty. List the files to compile, as in c = ["main.c"].')
+    groups = fields.get("c", []).each(lambda pattern: _c_files(folder, pattern))
+    return tuple(dict.fromkeys(path for group in groups for path in group))
+
+
+def _existing_file(folder: Path, text: str) -> Path:
+    if not (path := existing_path(folder, text)).is_file():
+        raise WitboxError(f"{quoted(text)} is not a file.")
+    return path
+
+
+def _c_files(folder: Path, pattern: str) -> list[Path]:
+    if not pattern.endswith(".c"):
+        raise WitboxError(f'{quoted(pattern)} is not a C file. Write a name or a pattern, such as "src/*.c".')
+    names = sorted(glob.glob(_without_nul(pattern), root_dir=folder, recursive=True))
+    return [_existing_file(folder, name) for name in names or [pattern]]
 
 
 def _module_name(text: str) -> str:

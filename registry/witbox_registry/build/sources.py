@@ -88,6 +88,7 @@ def _inputs(folder: Path, settings: Settings) -> Iterator[tuple[str, Path]]:
         roots.append(folder / "sandbox.toml")
     if settings.wasm and not settings.command:
         roots.append(settings.wasm)
+    roots += settings.files  # They may be hidden, or outside the folder.
     for place, root in enumerate(roots):
         for name, path in source_files(root).items():
             if not (settings.command and path == settings.wasm):

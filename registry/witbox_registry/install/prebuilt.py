@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from witbox_registry.binary.sections import read_component_file
+from witbox_registry.binary.sections import read_wasm_file
 from witbox_registry.errors import WitboxError
 from witbox_registry.manifest import read_manifest
 from witbox_registry.names import Digest, Name, Version, quoted
@@ -50,18 +50,20 @@ def name_for(file: Path, alias: str | None, description: Description) -> Name:
 
 
 def package_of(data: bytes, name: Name, label: str, version: Version | None = None) -> Package:
-    """Check a component, and store it under this name. The rest of any manifest that it has is kept."""
+    """Check a component or a preview 1 program, and store it by this name with the rest of its manifest."""
+    from witbox_registry.binary.preview1 import as_component
     from witbox_registry.binary.support import check_supported
     from witbox_registry.binary.validation import validate_code
     from witbox_registry.binary.world import read_world
     from witbox_registry.indexes.bare import bare_manifest
 
+    digest, data = Digest.of(data), as_component(data, label)
     check_supported(read_world(data, label), label)
     validate_code(data, label)
     manifest = read_manifest(data) or bare_manifest(data, name, version or _NO_VERSION)
     if manifest.kind == "sandbox":
         raise WitboxError(f"{label} holds a sandbox. Publish it, and then install it by name.")
-    return Store().add(replace(manifest, name=name, source_digest=Digest.of(data)).embed(data))
+    return Store().add(replace(manifest, name=name, source_digest=digest).embed(data))
 
 
 def load_prebuilt(
@@ -114,7 +116,7 @@ def _load(name: Name, file: Path, stored: Package | None) -> Package:
         if stored:
             return stored
         raise WitboxError(f"There is no file {file}, which {name} is to come from.")
-    data = read_component_file(file)
+    data = read_wasm_file(file)
     if stored and stored.manifest.source_digest == Digest.of(data):
         return stored
     return package_of(data, name, str(file))

@@ -69,6 +69,8 @@ def build_asks(description: Description, sources: Iterable[tuple[PackageFile, st
         purpose = f"to build {source.manifest.name}"
         if command := source.build.table().get("command"):
             asks.append(f"run `{shlex.join(command.each(str))}` in {source.folder}, {purpose}")
+        if "c" in source.build.table():  # It can include any of the machine's files.
+            asks.append(f"compile the C in {source.folder}, {purpose}")
         elsewhere = _inputs_outside(source, description.folder.resolve())
         asks += [f"read {path}, {purpose}" for path in elsewhere]
     return asks
@@ -113,7 +115,7 @@ def should_rebuild(lock: Lock, base: Path, progress: Progress) -> bool:
 def _is_self_contained(folder: Path) -> bool:
     """A guest with a writable mount may have made the edit, so the build must not reach the machine."""
     source = read_package_file(folder)
-    return "command" not in source.build.table() and not _inputs_outside(source, folder)
+    return not {"command", "c"} & source.build.table().keys() and not _inputs_outside(source, folder)
 
 
 def _inputs_outside(source: PackageFile, base: Path) -> list[Path]:
@@ -126,7 +128,7 @@ def _inputs_outside(source: PackageFile, base: Path) -> list[Path]:
 
     settings = read_settings(source)
     inputs: set[Path] = set()
-    for root in filter(None, (source.folder, *settings.paths, settings.wit, settings.wasm)):
+    for root in filter(None, (source.folder, *settings.paths, *settings.files, settings.wit, settings.wasm)):
         inputs |= {root} if is_outside(root) else {path.resolve() for path in source_files(root).values()}
     return sorted(filter(is_outside, inputs))
 
