@@ -9,11 +9,16 @@ from pathlib import Path
 import pytest
 
 from support.components import make_component, publish
-from support.indexes import fetch, runtime_component
+from support.indexes import fetch, make_index, runtime_component
 from support.sources import take_wheels_from, write_wheel
 from witbox_registry.install.installer import Installer
 from witbox_registry.install.python import adopt_python
 from witbox_registry.store import Store
+
+
+@pytest.fixture(autouse=True)
+def _small_index(project, tmp_path):
+    make_index(tmp_path / "corp")
 
 
 @pytest.fixture

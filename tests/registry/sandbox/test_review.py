@@ -33,6 +33,11 @@ def library(name="markdown", version="3.7", license="BSD-3-Clause", **more):
     }
 
 
+@pytest.fixture(autouse=True)
+def _small_index(project, tmp_path):
+    make_index(tmp_path / "corp")
+
+
 @pytest.fixture
 def wheels(bench, tmp_path, monkeypatch):
     take_wheels_from(tmp_path / "wheels", monkeypatch)
@@ -214,7 +219,6 @@ def test_info_and_diff_show_what_a_sandbox_grants(bench):
 
 
 def test_a_checkout_browses_its_own_indexes(bench, tmp_path):
-    make_index(tmp_path / "corp")
     bench.publish("acme:hello", description="From corp")
     bench.ok("install", "acme:hello")
     assert len(json.loads(bench.ok("search", "hello", "--json"))) == 1
