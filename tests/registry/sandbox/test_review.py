@@ -113,12 +113,10 @@ def test_the_bill_of_materials_is_valid_and_whole(bench, catalogue, wheels, proj
     assert "hashes" not in by_name["zlib"]
 
 
-def test_outdated_tells_what_the_ranges_allow_from_what_there_is(bench, catalogue, wheels):
-    wheels("1.0")
+def test_outdated_tells_what_the_ranges_allow_from_what_there_is(bench, catalogue):
     bench.publish("acme:base")
     bench.publish("acme:hello", dependencies={"acme:base": "~1.0"})
     bench.ok("install", "acme:hello", "ports:coding", "--yes")
-    install_python(bench)
     assert bench.ok("outdated") == "The sandbox is up to date.\n"
 
     for release in (
@@ -133,15 +131,14 @@ def test_outdated_tells_what_the_ranges_allow_from_what_there_is(bench, catalogu
     bench.ok("yank", "acme:hello@1.2.0")
     bench.ok("revoke", "acme:base@1.0.0", "--reason", "It leaks")
     catalogue.add("vcs", "1.0.1")
-    wheels("1.5"), wheels("2.0")
+    assert "1.1.0   revoked: It leaks" in bench.ok("outdated")
     before = bench.files()
     assert [list(row.values()) for row in json.loads(bench.ok("outdated", "--json"))] == [
         ["acme:base", "1.0.0", "1.0.1", "1.1.0", "revoked", "It leaks"],
         ["acme:hello", "1.0.0", "1.1.0", "2.0.0", "", ""],
         ["ports:vcs", "1.0.0", "1.0.1", "1.0.1", "", ""],
-        ["tiny", "1.0", "1.5", "2.0", "", ""],
     ]
-    assert "1.1.0   revoked: It leaks" in bench.ok("outdated") and bench.files() == before
+    assert bench.files() == before
 
 
 def test_a_dry_run_says_what_update_then_does(bench, catalogue, wheels, tmp_path):
@@ -153,6 +150,8 @@ def test_a_dry_run_says_what_update_then_does(bench, catalogue, wheels, tmp_path
     bench.publish("acme:hello@2.0.0")
     catalogue.add("vcs", "1.0.1")
     wheels("1.5")
+    wheels("2.0")
+    assert bench.ok("outdated").splitlines()[-1].split() == ["tiny", "1.0", "1.5", "2.0"]
 
     before, builds = bench.files(), list((tmp_path / "cache").glob("ports/*/*.wasm"))
     said = bench.ok("update", "--dry-run")
