@@ -70,9 +70,12 @@ def _survey(script: str, path: Path) -> dict[str, list[str]]:
 
 
 def _suggestions(found: dict[str, list[str]], needs: Needs, progress: Progress) -> Iterator[str]:
-    known = [*ports().values(), *standard_packages(progress).values()]
+    builtins = {*SHELL_WORDS.split(), ":", "."}
+    # In a new home, reading the standard set installs it, which takes seconds.
+    starts_any = {*found["commands"], *found["launched"]} - builtins
+    known = [*ports().values(), *standard_packages(progress).values()] if starts_any else []
     owners = {name: str(one.manifest.name) for one in known for name in one.manifest.command_names}
-    used = {*found["commands"], *(owners.keys() & found["launched"])} - {*SHELL_WORDS.split(), ":", "."}
+    used = {*found["commands"], *(owners.keys() & found["launched"])} - builtins
     # A package that witbox doesn't know is taken to have one command, of its own name.
     granted = {_SHELL, *needs.spawn, *needs.calls, *(name.partition(":")[2] for name in needs.spawn)}
     missing = sorted(name for name in used if "/" not in name and not {name, owners.get(name)} & granted)
