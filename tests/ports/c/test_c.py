@@ -76,7 +76,7 @@ def test_it_runs_under_jco(component, program, tmp_path):
     [
         ("int main(void) { return nope; }", r"main\.c:1:.*nope"),
         ("int absent(void);\nint main(void) { return absent(); }", "undefined symbol: absent"),
-        ("int helper(void) { return 0; }", "main"),
+        ("int helper(void) { return 0; }", "undefined symbol: main"),
     ],
 )
 def test_a_mistake_is_shown_in_the_compilers_words(tmp_path, source, message):

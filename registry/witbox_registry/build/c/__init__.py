@@ -25,7 +25,8 @@ def make_component(package: PackageFile, settings: Settings, progress: Progress,
     with tempfile.TemporaryDirectory() as work:
         output = Path(work, "program.wasm")
         includes = (f"-I{folder}" for folder in (package.folder.resolve(), *settings.paths))
-        sources = (*settings.files, Path(__file__).with_name("directory.c"))
+        # Ours go first, or the linker takes libc's chdir.
+        sources = (*sorted(Path(__file__).parent.glob("*.c")), *settings.files)
         # zig builds its libc in the first of these, once.
         caches = {"ZIG_GLOBAL_CACHE_DIR": str(native_cache().resolve() / "zig"), "ZIG_LOCAL_CACHE_DIR": work}
         done = subprocess.run(
