@@ -38,9 +38,8 @@ def clean(repository: Repository) -> dict[str, int]:
     storage, usage = repository.storage, _Usage(repository)
     listed = {path: size for folder in _FOLDERS for path, size in storage.sizes(folder).items()}
     # The long first reading takes no turn. It also refuses a damaged index, before anything is deleted.
-    waiting: set[str] = set()
-    repository.change(lambda draft: waiting.update(usage.unused(listed, draft)))
-    deleted = {}
+    waiting = repository.read(lambda draft: usage.unused(listed, draft))
+    deleted: dict[str, int] = {}
 
     def delete(path: str) -> None:
         if time.monotonic() < deadline:

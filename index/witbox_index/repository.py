@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Container
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import TypeVar
 
 from tuf.api.metadata import Root
 
@@ -31,6 +32,8 @@ BIN_BITS = 8
 MAX_ATTEMPTS = 100
 CLEANING_TURN = 60.0
 """The seconds after which a writer takes a cleaner for dead, and goes on."""
+
+_Seen = TypeVar("_Seen")
 
 
 class AlreadyAnIndex(WitboxError):
@@ -177,6 +180,16 @@ class Repository:
                 return draft
             time.sleep(random.uniform(0, min(0.05 * 2**attempt, 1)))
         raise WitboxError(f"The index {self.location} is too busy with other writers. Try again.")
+
+    def read(self, look: Callable[[Draft], _Seen]) -> _Seen:
+        """Look at the verified state without changing it, and again if it is cleaned away meanwhile."""
+        while True:
+            timestamp = self._timestamp()
+            try:
+                return look(self._draft(timestamp))
+            except MissingFile:
+                if self._timestamp() == timestamp:
+                    raise
 
     def _draft(self, timestamp: bytes | None) -> Draft:
         root = self._newest_root()

@@ -50,7 +50,9 @@ def test_old_states_go_and_every_release_stays(kind, request, project, cli, tmp_
     assert len(storage.sizes("targets/packages")) == len(storage.sizes("catalog")) == cleaning.KEPT_STATES
     assert sum("snapshot" in path for path in storage.sizes("metadata")) == cleaning.KEPT_STATES
     assert storage.read("targets/README.txt", 100)
+    timestamp = storage.read("metadata/timestamp.json", 10_000)
     assert "Deleted 0 " in cli("index", "clean", location)[1]
+    assert storage.read("metadata/timestamp.json", 10_000) == timestamp  # So no writer lost a race to it.
     publish_versions(5)
     index = index_for("acme")
     with other_home(tmp_path / "laptop"), open_index(index) as client:

@@ -76,6 +76,12 @@ def test_an_address_is_pinned_on_consent_and_fetched_again_by_digest(registry, p
         assert cli("install", "--locked")[0] == 0
         assert answer(cli, "local:clock") == 7
 
+    assert cli("outdated")[0] == cli("vendor", "closed")[0] == 0
+    assert digest in cli("list")[1]
+    with other_home(tmp_path / "closed-machine"):
+        assert cli("install", "--from", "closed")[0] == 0
+        assert answer(cli, "local:clock") == 7
+
     assert "is now" in cli("install", address, "--as", "clock")[2]
     assert cli("install", address, "--as", "clock", "--yes")[0] == 0
     assert answer(cli, "local:clock") == 8

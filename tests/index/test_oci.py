@@ -9,7 +9,7 @@ import pytest
 
 from support.components import bare_component, make_component, publish
 from support.indexes import fetch, flip_byte, other_home, releases
-from support.sigstore_double import WORKFLOW, identity_token, sigstore_double
+from support.sigstore_double import WORKFLOW, identity_token, sigstore_double, workflow_token
 from witbox_index.publisher import add_member, give_notice, revoke_member
 from witbox_registry.backends.oci import layout
 from witbox_registry.backends.oci.client import OciClient
@@ -17,6 +17,8 @@ from witbox_registry.backends.transfer import Transfer
 from witbox_registry.errors import WitboxError
 from witbox_registry.indexes.settings import index_for
 from witbox_registry.names import Digest, Name, parse_release
+from witbox_registry.signing.bundles import Bundle, key_bundle
+from witbox_registry.signing.keyless import KeylessSigner
 from witbox_registry.signing.keys import PrivateKey, signing_key
 from witbox_registry.signing.statements import NOTICE, Notice
 
@@ -250,9 +252,13 @@ def test_a_revoked_key_gives_no_more_notices(add):
         newest = client.artifacts(Name.parse("acme:hello"))[0]
     spite = ci.sign(Notice(newest.name, newest.version, newest.digest, "revoke", "Spite", 0).encode())
     repository = layout.Layout(index_for("acme"), pushing=True).package(newest.name)
-    layout.attach(repository, newest.image, layout.NOTICE, spite, NOTICE)
+    statement = Bundle.parse(spite, "The notice").statement
+    in_the_owners_name = key_bundle(statement, b"forged", signing_key().principal)
+    for bundle in (spite, in_the_owners_name, newest.bundle):
+        layout.attach(repository, newest.image, layout.NOTICE, bundle, NOTICE)
 
     assert [release.revoked for release in releases()] == [None, "It leaks"]
+    assert fetch().manifest.key == "acme:hello@1.1.0"
     with pytest.raises(WitboxError, match="already revoked"):
         revoke_member("acme", ci.principal.id, signing_key())
 
@@ -283,6 +289,13 @@ def test_listing_versions_does_not_download_each_manifest(add, push, tmp_path, m
     push("1.0.3", bare_component())  # No copy hides a tag that has moved.
     assert manifests_downloaded("new") == (3, [False] * 4)
     assert manifests_downloaded("new") == (1, [False] * 4)
+
+
+def test_a_workflow_publishes_on_one_tag_after_another(add, sigstore, monkeypatch):
+    for version in ("1.0.0", "1.0.1"):
+        monkeypatch.setenv("SIGSTORE_ID_TOKEN", workflow_token(f"refs/tags/v{version}"))
+        publish(make_component(version=version), key=KeylessSigner())
+    assert fetch().manifest.key == "acme:hello@1.0.1"
 
 
 def test_a_keyless_release_installs(add, cli, tmp_path, monkeypatch):

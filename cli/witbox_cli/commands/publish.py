@@ -18,6 +18,8 @@ from witbox_registry.progress import Progress
 from witbox_registry.sandbox.catalogue import port_named
 from witbox_registry.signing.principals import Signer
 
+_CI_VARIABLES = ("CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -97,7 +99,10 @@ def _say_published(published: Published, signer: Signer, args: argparse.Namespac
     if published.claimed:
         say(f"That signer now owns the namespace {published.manifest.name.namespace} there.")
     by_default_key = args.signing_key is None and not args.keyless
-    if published.claimed and by_default_key and published.index.name != LOCAL and os.environ.get("CI"):
+    if published.claimed and by_default_key and published.index.name != LOCAL:
+        say("Back up that key. `witbox key list` says where it is.")
+        if not any(map(os.environ.get, _CI_VARIABLES)):
+            return
         complain(
             "That key is in this CI machine's WITBOX_HOME, and is the namespace's only owner. If the machine "
             "is thrown away, nobody can publish there again. Before this job ends, add a key that you keep: "

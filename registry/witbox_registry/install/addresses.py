@@ -66,18 +66,18 @@ class Addresses:
         name, allowed = parse_package(text.strip())
         if self._has_a_source(name) or not (registry := registry_for(name)):
             return None
-        with open_index(index_for(name.namespace)) as local:
-            if local.owners(name.namespace):
-                return None
         from witbox_registry.backends.oci.wkg import locate
 
         return name, locate(name, registry).newest(allowed or ANY)
 
     def _has_a_source(self, name: Name) -> bool:
         """Whether witbox's own settings say where it comes from. They outrank wkg's."""
-        return (
+        if (
             name.namespace in (*RESERVED_NAMESPACES, PORTS, PYPI, NAMESPACE)
             or isinstance(self.description.packages.get(name), Range)
             or any(name.namespace in index.namespaces for index in self.description.indexes.values())
             or index_for(name.namespace).name != LOCAL
-        )
+        ):
+            return True
+        with open_index(index_for(name.namespace)) as local:
+            return bool(local.owner_lists(name.namespace))

@@ -26,7 +26,7 @@ from witbox_registry.progress import QUIET, Progress
 from witbox_registry.releases import NO_PINS, Details, Pins, Release, best_release
 from witbox_registry.signing.bundles import Bundle
 from witbox_registry.signing.owners import Owners, verify_chain
-from witbox_registry.signing.principals import Principal
+from witbox_registry.signing.principals import Principal, PublicKey
 from witbox_registry.signing.statements import Notice, Statement
 from witbox_registry.store import ExpectedPackage, Package, Store
 
@@ -206,24 +206,16 @@ class OciClient(IndexClient):
         return " or ".join(map(str, self.settings.anchors.keys.get(name.namespace, ()))) or None
 
     def _with_notices(self, artifact: Artifact, owners: Owners) -> Artifact:
-        bundles = []
+        found = []
         for data in layout.attached(self.repository(artifact.name), artifact.image.digest, layout.NOTICE):
-            try:
+            with suppress(WitboxError):
                 bundle = Bundle.parse(data, f"A notice about {artifact.manifest.key}")
-            except WitboxError:
-                continue
-            if signer := owners.notice_signer(bundle):
-                bundle.verify(signer)
-                bundles.append(bundle)
-        notices = [Notice.read(Statement.read(bundle)) for bundle in bundles]
-        artifact = replace(artifact, notices=tuple(bundles))
-        for notice in sorted(notices, key=lambda notice: notice.sequence):
-            if (notice.name, notice.version, notice.digest) == (
-                artifact.name,
-                artifact.version,
-                artifact.digest,
-            ):
-                artifact = notice.applied_to(replace(artifact, revision=notice.sequence + 1))
+                found.append((Notice.read(Statement.read(bundle)), bundle))
+        release = (artifact.name, artifact.version, artifact.digest)
+        for notice, bundle in sorted(found, key=lambda pair: pair[0].sequence):
+            if (notice.name, notice.version, notice.digest) == release and _counts(bundle, owners):
+                noted = replace(artifact, revision=notice.sequence + 1, notices=(*artifact.notices, bundle))
+                artifact = notice.applied_to(noted)
         return artifact
 
     def _listed(self, release: Release) -> Artifact:
@@ -276,6 +268,19 @@ class OciClient(IndexClient):
             functions=(export for export in exports if ":" not in export),
             withdrawn=bool(artifact.yanked or artifact.revoked),
         )
+
+
+def _counts(notice: Bundle, owners: Owners) -> bool:
+    """Whoever can push may attach a notice in a member's name, so a bad one is passed over."""
+    if (signer := owners.notice_signer(notice)) is None:
+        return False
+    try:
+        notice.verify(signer)
+    except Tampered:
+        if isinstance(signer, PublicKey):
+            return False
+        raise  # A keyless one may be a real revocation, from a Sigstore that this machine doesn't know.
+    return True
 
 
 def _held(artifact: Artifact, store: Store) -> Package | None:
