@@ -67,6 +67,8 @@ def test_each_operation_of_both_drafts(box, expression, value):
 
 def test_keys_come_in_pages(box):
     evaluate(box, "batch.set_many(b, [(f'{n:04}', b'') for n in range(1002)])")
+    with box.fork() as fork:
+        assert evaluate(fork, "b.list_keys(999).keys") == "['0999', '1000', '1001']"
     for bucket in ("b", "b2"):
         pages = f"len((first := {bucket}.list_keys(None)).keys), {bucket}.list_keys(first.cursor)"
         assert evaluate(box, pages) == "(1000, KeyResponse(keys=['1000', '1001'], cursor=None))"

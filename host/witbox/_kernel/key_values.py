@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from witbox._errors import FileError, LimitExceeded
@@ -13,6 +12,7 @@ from witbox._files.disk import ENTRY_COST, Disk
 if TYPE_CHECKING:
     import sqlite3
 
+_SCHEMA = "CREATE TABLE entries (package, bucket, key, value, UNIQUE (package, bucket, key))"
 _ONE_KEY = "package = ? AND bucket = ? AND key = ?"
 
 
@@ -50,10 +50,12 @@ class KeyValues:
             self._disk.recount()
 
     def rows(self) -> Iterator[Row]:
-        """All of it, as it is at one moment."""
-        if self._database:
-            with self._connection() as database:
-                yield from database.execute("SELECT * FROM entries")
+        """All of it, a few rows at a time, so that a slow or failed reader never holds up the guests."""
+        query = "SELECT * FROM entries WHERE (package, bucket, key) > (?, ?, ?) ORDER BY 1, 2, 3 LIMIT 16"
+        last = ("", "", "")
+        while self._database and (page := self._query(query, *last)):
+            yield from page
+            last = page[-1][:3]
 
     def get(self, bucket: Bucket, key: str) -> bytes | None:
         found = self._query(f"SELECT value FROM entries WHERE {_ONE_KEY}", *bucket, key)
@@ -81,21 +83,14 @@ class KeyValues:
                 self._database.close()
 
     def _query(self, query: str, *values: object) -> list[Any]:
-        with self._connection() as database:
-            return database.execute(query, values).fetchall()
-
-    @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
         import sqlite3
 
         try:
             with self.lock:
                 if self._database is None:
                     self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-                    self._database.execute(
-                        "CREATE TABLE entries (package, bucket, key, value, UNIQUE (package, bucket, key))"
-                    )
-                yield self._database
+                    self._database.execute(_SCHEMA)
+                return self._database.execute(query, values).fetchall()
         except sqlite3.Error as error:
             raise FileError(f"Cannot use the sandbox's key-value store: {error}.") from error
 
