@@ -176,7 +176,7 @@ def test_we_open_what_the_sdk_made_and_keep_its_records(file):
     ("script", "message"),
     [
         ("UPDATE fs_config SET value = '0.10' WHERE key = 'schema_version'", "newer AgentFS version 0.10"),
-        ("UPDATE kv_store SET value = json_set(value, '$.format', 2)", "format 2.*Upgrade witbox"),
+        ("UPDATE kv_store SET value = json_set(value, '$.format', 3)", "format 3.*Upgrade witbox"),
         ("UPDATE kv_store SET value = '{'", "not valid JSON"),
         ("UPDATE fs_dentry SET name = '../out' WHERE name = 'a'", "a file named '../out'"),
         ("UPDATE fs_dentry SET ino = parent_ino WHERE name = 'a'", "in two places"),
