@@ -34,7 +34,7 @@ def test_a_command_imports_no_other():
 @pytest.mark.parametrize(
     ("line", "offered"),
     [
-        ("witbox in", ["install", "info", "inspect", "index"]),
+        ("witbox in", ["init", "install", "info", "inspect", "index"]),
         ("witbox index ro", ["rotate"]),
         ("witbox mcp --expose t", ["tools"]),
         ("witbox run --sandbox mi", ["mine.toml"]),
