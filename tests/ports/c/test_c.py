@@ -47,6 +47,7 @@ def test_files_folders_and_clocks_work_as_on_this_machine(box):
     ("script", "said"),
     [
         ("echo up > x; mkdir a; cd a; probe ../x", "up\n"),
+        ("echo root > /x; echo near > x; probe /x; probe ../x", "root\nroot\n"),
         ("mkdir tmp; echo near > tmp/x; echo far > /tmp/x; probe tmp/x; probe /tmp/x", "near\nfar\n"),
         (
             "echo out > /tmp/x; cd /data; probe note; probe ../tmp/x; probe /tmp/../data/./note",

@@ -59,19 +59,26 @@ def test_a_long_script_is_whole(project):
 @pytest.mark.parametrize(
     ("needs", "suggested"),
     [
-        ("", ['spawn = ["cut", "grep", "jq", "lookup", "sort", "xargs"]', 'files = "write"']),
         (
-            'spawn = ["std:coreutils", "grep", "xargs", "acme:lookup"]\nfiles = "write"',
-            ['spawn = ["std:coreutils", "grep", "xargs", "acme:lookup", "jq"]'],
+            "",
+            [
+                'spawn = ["curl", "cut", "grep", "jq", "lookup", "sort", "xargs"]',
+                'http = ["HOST"]',
+                'files = "write"',
+            ],
         ),
-        ('spawn = ["*"]\nfiles = "write"', []),
+        (
+            'spawn = ["std:coreutils", "grep", "xargs", "acme:lookup"]\nfiles = "write"\nhttp = ["*"]',
+            ['spawn = ["std:coreutils", "grep", "xargs", "acme:lookup", "curl", "jq"]'],
+        ),
+        ('spawn = ["*"]\nfiles = "write"\nhttp = ["*"]', []),
     ],
 )
 def test_the_build_suggests_what_the_script_uses(project, cli, needs, suggested):
     script = """
         own() { echo "$(jq . `lookup`)" 2>/dev/null; }  # awk
         if own; then /usr/bin/cut -f1 | sort > out; fi
-        printf 'sed' | xargs -n1 grep word
+        curl 'sed' | xargs -n1 grep word
     """
     _, _, err = cli("build", package(script, f"[needs]\n{needs}"))
     lines = [line for line in err.splitlines() if "To allow that" in line]

@@ -82,6 +82,8 @@ def _suggestions(found: dict[str, list[str]], needs: Needs, progress: Progress) 
     if missing and EVERYTHING not in needs.spawn:
         wanted = json.dumps([*needs.spawn, *missing])
         yield f"starts {', '.join(missing)}. To allow that, write spawn = {wanted}"
+    if used & {"curl", "wget"} and not needs.http:
+        yield 'sends HTTP requests. To allow that, write http = ["HOST"]'
     access = "write" if "write" in found["files"] else "read"
     if found["files"] and not {access, "write"} & set(needs.files.values()):
         yield f'{access}s files. To allow that, write files = "{access}"'
