@@ -94,6 +94,13 @@ class CoreModule:
         exports = ((name, index) for name, kind, index in self._exports() if kind == _FUNCTION)
         return {name: signatures[functions[index].signature or 0] for name, index in exports}
 
+    def numbered_imports(self, module: str) -> bytes:
+        """An import section in which each import comes from `module`, and is named by its place."""
+        entities = enumerate(entity for _, _, entity in self.imports())
+        return encode_vector(
+            [encode_name(module) + encode_name(str(at)) + _encode(one) for at, one in entities]
+        )
+
     def exports_memory(self, name: str) -> bool:
         return any(export[:2] == (name, _MEMORY) for export in self._exports())
 

@@ -12,6 +12,7 @@ WASI = '(import "wasi_snapshot_preview1"'
 START = '(memory (export "memory") 1 1) (func (export "_start"))'
 HELLO = f"""(module
     {WASI} "fd_write" (func $write (param i32 i32 i32 i32) (result i32)))
+    {WASI} "fd_write" (func $again_as_go_does (param i32 i32 i32 i32) (result i32)))
     {WASI} "proc_exit" (func $exit (param i32)))
     (memory (export "memory") 1 1)
     (data (i32.const 0) "\\08\\00\\00\\00\\06\\00\\00\\00hello\\n")

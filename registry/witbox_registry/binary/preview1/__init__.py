@@ -1,8 +1,8 @@
 """Wrapping a WASI preview 1 program as a WASI 0.2 command.
 
-The program's module goes in as it is, beside an adapter that answers its imports with calls to WASI 0.2. The
-.wat files here are that adapter. The usual one needs wasm-tools to be linked in, turns every failing exit
-status into 1, and keeps its state in the program's own memory.
+The program's module goes in beside an adapter that answers its imports with calls to WASI 0.2. The .wat files
+here are that adapter. The usual one needs wasm-tools to be linked in, turns every failing exit status into
+1, and keeps its state in the program's own memory.
 """
 
 import re
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
-from witbox_registry.binary.core import CoreModule, Signature
+from witbox_registry.binary.core import CoreModule, CoreSectionId, Signature
 from witbox_registry.binary.marks import READS_PWD
 from witbox_registry.binary.reader import MalformedError, Reader
 from witbox_registry.binary.sections import (
@@ -23,6 +23,8 @@ from witbox_registry.binary.sections import (
 )
 from witbox_registry.binary.validation import validate_module
 from witbox_registry.errors import WitboxError
+
+_Import = tuple[str, Signature]
 
 _PREVIEW1 = "wasi_snapshot_preview1"
 _ADAPTER = ("adapter", "descriptors", "paths", "process")
@@ -52,26 +54,25 @@ def as_component(data: bytes, label: str, *, reads_pwd: bool = False) -> bytes:
     del offered["run"]
     try:
         used = _checked_imports(CoreModule.read(Reader(data)), offered, label)
+        program = _with_numbered_imports(data)
     except MalformedError as error:
         raise type(error)(error.problem, label) from None
     wrapper = bytes(wat2wasm(_wrapper(adapter, used, reads_pwd)))
     gap = next(section for section in read_sections(Reader(wrapper)) if section.id == SectionId.CORE_MODULE)
-    return wrapper[: gap.start] + encode_section(SectionId.CORE_MODULE, data) + wrapper[gap.body.end :]
+    return wrapper[: gap.start] + encode_section(SectionId.CORE_MODULE, program) + wrapper[gap.body.end :]
 
 
-def _checked_imports(program: CoreModule, offered: dict[str, Signature], label: str) -> dict[str, Signature]:
-    signatures, used = program.signatures(), {}
+def _checked_imports(program: CoreModule, offered: dict[str, Signature], label: str) -> list[_Import]:
+    signatures, used = program.signatures(), []
     for module, name, entity in program.imports():
         if module != _PREVIEW1 or name not in offered:
             raise WitboxError(
                 f"{label} is a core WebAssembly module that imports {name[:80]!a} from {module[:80]!a}, "
                 f"which is not part of WASI preview 1. {_ADVICE}"
             )
-        if name in used:
-            raise WitboxError(f"{label} imports {name} twice, which a component can't. Link it again.")
         if not entity.is_function or signatures[entity.signature or 0] != offered[name]:
             raise WitboxError(f"{label} imports {name} with another type than WASI preview 1's. {_ADVICE}")
-        used[name] = offered[name]
+        used.append((name, offered[name]))
     if program.exported_functions().get("_start") != Signature((), ()):
         raise WitboxError(f"{label} is a core WebAssembly module with no `_start` function to run. {_ADVICE}")
     if not program.exports_memory("memory"):
@@ -79,14 +80,25 @@ def _checked_imports(program: CoreModule, offered: dict[str, Signature], label: 
     return used
 
 
-def _wrapper(adapter: str, used: dict[str, Signature], reads_pwd: bool) -> str:
+def _with_numbered_imports(module: bytes) -> bytes:
+    """Go imports some functions twice, and a module inside a component may not."""
+    for section in read_sections(Reader(module), MODULE_HEADER):
+        if section.id == CoreSectionId.IMPORT:
+            imports = encode_section(section.id, CoreModule.read(Reader(module)).numbered_imports("stubs"))
+            return module[: section.start] + imports + module[section.body.end :]
+    return module
+
+
+def _wrapper(adapter: str, used: list[_Import], reads_pwd: bool) -> str:
     """The component, with an empty module in the program's place.
 
     The program imports the adapter's functions, and the adapter needs the program's memory. So the program
     is given stubs that call through a table, which is filled last.
     """
-    stubs = (_stub(place, name, signature) for place, (name, signature) in enumerate(used.items()))
-    targets = (f'(import "adapter" "{name}" (func {signature}))' for name, signature in used.items())
+    stubs = (_stub(place, signature) for place, (_, signature) in enumerate(used))
+    targets = (
+        f'(import "adapter" "{name}" (func ${name} {signature}))' for name, signature in dict(used).items()
+    )
     return f"""(component
         {_text("imports")}
         (core module $program)
@@ -99,10 +111,10 @@ def _wrapper(adapter: str, used: dict[str, Signature], reads_pwd: bool) -> str:
         (core module $filler
             (import "stubs" "table" (table {len(used)} funcref))
             {" ".join(targets)}
-            (elem (i32.const 0) func {" ".join(map(str, range(len(used))))}))
+            (elem (i32.const 0) func {" ".join(f"${name}" for name, _ in used)}))
 
         (core instance $stubs (instantiate $stubs (with "heap" (instance $heap))))
-        (core instance $program (instantiate $program (with "{_PREVIEW1}" (instance $stubs))))
+        (core instance $program (instantiate $program (with "stubs" (instance $stubs))))
         (core instance $window (instantiate $window (with "program" (instance $program))))
         {" ".join(_adapter_instance(adapter))}
         (core instance (instantiate $filler
@@ -114,10 +126,10 @@ def _wrapper(adapter: str, used: dict[str, Signature], reads_pwd: bool) -> str:
         {f'(instance $mark) (export "{READS_PWD}" (instance $mark))' if reads_pwd else ""})"""
 
 
-def _stub(place: int, name: str, signature: Signature) -> str:
+def _stub(place: int, signature: Signature) -> str:
     arguments = " ".join(f"(local.get {index})" for index in range(len(signature.parameters)))
     call = f"(call_indirect {signature} {arguments} (i32.const {place}))"
-    return f'(func (export "{name}") {signature} (call $clear) {call})'
+    return f'(func (export "{place}") {signature} (call $clear) {call})'
 
 
 def _adapter_instance(adapter: str) -> Iterator[str]:
