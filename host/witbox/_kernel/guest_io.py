@@ -7,6 +7,7 @@ from witbox._kernel.process import Process
 from witbox._kernel.resources import LoadedPackage
 from witbox._kernel.wasi_stdio import CommandStdio, LogStdio, Stdio
 from witbox._runtime.store import Preopen, Store, Wasi
+from witbox_registry.binary.marks import READS_PWD
 
 
 class GuestIo:
@@ -114,4 +115,5 @@ def tool_io(process: Process, loaded: LoadedPackage) -> GuestIo:
 def _choose(process: Process, loaded: LoadedPackage, make_stdio: Callable[[Process], Stdio]) -> GuestIo:
     if loaded.uses_host_streams:
         return HostIo(process)
-    return WasiIo(process, make_stdio, reads_pwd=loaded.reads_pwd)
+    is_marked = process.package is not None and READS_PWD in process.package.package.world.exports
+    return WasiIo(process, make_stdio, reads_pwd=loaded.reads_pwd or is_marked)
