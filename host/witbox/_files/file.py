@@ -9,6 +9,9 @@ from witbox._files.locks import Locks
 from witbox._streams.base import Status, Stream, Waiter, failure
 from witbox._streams.quota import Quota
 
+SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+"""For opening a name that may turn out to be a link, a named pipe or a terminal."""
+
 
 class File(Stream):
     """A file or a folder that a guest has open. What is written to it counts against the disk limit."""

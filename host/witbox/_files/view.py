@@ -9,8 +9,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from witbox._files.disk import ENTRY_COST
-from witbox._files.file import File
+from witbox._files.file import SAFELY, File
 from witbox._files.filesystem import FileSystem
+from witbox._files.folder import Folder
 from witbox._files.special import Special
 from witbox._files.tree import DEVICES, Place
 from witbox._files.walk import FOLDER
@@ -23,7 +24,6 @@ NONE, READ, WRITE = range(3)
 _LEVELS = {"none": NONE, "read": READ, "write": WRITE}
 _FLAGS = {"append": os.O_APPEND, "create": os.O_CREAT, "exclusive": os.O_EXCL, "truncate": os.O_TRUNC}
 _MAX_TOP_FOLDERS = 64
-_SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 
 class Volume(NamedTuple):
@@ -93,6 +93,17 @@ class View:
                 found[name] = stat.S_IFDIR
         return sorted(found.items())
 
+    @contextmanager
+    def folder(self, path: bytes, level: int) -> Iterator[Folder]:
+        """Keep a folder open, if `level` is allowed on everything in it. A refusal here is no denial."""
+        with self._locate(path and path + b"/.", follow=False) as place:
+            if place.folder is None or self._least_access(place.path) < level:
+                raise failure(errno.EACCES)
+            if level == WRITE and not place.zone.writable:
+                raise failure(errno.EROFS)
+            mounted = [below.partition(b"/")[0] for below in self._mounts_from(place.path)]
+            yield Folder(self._files, place.folder, path, mounted)
+
     def make_directory(self, path: bytes, mode: int = 0o755) -> None:
         with self._creating(path) as place:
             os.mkdir(place.name, mode & 0o1777 | 0o700, dir_fd=place.folder)
@@ -139,7 +150,7 @@ class View:
     def set_mode(self, path: bytes, mode: int) -> None:
         with self._changing(path, follow=True) as place:
             # `chmod` by name would follow a link that was put there just now.
-            fd = os.open(place.name, getattr(os, "O_PATH", os.O_RDONLY) | _SAFELY, dir_fd=place.folder)
+            fd = os.open(place.name, getattr(os, "O_PATH", os.O_RDONLY) | SAFELY, dir_fd=place.folder)
         try:
             kind = os.fstat(fd).st_mode
             if stat.S_ISLNK(kind):
@@ -212,7 +223,7 @@ class View:
         quota = self._files.open_files
         quota.take()
         try:
-            fd = os.open(place.name, flags | _SAFELY, mode & 0o777, dir_fd=place.folder)
+            fd = os.open(place.name, flags | SAFELY, mode & 0o777, dir_fd=place.folder)
         except OSError:
             quota.give_back()
             raise
@@ -253,12 +264,16 @@ class View:
     @contextmanager
     def _removing(self, path: bytes) -> Iterator[Place]:
         with self._changing(path) as place:
-            mounts = (*self._files.tree.zones, *self._files.single_files)
-            if any((start + b"/").startswith(place.path + b"/") for start in mounts):
+            if self._mounts_from(place.path):
                 raise failure(errno.EBUSY)
             if self._least_access(place.path) != WRITE:
                 raise failure(errno.EACCES)  # Moving a folder would take what is in it out of its grant.
             yield place
+
+    def _mounts_from(self, path: bytes) -> list[bytes]:
+        """The mounts at or beneath `path`, relative to it."""
+        mounts = (*self._files.tree.zones, *self._files.single_files)
+        return [start[len(path) + 1 :] for start in mounts if (start + b"/").startswith(path + b"/")]
 
     def _require(self, place: Place, level: int) -> None:
         if self._grants and self._access(place.path) < level:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
+from witbox._interfaces.batches import BATCHES
 from witbox._interfaces.commands import COMMANDS
 from witbox._interfaces.files import FILES
 from witbox._interfaces.streams import STREAMS
@@ -22,7 +23,7 @@ from witbox_registry.progress import Progress
 from witbox_registry.store import Package
 from witbox_registry.wit import types as wit
 
-_HOST = (*TAKEN_OVER, COMMANDS, FILES, STREAMS, CALLS)
+_HOST = (*TAKEN_OVER, BATCHES, COMMANDS, FILES, STREAMS, CALLS)
 _DRAFTS = {"wasi:config": "config", "wasi:keyvalue": "keyvalue", "wasi:logging": "logs"}
 """The module for each. Few components import these, so it is loaded on demand."""
 

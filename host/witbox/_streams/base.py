@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 CHUNK = 1 << 20
 """The most that one read returns."""
 
+_EARLIEST, _LATEST = -(1 << 63), (1 << 63) - 1
 _references = threading.Lock()
 
 
@@ -31,10 +32,9 @@ class Status(NamedTuple):
 
     @classmethod
     def of(cls, found: os.stat_result) -> Self:
-        times = (
-            min(max(time, -(1 << 63)), (1 << 63) - 1)
-            for time in (found.st_atime_ns, found.st_mtime_ns, found.st_ctime_ns)
-        )
+        times = [found.st_atime_ns, found.st_mtime_ns, found.st_ctime_ns]
+        if min(times) < _EARLIEST or max(times) > _LATEST:
+            times = [min(max(time, _EARLIEST), _LATEST) for time in times]
         return cls(found.st_mode, abs(found.st_dev), found.st_ino, found.st_nlink, found.st_size, *times)
 
 

@@ -36,6 +36,7 @@ WASI_DRAFTS = {
 """Each at just these versions. The host provides them, unless the sandbox's owner links a provider."""
 
 WITBOX_INTERFACES = {
+    "witbox:process/batches": (0, 1, 0),
     "witbox:process/commands": (0, 1, 0),
     "witbox:process/files": (0, 1, 0),
     "witbox:process/streams": (0, 1, 0),
