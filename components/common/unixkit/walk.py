@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from operator import attrgetter
 
+_BATCH_SIZE = 64
+"""As many names as the functions of `witbox_guest.batches` take."""
+
 
 class Follow(Enum):
     """Which symbolic links stand for their targets. The values are the usual flags."""
@@ -35,6 +38,10 @@ class Node:
             self._status = os.lstat(self.path)
         return self._status
 
+    @status.setter
+    def status(self, status: os.stat_result) -> None:
+        self._status = status
+
     @property
     def is_directory(self) -> bool:
         return self.kind == stat.S_IFDIR
@@ -53,20 +60,29 @@ class Node:
         self.kind = stat.S_IFMT(self._status.st_mode)
 
 
+Batch = Callable[[Node, list[Node]], list[Node]]
+"""Takes a directory and some of its regular files, and gives back those that are still to be visited."""
+
+
 def walk(
     root: str,
     on_error: Callable[[str, OSError], None],
     *,
     follow: Follow = Follow.NEVER,
     revisit: bool = False,
+    batch: Batch | None = None,
 ) -> Iterator[Node]:
     """Yield `root` and all beneath it, each directory before its contents.
 
     With `revisit`, a directory comes again after them, with `leaving` set, even if it was pruned.
     `on_error` gets the path of whatever can't be examined or listed, or leads back to an ancestor.
+    `batch` gets each run of regular files just before their turn, to do its work on them all at once.
     """
     stack = [Node(root, base_name(root), None)]
     while stack:
+        if batch and (parent := stack[-1].parent) and (files := _take_files(stack, parent)):
+            yield from batch(parent, files)
+            continue
         node = stack.pop()
         if node.leaving:
             yield node
@@ -100,6 +116,15 @@ def base_name(path: str) -> str:
 def directory_name(path: str) -> str:
     """All but the last part of a path, as `dirname` prints it."""
     return path.rstrip("/").rpartition("/")[0].rstrip("/") or ("/" if path.startswith("/") else ".")
+
+
+def _take_files(stack: list[Node], parent: Node) -> list[Node]:
+    files: list[Node] = []
+    while (
+        stack and stack[-1].kind == stat.S_IFREG and stack[-1].parent is parent and len(files) < _BATCH_SIZE
+    ):
+        files.append(stack.pop())
+    return files
 
 
 def _children_last_first(parent: Node) -> list[Node]:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from witbox_guest._posix.host import (
     DEFAULT_UMASK,
     UMASK_VARIABLE,
+    all_to_wire,
     call,
     commands,
     files,
@@ -164,17 +165,13 @@ def _is_executable(path: str) -> bool:
     return stat.S_ISREG(mode) and bool(mode & 0o111)
 
 
-def _all_to_wire(texts: list[str]) -> list[str]:
-    return texts if all(map(str.isascii, texts)) else list(map(to_wire, texts))
-
-
 def _invocation(argv: Sequence[str], env: Mapping[str, str] | None, cwd: str | None) -> Any:
     variables = os.environ if env is None else env
     if state.umask != DEFAULT_UMASK:
         variables = {**variables, UMASK_VARIABLE: str(state.umask)}
     return commands.Invocation(
-        _all_to_wire(list(argv)),
-        _all_to_wire([f"{name}={value}" for name, value in variables.items()]),
+        all_to_wire(list(argv)),
+        all_to_wire([f"{name}={value}" for name, value in variables.items()]),
         to_wire(os.getcwd() if cwd is None else os.path.realpath(cwd, strict=True)),
     )
 

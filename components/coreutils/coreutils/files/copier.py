@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import compress
 
 from unixkit.attempts import failing, reporting, status_of
 from unixkit.display import quote
@@ -13,7 +14,9 @@ from unixkit.main import report, warn
 from unixkit.streams import BLOCK_SIZE, write_all
 from unixkit.walk import Follow, Node, walk
 
+from coreutils import batching
 from coreutils.files.targets import announce
+from witbox_guest import batches
 
 
 def copy_contents(source: str, target: str, mode: int) -> None:
@@ -66,16 +69,36 @@ class Copier:
             unread.append(path)
             report(f"cannot stat {quote(path)}: {reason(error)}")
 
-        for node in walk(source, note_unread, follow=self.follow, revisit=True):
+        def target_of(node: Node) -> str:
+            below = node.path[len(source) :].lstrip("/")
+            return os.path.join(target, below) if below else target
+
+        def copy_together(directory: Node, files: list[Node]) -> list[Node]:
+            copied = self._copy_plain_files(directory, files, target_of(directory))
+            for file in filter(copied.__contains__, files) if self.preserve else ():
+                failed.add(file)
+                with reporting():
+                    self.keep_attributes(file.status, target_of(file))
+                    failed.remove(file)
+            return [file for file in files if file not in copied]
+
+        is_plain = self.method == "copy" and not (self.verbose or self.default_modes)
+        batch = copy_together if is_plain else None
+        for node in walk(source, note_unread, follow=self.follow, revisit=True, batch=batch):
             if node in failed:
                 continue
-            below = node.path[len(source) :].lstrip("/")
             failed.add(node)
             node.pruned = True
             with reporting():
-                self._copy_node(node, os.path.join(target, below) if below else target)
+                self._copy_node(node, target_of(node))
                 failed.remove(node)
         return not failed and not unread
+
+    def _copy_plain_files(self, directory: Node, files: list[Node], target: str) -> set[Node]:
+        """Have the host copy the files that need no decision, and say which it copied."""
+        if self.preserve:
+            files = [file for file in batching.examine(directory, files) if _has_one_name(file)]
+        return set(compress(files, batches.copy(directory.path, batching.names_of(files), target)))
 
     def _copy_node(self, node: Node, target: str) -> None:
         if not node.is_directory:
@@ -178,6 +201,13 @@ class Copier:
                 os.chmod(target, stat.S_IMODE(status.st_mode))
             if "timestamps" in self.preserve:
                 os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns), follow_symlinks=not is_link)
+
+
+def _has_one_name(node: Node) -> bool:
+    try:
+        return node.status.st_nlink == 1
+    except OSError:
+        return False
 
 
 def _resolved(node: Node) -> str:

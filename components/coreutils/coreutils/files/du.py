@@ -13,6 +13,7 @@ from unixkit.options import Arguments, parse_choice, parse_size
 from unixkit.streams import read_file, split_lines, stdout
 from unixkit.walk import Follow, Node, walk
 
+from coreutils import batching
 from coreutils.files.listing import TIME_FIELDS, chosen_scale
 
 _UNITS = {"-b": 1, "-k": 1 << 10, "-m": 1 << 20}
@@ -95,48 +96,53 @@ class _Counter:
             style[1:] if style[:1] == "+" else _TIME_STYLES[parse_choice(style, _TIME_STYLES, "--time-style")]
         )
         self.apparent = "-b" in args or "--apparent-size" in args
+        self.inodes, self.one_file_system = "--inodes" in args, "-x" in args
         self.seen: set[tuple[int, int]] = set()
 
     def count(self, root: str) -> _Sum:
         sums = [_Sum()]  # one for each directory that is open
         skipped = None
-        for node in walk(root, report_unreadable, follow=self.follow, revisit=True):
+        for node in walk(root, report_unreadable, follow=self.follow, revisit=True, batch=batching.examine):
             if node is skipped:
                 continue
             if self.follow is Follow.ALWAYS and stat.S_ISLNK(node.kind):
                 report(f"cannot access {quote(node.path)}")
                 continue
-            if not node.leaving:
-                if not self._counts(node):
-                    node.pruned, skipped = True, node
+            if node.leaving:
+                found = sums.pop()
+                sums[-1].in_subdirectories += found.size
+            elif self._counts(node, status := node.status):
+                found = _Sum(self._size(status), getattr(status, self.time_field))
+                if node.is_directory:
+                    sums.append(found)
                     continue
-                sums.append(_Sum(self._size(node.status), getattr(node.status, self.time_field)))
-            if node.leaving or not node.is_directory:
-                finished = sums.pop()
-                sums[-1].add(finished)
-                sums[-1].in_subdirectories += finished.size * node.is_directory
-                self._list(node, finished)
+            else:
+                node.pruned, skipped = True, node
+                continue
+            sums[-1].add(found)
+            if node.depth <= self.depth:
+                self._list(node, found)
         return sums[0]
 
-    def _counts(self, node: Node) -> bool:
-        if any(
+    def _counts(self, node: Node, status: os.stat_result) -> bool:
+        if self.excluded and any(
             patterns.matches(form, node.path)
             for pattern in self.excluded
             for form in (pattern, f"*/{pattern}")
         ):
             return False
-        if "-x" in self.args and node.parent and node.status.st_dev != node.parent.status.st_dev:
+        if self.one_file_system and node.parent and status.st_dev != node.parent.status.st_dev:
             return False
-        identity = (node.status.st_dev, node.status.st_ino)
+        identity = (status.st_dev, status.st_ino)
         is_new = identity not in self.seen
         self.seen.add(identity)
         return is_new or "-l" in self.args
 
     def _size(self, status: os.stat_result) -> int:
-        return 1 if "--inodes" in self.args else status.st_size if self.apparent else disk_usage(status)
+        return 1 if self.inodes else status.st_size if self.apparent else disk_usage(status)
 
     def _list(self, node: Node, found: _Sum) -> None:
-        if node.depth <= self.depth and (node.is_directory or not node.parent or "-a" in self.args):
+        if node.is_directory or not node.parent or "-a" in self.args:
             size = found.size - found.in_subdirectories * ("-S" in self.args)
             if size >= self.threshold if self.threshold >= 0 else size <= -self.threshold:
                 self.show(size, found.latest, node.path)

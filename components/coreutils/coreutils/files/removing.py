@@ -13,6 +13,8 @@ from unixkit.options import Arguments
 from unixkit.streams import stdout
 from unixkit.walk import Node, directory_name, walk
 
+from coreutils import batching
+
 _WHEN_TO_ASK = {"-f": "never", "-i": "always", "-I": "once"}
 _WHEN_WORDS = {when: when for when in _WHEN_TO_ASK.values()} | {
     "no": "never",
@@ -56,7 +58,8 @@ class _Remover:
         self.kept: set[Node] = set()  # directories that can't become empty
 
     def remove_tree(self, root: str) -> None:
-        for node in walk(root, self._report, revisit=True):
+        batch = None if self.ask or self.verbose else batching.unlink
+        for node in walk(root, self._report, revisit=True, batch=batch):
             if node.is_directory and not node.leaving:
                 if not self._may_enter(node):
                     node.pruned = True

@@ -56,6 +56,10 @@ def to_wire(text: str) -> str:
     return text if text.isascii() else text.encode("utf-8", "surrogateescape").decode("latin-1")
 
 
+def all_to_wire(texts: list[str]) -> list[str]:
+    return texts if all(map(str.isascii, texts)) else list(map(to_wire, texts))
+
+
 def from_wire(text: str) -> str:
     return text if text.isascii() else text.encode("latin-1").decode("utf-8", "surrogateescape")
 

@@ -5,7 +5,9 @@ import os
 import posix
 import stat as modes
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from operator import methodcaller
 from typing import Any
 
 from witbox_guest._listing import Listing
@@ -34,7 +36,8 @@ def access(path: Any, mode: int, *, effective_ids: bool = False, **where: Any) -
 
 def listdir(path: Any = None) -> list[Any]:
     path = "." if path is None else path
-    return [_like(path, entry.name) for entry in call(files.entries, absolute(path), paths=(path,))]
+    convert = _converter(path)
+    return [convert(entry.name) for entry in call(files.entries, absolute(path), paths=(path,))]
 
 
 class DirEntry:
@@ -83,8 +86,9 @@ def scandir(path: Any = None) -> Listing:
     path = "." if path is None else path
     folder = absolute(path)
     prefix: Any = "" if isinstance(path, int) else os.path.join(path, os.fspath(path)[:0])
+    convert = _converter(prefix)
     return Listing(
-        DirEntry(name := _like(prefix, entry.name), prefix + name, f"{folder}/{entry.name}", entry.kind)
+        DirEntry(name := convert(entry.name), prefix + name, f"{folder}/{entry.name}", entry.kind)
         for entry in call(files.entries, folder, paths=(path,))
     )
 
@@ -124,7 +128,7 @@ def symlink(src: Any, dst: Any, target_is_directory: bool = False, *, dir_fd: in
 
 
 def readlink(path: Any, *, dir_fd: int | None = None) -> Any:
-    return _like(path, call(files.read_link, absolute(path, dir_fd), paths=(path,)))
+    return _converter(path)(call(files.read_link, absolute(path, dir_fd), paths=(path,)))
 
 
 def chmod(path: Any, mode: int, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> None:
@@ -186,7 +190,7 @@ def umask(mask: int, /) -> int:
     return before
 
 
-def _like(path: Any, name: str) -> Any:
-    """A name from the host, as bytes if `path` is."""
+def _converter(path: Any) -> Callable[[str], Any]:
+    """What turns a name from the host into text, or into bytes if `path` is bytes."""
     wants_bytes = isinstance(os.fspath(path) if isinstance(path, os.PathLike) else path, bytes)
-    return name.encode("latin-1") if wants_bytes else from_wire(name)
+    return methodcaller("encode", "latin-1") if wants_bytes else from_wire

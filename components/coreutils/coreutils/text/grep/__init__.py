@@ -2,18 +2,17 @@
 
 import errno
 import os
-import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from unixkit import gzip_format, patterns
-from unixkit.errors import BadData, UsageError, reason
-from unixkit.main import command, warn
+from unixkit import gzip_format
+from unixkit.errors import BadData, UsageError
+from unixkit.main import command
 from unixkit.matcher import Matcher
 from unixkit.options import Arguments
 from unixkit.streams import Input, locale_encoding, output_detector, peek, read_file
-from unixkit.walk import Follow, base_name, walk
 
+from coreutils.text.grep.files import Files, Loaded
 from coreutils.text.grep.search import Search, Settings
 
 _SYNTAXES = ("-G", "-E", "-F", "-P")
@@ -89,16 +88,17 @@ def _grep(args: Arguments, open_input: Callable[[str], Input] = Input) -> int:
         end="\0" if "-z" in args else "\n",
     )
     settings = Settings.from_arguments(args, encoding)
-    files, search = _Files(args), Search(matcher, settings)
+    files, search = Files(args, read_ahead=open_input is Input), Search(matcher, settings)
     naming = args.last_of("-H", "-h")
     is_the_output = None if settings.mode else output_detector()
     matched = False
-    for path, is_nested in files:
+    for path, is_nested, content in files:
         label = args.get("--label", "(standard input)") if path == "-" and not is_nested else path
         named = naming == "-H" or (naming is None and (is_nested or len(args.operands) > 1))
+        name = "./-" if path == "-" and is_nested else path
         try:
-            with open_input("./-" if path == "-" and is_nested else path) as source:
-                if is_the_output and is_the_output(source):
+            with open_input(name) if content is None else Loaded(name, content) as source:
+                if content is None and is_the_output and is_the_output(source):
                     raise OSError(errno.EINVAL, "input file is also the output", path)
                 matched |= search.run(source, label, named)
         except OSError as error:
@@ -164,59 +164,3 @@ class _Decompressed(Input):
                 yield from gzip_format.decompress(blocks) if start.startswith(gzip_format.MAGIC) else blocks
         except BadData as error:
             raise OSError(errno.EIO, str(error), self.name) from None
-
-
-class _Files:
-    """The files to search, each with whether it was found inside a directory."""
-
-    def __init__(self, args: Arguments) -> None:
-        self._args = args
-        self._directories = args.choice("-d", ("read", "recurse", "skip"), "read")
-        if args.last_of("-d", "-r", "-R") in ("-r", "-R"):
-            self._directories = "recurse"
-        self._skips_devices = args.choice("-D", ("read", "skip")) == "skip"
-        self._excluded_directories = [glob.rstrip("/") for glob in args.all("--exclude-dir")]
-        self._rules: list[tuple[str, bool]] = []
-        for option, value in args.given:
-            if option in ("--include", "--exclude"):
-                self._rules.append((value, option == "--include"))
-            elif option == "--exclude-from":
-                self._rules += [(glob, False) for glob in os.fsdecode(read_file(value)).splitlines()]
-        self.failed = False
-
-    def complain(self, path: str, error: OSError) -> None:
-        self.failed = True
-        if "-s" not in self._args:
-            warn(f"{path}: {reason(error)}")
-
-    def __iter__(self) -> Iterator[tuple[str, bool]]:
-        if self._directories == "recurse" and not self._args.operands:
-            yield from ((path.removeprefix("./"), True) for path in self._beneath("."))
-            return
-        for name in self._args.files:
-            if name == "-":
-                yield name, False
-            elif self._directories != "read" and os.path.isdir(name):
-                if self._directories == "recurse" and self._wants_directory(name, base_name(name)):
-                    yield from ((path, True) for path in self._beneath(name))
-            elif self._skips_devices and os.path.exists(name) and not os.path.isfile(name):
-                continue
-            elif self._wants_file(name, base_name(name)):
-                yield name, False
-
-    def _beneath(self, root: str) -> Iterator[str]:
-        for node in walk(root, self.complain, follow=Follow.ALWAYS if "-R" in self._args else Follow.ROOTS):
-            if node.is_directory:
-                node.pruned = node.depth > 0 and not self._wants_directory(node.name)
-            elif node.kind == stat.S_IFREG and self._wants_file(node.name):
-                yield node.path
-
-    def _wants_directory(self, *names: str) -> bool:
-        return not any(patterns.matches(glob, name) for glob in self._excluded_directories for name in names)
-
-    def _wants_file(self, *names: str) -> bool:
-        """The last rule that matches decides. If none does, do the opposite of the first."""
-        for glob, included in reversed(self._rules):
-            if any(patterns.matches(glob, name) for name in names):
-                return included
-        return not (self._rules and self._rules[0][1])
