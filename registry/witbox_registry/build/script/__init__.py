@@ -73,8 +73,9 @@ def _suggestions(found: dict[str, list[str]], needs: Needs, progress: Progress) 
     builtins = {*SHELL_WORDS.split(), ":", "."}
     # In a new home, reading the standard set installs it, which takes seconds.
     starts_any = {*found["commands"], *found["launched"]} - builtins
-    known = [*ports().values(), *standard_packages(progress).values()] if starts_any else []
-    owners = {name: str(one.manifest.name) for one in known for name in one.manifest.command_names}
+    known = [port.manifest for port in ports().values()]
+    known += [package.manifest for package in standard_packages(progress).values()] if starts_any else []
+    owners = {name: str(manifest.name) for manifest in known for name in manifest.command_names}
     used = {*found["commands"], *(owners.keys() & found["launched"])} - builtins
     # A package that witbox doesn't know is taken to have one command, of its own name.
     granted = {_SHELL, *needs.spawn, *needs.calls, *(name.partition(":")[2] for name in needs.spawn)}
