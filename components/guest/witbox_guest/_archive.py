@@ -57,6 +57,11 @@ class Archive:
             self._unpacked = (block, zlib.decompress(self._blocks[block]))
         return self._unpacked[1][start:end]
 
+    def add(self, path: str, content: bytes) -> None:
+        """Put this in place of a file's content."""
+        self._places[path] = (len(self._blocks), 0, len(content))
+        self._blocks.append(zlib.compress(content, 0))
+
     def size(self, path: str) -> int:
         _, start, end = self._places[path]
         return end - start

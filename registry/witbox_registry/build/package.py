@@ -35,6 +35,28 @@ def build_package(folder: Path, progress: Progress) -> Path:
     return output
 
 
+def build_for_use(folder: Path, progress: Progress) -> bytes:
+    """The component for a sandbox to run. After small edits to Python, that is the last build, patched."""
+    package = read_package_file(folder)
+    with suppress(FileNotFoundError, WitboxError):  # A whole build replaces it, or says what is wrong.
+        if edited := _with_edits(output_path(package).read_bytes(), package):
+            return edited
+    return build_package(folder, progress).read_bytes()
+
+
+def _with_edits(built: bytes, package: PackageFile) -> bytes | None:
+    settings, manifest, digest = read_settings(package), read_manifest(built), source_digest(package.folder)
+    if settings.method != "python" or manifest is None or manifest.source_digest == digest:
+        return None
+    is_same_toolchain = custom_section(built, _TOOLCHAIN_SECTION) == _toolchain(settings)
+    if not (is_same_toolchain and agrees_with_lock(package.folder, manifest)):
+        return None
+    from witbox_registry.build import python
+
+    edited = python.with_edits(built, package, settings)
+    return edited and replace(manifest, source_digest=digest).embed(edited)
+
+
 def build_component(package: PackageFile, progress: Progress, *, offline: bool = False) -> bytes:
     """Build a package and leave no output in its folder, which may be read-only."""
     settings = read_settings(package)

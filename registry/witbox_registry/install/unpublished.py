@@ -88,9 +88,9 @@ def build_sources(
         current = locked and locked.source_digest == _source_digest(source.folder)
         package = store.get(locked.digest) if current and locked and locked.digest else None
         if package is None or not (store.holds(package.digest) and _has_locked_libraries(package, source)):
-            from witbox_registry.build import build
+            from witbox_registry.build.package import build_for_use
 
-            package = store.add(build(source.folder, progress).read_bytes())
+            package = store.add(build_for_use(source.folder, progress))
         built[name] = package, path
     return built
 

@@ -27,8 +27,9 @@ from support.sources import (
 from witbox import ArgumentError, Denied, LimitExceeded, Limits, Param, Rule, Sandbox, WitboxError
 from witbox_guest import command, tool
 from witbox_registry.binary.world import read_world
-from witbox_registry.build import build, source_digest
+from witbox_registry.build import build, package, source_digest
 from witbox_registry.manifest import read_manifest
+from witbox_registry.progress import QUIET
 
 SHOUT = {
     "shout/__init__.py": """
@@ -347,6 +348,66 @@ def test_one_large_write_arrives_whole(box):
 def test_a_command_has_its_surroundings(box):
     box.write("/workspace/inner/file.txt", b"")
     assert box.run("(cd inner; COLOUR=red sampler surroundings)").stdout == "sampler red ['file.txt']\n"
+
+
+@pytest.fixture
+def edit(folder, tmp_path):
+    """Edit a copy of the built folder. A whole build is then only announced, by raising `NeedsBuild`."""
+    copy = shutil.copytree(folder, tmp_path / "sampler")
+
+    def refuse(*_):
+        raise NeedsBuild
+
+    def replace(name, old, new):
+        text = (copy / name).read_text()
+        assert old in text
+        (copy / name).write_text(text.replace(old, new))
+        return copy
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(package, "_labelled_component", refuse)
+        yield replace
+
+
+class NeedsBuild(Exception):
+    pass
+
+
+def test_a_sandbox_runs_edited_functions_on_the_last_build_but_publishing_builds_whole(edit, project, cli):
+    folder = edit("app.py", 'f"Hello, {name}!"', '"Hi, " + os.path.basename(name)')
+    assert cli("install", folder, "--yes")[0] == 0
+    assert cli("run", "sampler greet --name a/Ada")[1] == "Hi, Ada\n"
+
+    edit("app.py", "import os\n", "# Every line moves.\n\nimport os\n")
+    edit("shapes/model.py", "= len(self.title)", "= sum(len(part) * 2 for part in [self.title])")
+    _, out, err = cli(
+        "run", """sampler escalate --ticket '{"title": "a"}'; sampler greet --name Bo; sampler fail"""
+    )
+    assert '"length": 4' in out and "Hi, Bo" in out and "return top // bottom" in err
+    for whole in ("build", "publish"):
+        with pytest.raises(NeedsBuild):
+            cli(whole, folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("app.py", "times: int = 1", "times: int = 2"),
+        ("app.py", "Who to greet.", "Whom to greet."),
+        ("app.py", '" * 300)', '" * 30)'),
+        ("app.py", "return random.random()", "import csv"),
+        ("app.py", "return random.random()", "yield 1"),
+        ("app.py", "return random.random()", "return await 1"),
+        ("app.py", "return random.random()", "return ("),
+        ("everyday.py", 'Decimal("0.10")', 'Decimal("0.20")'),
+        ("shapes/model.py", "= len(self.title)", "= len(super().__repr__())"),
+        ("shapes/words.txt", "bundled", "other"),
+        ("witbox.toml", '"write"', '"read"'),
+    ],
+)
+def test_an_edit_that_could_change_the_snapshot_or_the_wit_needs_a_whole_build(edit, name, old, new):
+    with pytest.raises(NeedsBuild):
+        package.build_for_use(edit(name, old, new), QUIET)
 
 
 def test_it_runs_under_jco(folder, program, tmp_path):

@@ -8,7 +8,7 @@ from typing import Any
 
 from witbox_guest import _runtime
 from witbox_guest._archive import APP, EXTENSION, Archive, Importer, Loader
-from witbox_guest._build import pages
+from witbox_guest._build import edits, pages
 from witbox_guest._build.capture import bytecode_paths, captured_paths, content, is_data
 
 _ABSENT = object()
@@ -31,6 +31,8 @@ def prepare(plan: dict[str, Any]) -> None:
     Importer(archive).install()
     if linecache := sys.modules.get("linecache"):
         linecache.clearcache()
+    if editing := plan.get("edits"):
+        edits.prepare(archive, editing["files"], editing["slot_size"], f"{APP}/{plan['edits_report']}")
     pages.nominate_immortals(f"{APP}/{plan['immortals']}")
     _runtime.finish_build()
     pages.fill_holes()

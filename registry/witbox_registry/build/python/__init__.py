@@ -4,7 +4,8 @@ import json
 import sys
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from witbox_registry.binary.forms import with_forms
 from witbox_registry.binary.sections import custom_section, with_custom_section
 from witbox_registry.build.dependencies import gather
 from witbox_registry.build.docs import with_docs
-from witbox_registry.build.python import entry_points
+from witbox_registry.build.python import edits, entry_points
 from witbox_registry.build.python.adapters import TIME_MODULES, time_zone_files
 from witbox_registry.build.python.componentize import componentize, guest_library_files
 from witbox_registry.build.python.import_time import early_reads
@@ -24,6 +25,7 @@ from witbox_registry.build.settings import Settings
 from witbox_registry.build.sources import source_files
 from witbox_registry.document import parse_json
 from witbox_registry.errors import WitboxError
+from witbox_registry.home import COMPONENTS
 from witbox_registry.manifest import PackageFile
 from witbox_registry.native import compile_module
 from witbox_registry.progress import Progress
@@ -54,11 +56,14 @@ def make_component(
     required = {name: content for wheel in wheels for name, content in wheel.files().items()}
     required |= metadata_files(package.folder, str(package.manifest.version))
     own = _own_files([package.folder, *settings.paths])
+    # Nobody edits witbox's own packages in place, and they do without the room for it.
+    is_ours = package.manifest.name.namespace == "std" or package.folder.is_relative_to(COMPONENTS)
+    editable = None if is_ours else edits.Sources(package, settings, own)
     sources = dict(_read(name, path, progress, offline) for name, path in own.items())
     files = required | sources | guest_library_files()
     files = {name: content for name, content in files.items() if _is_for_the_guest(name)}
     program = Program(files, own)
-    with _READING_SOURCE, warnings.catch_warnings(action="ignore"):  # Those are for the guest to give.
+    with _reading_source():
         if ":" in settings.module:
             source = entry_points.commands_module(settings.module, package, wheels, program)
             files[f"{entry_points.MODULE}.py"] = source
@@ -80,14 +85,31 @@ def make_component(
         "settings": {name: setting.default for name, setting in package.manifest.settings.items()},
         "whole_library": whole_library,
         "bytecode": settings.whole_library,
+        "edits": editable and {"files": list(editable.modules), "slot_size": edits.SLOT_SIZE},
         "stripped": {wheel.name: wheel.top_level_names() for wheel in wheels if wheel.pin.source == "linux"},
     }
     files |= {name: content for name, content in staged.items() if _is_for_the_guest(name)}
     component = componentize(files, design.wit(), design.binding_names(), plan, str(package.manifest.name))
     component = with_docs(with_own_names(component, design.stand_ins), design.world, gathered.library)
     component = with_forms(component, design.forms())
+    if editable:
+        with _reading_source():
+            component = editable.with_outlines(component)
     pins = json.dumps([wheel.requirement for wheel in wheels]).encode()
     return with_custom_section(with_custom_section(component, _REQUIREMENTS, pins), _REWINDABLE, b"")
+
+
+def with_edits(component: bytes, package: PackageFile, settings: Settings) -> bytes | None:
+    """An earlier build with the package's present source in it, if the edits since then allow that."""
+    sources = edits.Sources(package, settings, _own_files([package.folder, *settings.paths]))
+    with _reading_source():
+        return sources.patched(component)
+
+
+@contextmanager
+def _reading_source() -> Iterator[None]:
+    with _READING_SOURCE, warnings.catch_warnings(action="ignore"):  # Those are for the guest to give.
+        yield
 
 
 def recorded_requirements(component: bytes) -> tuple[str, ...]:

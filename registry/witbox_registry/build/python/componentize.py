@@ -13,6 +13,8 @@ from typing import Any
 
 from witbox_registry import home
 from witbox_registry.binary import exceptions
+from witbox_registry.binary.sections import with_custom_section
+from witbox_registry.build.python import edits
 from witbox_registry.build.python.immortals import with_immortals
 from witbox_registry.build.python.modules import GUEST
 from witbox_registry.build.python.recursion import with_recursion_checks
@@ -37,6 +39,7 @@ for name, stand_in in plan["stand_ins"].items():
     setattr(WitWorld, stand_in, vars(WitWorld)[name])
 """
 _IMMORTALS = ".immortals"
+_EDITS_REPORT = ".edits"
 _FAILURE_MARK = "\x1e"
 
 # Its command line would put this environment's site-packages on the guest's path. Its function does not.
@@ -81,7 +84,7 @@ def componentize(
         for name, content in files.items()
         if name.endswith(EXTENSION_SUFFIX) and exceptions.uses_exceptions(content)
     }
-    entry = _ENTRY.format(plan={**plan, "immortals": _IMMORTALS})
+    entry = _ENTRY.format(plan={**plan, "immortals": _IMMORTALS, "edits_report": _EDITS_REPORT})
     with TemporaryDirectory(prefix="witbox-build-") as temporary:
         stage = Path(temporary)
         for name, content in {**files, **stand_ins, f"{_ENTRY_MODULE}.py": entry.encode()}.items():
@@ -109,6 +112,9 @@ def componentize(
             with_recursion_checks((stage / "out.wasm").read_bytes()),
             (stage / "app" / _IMMORTALS).read_bytes(),
         )
+        if plan.get("edits"):
+            report = (stage / "app" / _EDITS_REPORT).read_bytes()
+            component = with_custom_section(component, edits.SECTION, report)
     return exceptions.with_real_code(component, [(files[name], each) for name, each in stand_ins.items()])
 
 

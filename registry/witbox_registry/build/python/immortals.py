@@ -32,6 +32,14 @@ def with_immortals(component: bytes, addresses: bytes) -> bytes:
     return bytes(marked)
 
 
+def snapshot_position(component: bytes, address: int, size: int) -> int | None:
+    """Where in the file this part of the saved memory is, if it is there in one piece."""
+    for start, content in _snapshot_segments(component):
+        if start <= address and address + size <= start + content.end - content.position:
+            return content.position + address - start
+    return None
+
+
 def _snapshot_segments(component: bytes) -> Iterator[tuple[int, Reader]]:
     """Each piece of the saved memory, after its address. They are the largest data section of any module."""
     modules = (one.body for one in read_sections(Reader(component)) if one.id == SectionId.CORE_MODULE)

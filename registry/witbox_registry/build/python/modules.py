@@ -90,7 +90,7 @@ class Program:
                     continue
                 if name not in modules and (module := self.module(name)):
                     modules[name] = module
-                    found = set(_mentions(module)) - mentioned
+                    found = set(mentions(module)) - mentioned
                     mentioned |= found
                     pending += sorted(found)
         return list(modules.values()), mentioned
@@ -191,7 +191,8 @@ def _bind(module: Module, statement: ast.stmt) -> None:
             module.names[vars(statement)["name"].id] = vars(statement)["value"]
 
 
-def _mentions(module: Module) -> Iterator[str]:
+def mentions(module: Module, *, attributes: bool = True) -> Iterator[str]:
+    """The dotted names that a module imports, and with `attributes`, those that it takes from them."""
     nodes = list(_running_nodes(module.tree))
     bound = {name: dotted for node in nodes for name, dotted in module.imported_names(node)}
     for node in nodes:
@@ -200,7 +201,7 @@ def _mentions(module: Module) -> Iterator[str]:
                 yield from (alias.name for alias in aliases)
             case ast.ImportFrom():
                 yield from (dotted for _, dotted in module.imported_names(node))
-            case ast.Attribute() if (chain := _chain(node)) and chain[0] in bound:
+            case ast.Attribute() if attributes and (chain := _chain(node)) and chain[0] in bound:
                 yield ".".join([bound[chain[0]], *chain[1:]])
             case ast.Call(function, [ast.Constant(str(name)), *_]):
                 if _chain(function)[-1:] in (["import_module"], ["__import__"]):

@@ -13,6 +13,13 @@ from shapes import Circle, Dot
 from witbox_guest import tool
 
 
+def _fee():
+    return Decimal("0.10")
+
+
+FEE = _fee()
+
+
 @dataclass
 class Invoice:
     id: UUID
@@ -32,7 +39,7 @@ def postpone(invoice: Invoice, at: dt.datetime, days: int = 1) -> tuple[Invoice,
     """Move an invoice's date, for a fee."""
     later = dt.timedelta(days)
     file = invoice.file and invoice.file.with_suffix(".late")
-    moved = Invoice(UUID(int=invoice.id.int + 1), invoice.due + later, invoice.amount + Decimal("0.10"), file)
+    moved = Invoice(UUID(int=invoice.id.int + 1), invoice.due + later, invoice.amount + FEE, file)
     return moved, at + later, at.time()
 
 
