@@ -374,16 +374,19 @@ class NeedsBuild(Exception):
 
 
 def test_a_sandbox_runs_edited_functions_on_the_last_build_but_publishing_builds_whole(edit, project, cli):
+    def run(script):
+        with Sandbox.from_file("sandbox.toml") as box:
+            return box.run(script)
+
     folder = edit("app.py", 'f"Hello, {name}!"', '"Hi, " + os.path.basename(name)')
     assert cli("install", folder, "--yes")[0] == 0
-    assert cli("run", "sampler greet --name a/Ada")[1] == "Hi, Ada\n"
+    assert run("sampler greet --name a/Ada").stdout == "Hi, Ada\n"
 
     edit("app.py", "import os\n", "# Every line moves.\n\nimport os\n")
     edit("shapes/model.py", "= len(self.title)", "= sum(len(part) * 2 for part in [self.title])")
-    _, out, err = cli(
-        "run", """sampler escalate --ticket '{"title": "a"}'; sampler greet --name Bo; sampler fail"""
-    )
-    assert '"length": 4' in out and "Hi, Bo" in out and "return top // bottom" in err
+    result = run("""sampler escalate --ticket '{"title": "a"}'; sampler greet --name Bo; sampler fail""")
+    assert '"length": 4' in result.stdout and "Hi, Bo" in result.stdout
+    assert "return top // bottom" in result.stderr
     for whole in ("build", "publish"):
         with pytest.raises(NeedsBuild):
             cli(whole, folder)
