@@ -23,6 +23,7 @@ def _private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WITBOX_HOME", str(base / "home"))
         patch.setenv("WITBOX_CACHE", os.environ.get("WITBOX_TEST_CACHE", str(shared / "cache")))
+        patch.setenv("WITBOX_QUICK_START", "0")  # Or which code a test ran would depend on the order.
         patch.setenv("DOCKER_CONFIG", str(base / "docker"))
         yield
 

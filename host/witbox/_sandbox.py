@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 from witbox._errors import FileError
 from witbox._files import access
-from witbox._interfaces.loading import load
+from witbox._interfaces.loading import load_soon
 from witbox._kernel.cancellation import off_main_thread
 from witbox._kernel.kernel import Kernel, State
 from witbox._kernel.operations import (
@@ -213,7 +213,7 @@ class Sandbox(SandboxMethods):
     @off_main_thread
     def _open(self, setup: Setup, state: State | None = None) -> None:
         _prepare(setup)
-        self._kernel = kernel = Kernel(setup, load, state or State(), _prepare)
+        self._kernel = kernel = Kernel(setup, load_soon, state or State(), _prepare)
         self._finalizer = weakref.finalize(self, kernel.close)
         self.id = kernel.resources.id
         """What audit events, log records and spans call this sandbox. A fork has its own."""

@@ -1,6 +1,7 @@
 """Making a stored package ready to instantiate: its code, and what meets each of its imports."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -12,7 +13,7 @@ from witbox._interfaces.tools import CALLS
 from witbox._interfaces.wasi import TAKEN_OVER
 from witbox._kernel.process import Process
 from witbox._kernel.resources import LoadedPackage
-from witbox._runtime import code, threads
+from witbox._runtime import code, quick_start, threads
 from witbox._runtime.capi import WasmError
 from witbox._runtime.engine import Engine
 from witbox._runtime.program import Imports, Program
@@ -20,6 +21,7 @@ from witbox._runtime.store import Export
 from witbox_registry.binary.support import WASI_INTERFACES
 from witbox_registry.errors import WitboxError
 from witbox_registry.progress import Progress
+from witbox_registry.standard import installed_standard_set
 from witbox_registry.store import Package
 from witbox_registry.wit import types as wit
 
@@ -55,6 +57,26 @@ def load(
                 f"{package.manifest.key} cannot be loaded: {cause}. Tell its publisher."
             ) from None
     return _loaded[key]
+
+
+def load_soon(
+    package: Package, engine: Engine, progress: Progress, extra: tuple[Imports, ...], linked: frozenset[str]
+) -> LoadedPackage:
+    """Like `load`, but while the code cache is empty, start the standard set on quickly compiled code.
+
+    Other packages are never given to the less proven compiler. Nor are seeded and recorded runs, which have
+    `extra`, since they must do the same each time.
+    """
+    is_loaded = (package.digest.hex, engine, extra, linked) in _loaded
+    quick = None if is_loaded or extra else quick_start.quick_engine(engine)
+    if quick and package.digest in installed_standard_set():
+        is_first = (package.digest.hex, quick, extra, linked) not in _loaded
+        with suppress(WitboxError):  # Winch lacks some instructions, and needs a recent processor.
+            loaded = load(package, quick, progress, extra, linked)
+            if is_first:
+                quick_start.optimise_later(package.digest.hex, package.read)
+            return loaded
+    return load(package, engine, progress, extra, linked)
 
 
 def _link(

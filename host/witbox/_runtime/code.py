@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from witbox._runtime import capi, code_files
 from witbox._runtime.engine import Engine
@@ -42,6 +42,15 @@ class _Kind:
     serialize: Callable[..., Any]
     deserialize: Callable[..., Any]
     delete: Callable[..., Any]
+
+
+class _Piece(NamedTuple):
+    """What is compiled into one file."""
+
+    key: str
+    kind: _Kind
+    wasm: bytes
+    words: Sequence[str] = ()
 
 
 _MODULE = _Kind(capi.module_new, capi.module_serialize, capi.module_deserialize_file, capi.module_delete)
@@ -80,6 +89,17 @@ def save(code: Code) -> None:
         code_files.share(path)
 
 
+def fill(engine: Engine, key: str, read: Callable[[], bytes]) -> None:
+    """Compile what the cache lacks of a component, without loading it or making any `load` wait."""
+    with code_files.compilers_turn(engine, "background-lock"):
+        for name, kind, wasm, words in _pieces(f"{key}-{_REVISION}", read()):
+            if not (path := code_files.path_of(engine, name)).exists():
+                fresh = capi.created(kind.compile, engine.pointer, wasm, len(wasm))
+                compiled = capi.produced(kind.serialize, fresh)
+                kind.delete(fresh)
+                code_files.write(path, compiled, words)
+
+
 def _from_cache(engine: Engine, key: str, progress: Progress) -> Code | None:
     if (component := _open(engine, key, _COMPONENT, progress)) is None:
         return None
@@ -93,25 +113,28 @@ def _from_cache(engine: Engine, key: str, progress: Progress) -> Code | None:
     return Code(engine, key, component[0], modules, _REWINDABLE in component[1])
 
 
-def _compile(engine: Engine, key: str, data: bytes, progress: Progress) -> Code:
+def _pieces(key: str, data: bytes) -> list[_Piece]:
+    """A component's shared modules, largest first, and then the rest of it."""
     from witbox_registry.binary.sections import custom_section
     from witbox_registry.binary.spans import span_exports
     from witbox_registry.binary.split import split
 
     parts = split(data)
-    modules = {
-        name: _open_or_make(engine, name, _MODULE, module, (), progress)
-        for name, module in parts.modules.items()
-    }
+    modules = [_Piece(name, _MODULE, module) for name, module in parts.modules.items()]
+    modules.sort(key=lambda piece: len(piece.wasm), reverse=True)
     marks = [] if custom_section(data, _REWINDABLE) is None else [_REWINDABLE]
     skeleton = parts.skeleton + span_exports(data)
-    component = _open_or_make(engine, key, _COMPONENT, skeleton, [*modules, *marks], progress)
-    return Code(engine, key, component, modules, bool(marks))
+    return [*modules, _Piece(key, _COMPONENT, skeleton, [*parts.modules, *marks])]
 
 
-def _open_or_make(
-    engine: Engine, key: str, kind: _Kind, wasm: bytes, words: Sequence[str], progress: Progress
-) -> int:
+def _compile(engine: Engine, key: str, data: bytes, progress: Progress) -> Code:
+    *shared, rest = _pieces(key, data)
+    modules = {piece.key: _open_or_make(engine, piece, progress) for piece in shared}
+    return Code(engine, key, _open_or_make(engine, rest, progress), modules, _REWINDABLE in rest.words)
+
+
+def _open_or_make(engine: Engine, piece: _Piece, progress: Progress) -> int:
+    key, kind, wasm, words = piece
     opened = _open(engine, key, kind, progress)
     if opened is None:
         fresh = capi.created(kind.compile, engine.pointer, wasm, len(wasm))

@@ -31,7 +31,11 @@ class Untrusted(WitboxError):
 
 
 def folder_of(engine: Engine) -> Path:
-    return cache_folder() / "code" / engine.fingerprint
+    return quick_folder_of(engine) if engine.quick else cache_folder() / "code" / engine.fingerprint
+
+
+def quick_folder_of(engine: Engine) -> Path:
+    return cache_folder() / "code" / f"{engine.fingerprint}-quick"
 
 
 def path_of(engine: Engine, key: str) -> Path:
@@ -71,9 +75,9 @@ def share(path: Path) -> None:
 
 
 @contextmanager
-def compilers_turn(engine: Engine) -> Iterator[None]:
+def compilers_turn(engine: Engine, lock: str = "lock") -> Iterator[None]:
     """One compiler uses every core, so let others wait for it: they often want the same code."""
-    path = folder_of(engine) / "lock"
+    path = folder_of(engine) / lock
     with ExitStack() as stack:
         with suppress(OSError, Untrusted):
             make_folder(path.parent)

@@ -1,19 +1,22 @@
-"""wasmtime's engines, which compile and run code. There are two, since counting fuel slows all code."""
+"""wasmtime's engines, which compile and run code. Counting fuel slows all code, so it has its own."""
 
 import os
 import threading
 import zlib
-from ctypes import c_bool, c_size_t
+from ctypes import c_bool, c_size_t, c_uint8
 
 from witbox._runtime import capi, internals
 from witbox._runtime.threads import GUEST_STACK
 from witbox_registry.errors import WitboxError
 
+_WINCH = 2
+
 
 class Engine:
     """One configuration of wasmtime. Code that it compiles runs only in its stores."""
 
-    def __init__(self, *, metered: bool) -> None:
+    def __init__(self, *, metered: bool, quick: bool = False, parallel: bool = True) -> None:
+        """A `quick` one compiles with Winch, which is three times as fast, and makes slower code."""
         internals.check_interpreter()
         options: dict[str, bool | int] = {
             "epoch_interruption": True,
@@ -29,25 +32,28 @@ class Engine:
         config = capi.config_new()
         for option, value in options.items():
             capi.config_setter(option, c_bool if isinstance(value, bool) else c_size_t)(config, value)
+        capi.config_setter("parallel_compilation", c_bool)(config, parallel)
+        if quick:
+            capi.config_setter("strategy", c_uint8)(config, _WINCH)
         self.pointer: int = capi.engine_new(config)
-        self.metered = metered
+        self.metered, self.quick = metered, quick
         recipe = repr((options, capi.LIBRARY.stat().st_size, os.uname().machine))
         self.fingerprint = f"{zlib.crc32(recipe.encode()):08x}"
-        """Tells apart the engines whose compiled code differs."""
+        """Tells apart the configurations whose compiled code differs."""
 
 
-_engines: dict[bool, Engine] = {}
+_engines: dict[tuple[bool, bool], Engine] = {}
 _lock = threading.Lock()
 _pid = 0
 
 
-def engine(*, metered: bool) -> Engine:
+def engine(*, metered: bool, quick: bool = False) -> Engine:
     global _pid
     refuse_if_forked()
     with _lock:
-        if metered not in _engines:
-            _engines[metered], _pid = Engine(metered=metered), os.getpid()
-        return _engines[metered]
+        if (metered, quick) not in _engines:
+            _engines[metered, quick], _pid = Engine(metered=metered, quick=quick), os.getpid()
+        return _engines[metered, quick]
 
 
 def refuse_if_forked() -> None:
