@@ -9,12 +9,13 @@ from typing import Any
 
 from unixkit import perl
 from unixkit.regex import Regex
-from unixkit.regex_syntax import Branches, Char, CharSet, Dialect, RegexError, parse
+from unixkit.regex_syntax import Anchor, Branches, Char, CharSet, Dialect, Group, RegexError, parse
 from unixkit.regex_traits import required_literals
 
 Span = tuple[int, int]
 
 _MAX_CLUES = 6
+_MAX_TREE_PATTERNS = 64
 _SAMPLE_SIZE = 4096
 _SPARSE_RATIO = 5  # Finding a line by its clue costs about as much as testing this many.
 _OPERATORS = {"-F": frozenset(), "-G": frozenset("\\.[*^$"), "-E": frozenset("\\.[*^$+?{()|")}
@@ -42,7 +43,7 @@ class Matcher:
     ) -> None:
         self._patterns = patterns
         self._syntax = syntax
-        self._ignore_case = ignore_case
+        self.ignore_case = ignore_case
         self._whole_lines = whole_lines
         self._end = end
         self._before, self._after = (
@@ -88,7 +89,7 @@ class Matcher:
     def test(self, lines: list[str], block: str) -> Iterable[object]:
         """For each of these lines of the block, something true if it matches."""
         if self._literal and self._whole_lines:
-            return map(self._line_set.__contains__, map(str.lower, lines) if self._ignore_case else lines)
+            return map(self._line_set.__contains__, map(str.lower, lines) if self.ignore_case else lines)
         if self._clues:
             return self._test_by_clues(lines, block)
         if not self._patterns:
@@ -104,6 +105,16 @@ class Matcher:
             return (match.span() for match in regexes[0].finditer(line) if match[0])
         return _leftmost_longest(regexes, line)
 
+    def tree(self) -> Branches:
+        """The patterns as one, for another engine to run. It is empty for Perl's, and for very many."""
+        if self._syntax == "-P" or len(self._patterns) > _MAX_TREE_PATTERNS:
+            return []
+        if self._literal:
+            branches: Branches = [list(map(Char, pattern)) for pattern in self._patterns]
+        else:
+            branches = self._parse(self._patterns, wide=False)
+        return [[Anchor(self._before), Group(branches), Anchor(self._after)]] if self._before else branches
+
     def _find_clues(self) -> dict[str, bool]:
         """Strings of which every matching line holds one, each with whether that is proof of a match."""
         proofs: list[str] = []
@@ -118,14 +129,14 @@ class Matcher:
         joined = "".join(clues)
         if len(clues) > _MAX_CLUES or not all(clues) or self._end in joined:
             return {}
-        if self._ignore_case and not joined.isascii():
+        if self.ignore_case and not joined.isascii():
             return {}
         found = dict.fromkeys(map(self._fold, proofs), not self._before) if clues else {}
         return found | {clue: False for clue in map(self._fold, clues) if clue not in found}
 
     def _test_by_clues(self, lines: list[str], block: str) -> Iterable[object]:
         """Looking for a string in a line costs a fraction of what a call of `re` does."""
-        folded = list(map(str.lower, lines)) if self._ignore_case else lines
+        folded = list(map(str.lower, lines)) if self.ignore_case else lines
         verdicts: list[object] = []
         for clue, is_proof in self._clues.items():
             if is_proof and not verdicts:
@@ -144,7 +155,7 @@ class Matcher:
         return list(compress(lines, self.test(lines, block)))
 
     def _fold(self, text: str) -> str:
-        return text.lower() if self._ignore_case else text
+        return text.lower() if self.ignore_case else text
 
     def _is_sparse(self, block: str) -> bool:
         hits = sum([block.count(clue, 0, _SAMPLE_SIZE) for clue in self._clues])
@@ -196,7 +207,7 @@ class Matcher:
                 Regex(
                     tree,
                     str,
-                    ignore_case=self._ignore_case,
+                    ignore_case=self.ignore_case,
                     multiline=multiline,
                     around=(self._before, self._after),
                 )

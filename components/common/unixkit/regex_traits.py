@@ -17,20 +17,27 @@ def required_literals(branches: Branches) -> list[str]:
     """
     literals: list[str] = []
     for branch in branches:
-        choices: list[list[str]] = []
-        for is_char, nodes in groupby(branch, lambda node: isinstance(node, Char)):
-            if is_char:
-                choices.append(["".join([node.text for node in nodes if isinstance(node, Char)])])
-                continue
-            for node in nodes:
-                while isinstance(node, Repeat) and node.least:
-                    node = node.item
-                if isinstance(node, Group) and (inner := required_literals(node.branches)):
-                    choices.append(inner)
-        if not choices:
+        if not (choices := literal_choices([branch])):
             return []
-        literals += max(choices, key=lambda choice: min(map(len, choice)) - len(choice) / 2)
+        literals += choices[0]
     return literals
+
+
+def literal_choices(branches: Branches) -> list[list[str]]:
+    """Every answer that `required_literals` could give, the most promising first."""
+    if len(branches) != 1:
+        return [literals] if (literals := required_literals(branches)) else []
+    choices: list[list[str]] = []
+    for is_char, nodes in groupby(branches[0], lambda node: isinstance(node, Char)):
+        if is_char:
+            choices.append(["".join([node.text for node in nodes if isinstance(node, Char)])])
+            continue
+        for node in nodes:
+            while isinstance(node, Repeat) and node.least:
+                node = node.item
+            if isinstance(node, Group):
+                choices += literal_choices(node.branches)
+    return sorted(choices, key=lambda choice: len(choice) / 2 - min(map(len, choice)))
 
 
 def may_stop_short(branches: Branches, *, ignore_case: bool, multiline: bool) -> bool:

@@ -119,7 +119,7 @@ class Input:
             if not cut:
                 self._unfinished.append(block)
                 continue
-            whole = b"".join([*self._unfinished, block[:cut]])
+            whole = b"".join([*self._unfinished, block if cut == len(block) else memoryview(block)[:cut]])
             self._unfinished = [block[cut:]] if cut < len(block) else []
             yield whole
         if self._unfinished:

@@ -43,7 +43,7 @@ def translate(program: tree.Program, assigned_outside: set[str]) -> Translation:
 def _column_loop_head(columns: list[Column]) -> Iterator[str]:
     sources = {"record.line": "lines"}
     if columns:
-        yield f"texts = columns(lines, record.split_input, {tuple(column.index for column in columns)})"
+        yield f"texts = columns(lines, record.split_input, {[column.index for column in columns]})"
     for position, column in enumerate(columns):
         sources[column.text] = f"texts[{position}]"
         if column.is_converted:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+import kernels
+
 from awk_command.errors import AwkError
 from awk_command.runtime.regexes import Regex
 
@@ -12,7 +14,7 @@ Splitter = Callable[[str], list[str]]
 
 WORD = re.compile(r"[^ \t\n]+")
 by_blanks: Splitter = WORD.findall
-_OTHER_ASCII_SPACES = "\r\v\f\x1c\x1d\x1e\x1f"
+_OTHER_ASCII_SPACES = (b"\r", b"\v", b"\f", b"\x1c", b"\x1d", b"\x1e", b"\x1f")
 _OTHER_SPACE = re.compile(r"[^\S \t\n]")
 _WIDTH = re.compile(r"(?:([0-9]+):)?([0-9]+|\*)")
 _CSV_FIELD = re.compile(r',(?:"((?:[^"]|"")*+)"(?=,|\Z)|([^,]*))')
@@ -29,7 +31,7 @@ class ByCharacter(partial[list[str]]):
 def has_only_blanks(text: str) -> bool:
     """Whether `str.split`, which is fast but knows more kinds of space, does the same as `by_blanks`."""
     if text.isascii():
-        return not any(space in text for space in _OTHER_ASCII_SPACES)
+        return not any(map(partial(kernels.count, text.encode()), _OTHER_ASCII_SPACES))
     return not _OTHER_SPACE.search(text)
 
 

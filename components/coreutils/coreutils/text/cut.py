@@ -1,12 +1,11 @@
 """cut, and the lists of positions that it takes."""
 
-import re
 import sys
-from collections.abc import Callable
-from functools import cached_property
+from functools import partial
 from itertools import chain, repeat
 from operator import itemgetter
 
+import kernels
 from unixkit.errors import UsageError
 from unixkit.main import command, for_each_input
 from unixkit.options import Arguments
@@ -15,10 +14,6 @@ from unixkit.streams import Input, encode, split_lines, stdout
 from coreutils.text.common import line_end
 
 ENDLESS = sys.maxsize
-_WORTH_COMPILING = 16 << 10
-_MAX_PATTERN_FIELDS = 100
-
-_Cutter = Callable[[list[bytes]], list[bytes]]
 
 
 @command()
@@ -55,25 +50,13 @@ def cut(args: Arguments) -> None:
     if "-f" in args:
         if len(delimiter) > 1:
             raise UsageError("the delimiter must be a single character")
-        cutter = _field_cutter(ranges, delimiter, glue or delimiter, "-s" in args)
+        cut_file = partial(_cut_fields, ranges, end, delimiter, glue or delimiter, "-s" in args)
     elif "-d" in args:
         raise UsageError("an input delimiter may be specified only when operating on fields")
     elif "-s" in args:
         raise UsageError("suppressing non-delimited lines makes sense\n\tonly when operating on fields")
     else:
-        cutter = _byte_cutter(ranges, glue or b"")
-
-    can_use_pattern = "-f" in args and "-s" not in args and glue in (None, delimiter) and delimiter != end
-    quick = _RegularCutter(ranges, delimiter, end) if can_use_pattern else None
-
-    def cut_file(source: Input) -> None:
-        if delimiter == end:  # The lines are the fields.
-            whole = split_lines(source.read_all(), end)
-            return stdout.write_lines(cutter([end.join(whole)]) if whole else [], end)
-        for block in source.line_blocks(end, terminate=True):
-            stdout.write_lines((quick and quick.cut(block)) or cutter(split_lines(block, end)), end)
-        return None
-
+        cut_file = partial(_cut_bytes, ranges, end, glue or b"")
     for_each_input(args.files, cut_file)
 
 
@@ -107,61 +90,23 @@ def _complement(ranges: list[slice]) -> list[slice]:
     return [slice(start, stop) for start, stop in gaps if start < stop] or [slice(0, 0)]
 
 
-def _byte_cutter(ranges: list[slice], glue: bytes) -> _Cutter:
+def _cut_bytes(ranges: list[slice], end: bytes, glue: bytes, source: Input) -> None:
     pick = itemgetter(*ranges)
-    if len(ranges) == 1:
-        return lambda lines: list(map(pick, lines))
-    return lambda lines: list(map(glue.join, map(filter, repeat(None), map(pick, lines))))
+    for lines in source.line_lists(end):
+        picked = map(pick, lines)
+        stdout.write_lines(
+            list(map(glue.join, map(filter, repeat(None), picked)) if ranges[1:] else picked), end
+        )
 
 
-def _field_cutter(ranges: list[slice], delimiter: bytes, glue: bytes, only_delimited: bool) -> _Cutter:
-    pick = itemgetter(*ranges)
-    splits = ranges[-1].stop or 1
-
-    def cut_any(lines: list[bytes]) -> list[bytes]:
-        return [
-            glue.join(chain.from_iterable([fields[part] for part in ranges]))
-            if len(fields) > 1
-            else fields[0]
-            for fields in map(bytes.split, lines, repeat(delimiter), repeat(splits))
-            if len(fields) > 1 or not only_delimited
-        ]
-
-    def cut_range(lines: list[bytes]) -> list[bytes]:
-        return [
-            glue.join(pick(fields)) if len(fields) > 1 else fields[0]
-            for fields in map(bytes.split, lines, repeat(delimiter), repeat(splits))
-            if len(fields) > 1 or not only_delimited
-        ]
-
-    return cut_range if len(ranges) == 1 else cut_any
-
-
-class _RegularCutter:
-    """Cuts a large block with one `findall`, for as long as every line has all the chosen fields."""
-
-    def __init__(self, ranges: list[slice], delimiter: bytes, end: bytes) -> None:
-        self._ranges, self._delimiter, self._end = ranges, delimiter, end
-        self._needed = ranges[-1].start + 1 if ranges[-1].stop == ENDLESS else ranges[-1].stop
-        self._is_usable = 0 < self._needed <= _MAX_PATTERN_FIELDS
-
-    def cut(self, block: bytes) -> list[bytes] | None:
-        if not self._is_usable or len(block) < _WORTH_COMPILING:
-            return None
-        # A line with too few fields runs into the next, and the count shows it. One more line ends that.
-        found = self._pattern.findall(block + self._delimiter * self._needed + self._end)[:-1]
-        self._is_usable = len(found) == block.count(self._end)
-        if not self._is_usable:
-            return None
-        return found if len(self._ranges) == 1 else list(map(self._delimiter.join, found))
-
-    @cached_property
-    def _pattern(self) -> re.Pattern[bytes]:
-        """`re` is several times faster on a set that lacks only one byte."""
-        delimiter, rest = re.escape(self._delimiter), b"[^%b]*+" % self._end
-        fields = [b"[^%b]*+" % delimiter] * self._needed
-        fields[-1] = rest if self._ranges[-1].stop == ENDLESS else b"[^%b%b]*+" % (delimiter, self._end)
-        for part in self._ranges:
-            fields[part.start] = b"(" + fields[part.start]
-            fields[min(part.stop, self._needed) - 1] += b")"
-        return re.compile(delimiter.join(fields) + rest + self._end)
+def _cut_fields(
+    ranges: list[slice], end: bytes, delimiter: bytes, glue: bytes, only_delimited: bool, source: Input
+) -> None:
+    if delimiter != end:
+        bounds = [(part.start, part.stop) for part in ranges]
+        for block in source.line_blocks(end, terminate=True):
+            stdout.write(kernels.cut(block, end, delimiter, bounds, glue, only_delimited))
+    elif len(fields := split_lines(source.read_all(), end)) > 1:  # The lines are the fields.
+        stdout.write(glue.join(chain.from_iterable(fields[part] for part in ranges)) + end)
+    elif not only_delimited:
+        stdout.write_lines(fields, end)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from itertools import chain, compress, count, pairwise, repeat
 from operator import eq, itemgetter, ne
 
+import kernels
 from unixkit.errors import UsageError
 from unixkit.main import command
 from unixkit.options import Arguments
-from unixkit.streams import Input, Output, split_lines, stdout
+from unixkit.streams import Input, Output, stdout
 
 from coreutils.text.common import line_end
 
@@ -17,9 +18,6 @@ _Runs = tuple[list[bytes], list[int]]
 """The first line and the length of each."""
 
 _OLD_SKIP = re.compile(r"\+[0-9]+")
-_RUN = re.compile(rb"(.*+\n)\1*+")
-_SAMPLE_SIZE = 2048
-_LONG_RUN = 6
 
 
 def _modernize(words: list[str]) -> list[str]:
@@ -60,8 +58,10 @@ def uniq(args: Arguments) -> None:
         output = Output.create(operands[1]) if operands[1:] not in ([], ["-"]) else stdout
         if whole_runs or "--group" in args:
             _print_whole_runs(source.line_lists(end), keys, output, args)
+        elif keys is None:
+            _print_equal_runs(source.line_blocks(end, terminate=True), output, args)
         elif "-c" in args or "-d" in args or "-u" in args:
-            _print_counted(_count_runs(source.line_blocks(end, terminate=True), keys, end), output, args)
+            _print_counted(_count_runs(source.line_lists(end), keys), output, args)
         else:
             for lines, starts in _mark_runs(source.line_lists(end), keys):
                 output.write_lines(list(compress(lines, starts)), end)
@@ -85,6 +85,18 @@ def _key_maker(args: Arguments) -> _Keys | None:
     return keys if skip or start or stop is not None or "-i" in args else None
 
 
+def _print_equal_runs(blocks: Iterator[bytes], output: Output, args: Arguments) -> None:
+    end, singles, repeats, counted = line_end(args), "-d" not in args, "-u" not in args, "-c" in args
+    run = (b"", 0)
+    for block in chain(blocks, [b""]):
+        open_line = run[0]
+        finished, run = kernels.uniq(block, end, run, singles, repeats, counted)
+        # If a run's length doesn't matter, its line needn't wait for its end.
+        output.write(
+            (finished + run[0])[len(open_line) :] if singles and repeats and not counted else finished
+        )
+
+
 def _mark_runs(
     blocks: Iterator[list[bytes]], keys: _Keys | None
 ) -> Iterator[tuple[list[bytes], Iterator[bool]]]:
@@ -96,17 +108,13 @@ def _mark_runs(
         previous = compared[-1]
 
 
-def _count_runs(blocks: Iterator[bytes], keys: _Keys | None, end: bytes) -> Iterator[_Runs]:
+def _count_runs(blocks: Iterator[list[bytes]], keys: _Keys) -> Iterator[_Runs]:
     """The runs that each block finishes."""
     open_line: list[bytes] = []
     open_length: list[int] = []
     for block in blocks:
-        if not keys and end == b"\n" and _has_long_runs(block):
-            lines, lengths = _long_runs(block)
-        else:
-            lines, lengths = _short_runs(split_lines(block, end), keys)
-        first = lines[:1]
-        if keys(open_line) == keys(first) if keys else open_line == first:
+        lines, lengths = _runs_within(block, keys)
+        if keys(open_line) == keys(lines[:1]):
             lines[0] = open_line[0]
             lengths[0] += open_length[0]
         else:
@@ -116,20 +124,9 @@ def _count_runs(blocks: Iterator[bytes], keys: _Keys | None, end: bytes) -> Iter
     yield open_line, open_length
 
 
-def _has_long_runs(block: bytes) -> bool:
-    sample = block[:_SAMPLE_SIZE].split(b"\n")
-    return len(block) > _SAMPLE_SIZE and _LONG_RUN * sum(map(ne, sample, sample[1:])) < len(sample)
-
-
-def _long_runs(block: bytes) -> _Runs:
-    """Takes a step for each run, and makes no object of a line that repeats."""
-    runs = list(_RUN.finditer(block))
-    return [run[1][:-1] for run in runs], [len(run[0]) // len(run[1]) for run in runs]
-
-
-def _short_runs(lines: list[bytes], keys: _Keys | None) -> _Runs:
+def _runs_within(lines: list[bytes], keys: _Keys) -> _Runs:
     """Takes a step for each line that repeats."""
-    compared = keys(lines) if keys else lines
+    compared = keys(lines)
     lengths = [1] * len(lines)
     repeats = list(compress(count(1), map(eq, compared, compared[1:])))
     if not repeats:

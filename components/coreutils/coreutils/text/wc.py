@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 
+import kernels
 from unixkit.display import screen_width
 from unixkit.errors import UsageError
 from unixkit.main import command, for_each_input, report
@@ -75,7 +76,7 @@ def _count(source: Input, wanted: list[str]) -> dict[str, int]:
         for block in source.line_blocks() if "-L" in wanted else source.blocks():
             counts["-c"] += len(block)
             if "-l" in wanted:
-                counts["-l"] += block.count(b"\n")
+                counts["-l"] += kernels.count(block, b"\n")
             if "-L" in wanted:
                 counts["-L"] = max(counts["-L"], _widest_line(block))
             if "-m" not in wanted and "-w" not in wanted:

@@ -8,12 +8,14 @@ from itertools import accumulate, compress, count, islice
 from operator import not_
 from typing import NamedTuple, Self
 
+import kernels
 from unixkit.main import warn
 from unixkit.matcher import Matcher
 from unixkit.options import Arguments, parse_integer
 from unixkit.streams import Input, encode, stdout
 
 from coreutils.text.common import regular_size
+from coreutils.text.grep.sieve import Sieve
 
 _MATCH, _NAME, _NUMBER, _SEPARATOR = "01;31", "35", "32", "36"
 
@@ -77,6 +79,8 @@ class Search:
     def __init__(self, matcher: Matcher, settings: Settings) -> None:
         self._matcher = matcher
         self._settings = settings
+        self._end = settings.end.encode()
+        self._sieve = Sieve(matcher, self._end, invert=settings.invert)
         self._has_printed = False
         self._label = ""
         self._named = False
@@ -106,23 +110,29 @@ class Search:
             warn(f"{label}: binary file matches")
         return found
 
-    def _blocks(self, source: Input) -> Iterator[str]:
+    def _blocks(self, source: Input) -> Iterator[bytes]:
         settings = self._settings
-        for block in source.line_blocks(settings.end.encode(), terminate=True):
-            if settings.binary_files != "text" and settings.end != "\0" and b"\0" in block:
+        for block in source.line_blocks(self._end, terminate=True):
+            if settings.binary_files != "text" and settings.end != "\0" and kernels.count(block, b"\0"):
                 if settings.binary_files == "without-match":
                     return
                 self._is_binary = True
                 block = block.replace(b"\0", b"\n")
-            yield block.decode(settings.encoding, "surrogateescape")
+            yield block
 
-    def _summarize(self, blocks: Iterator[str]) -> bool:
+    def _decode(self, block: bytes) -> str:
+        return block.decode(self._settings.encoding, "surrogateescape")
+
+    def _summarize(self, blocks: Iterator[bytes]) -> bool:
         settings = self._settings
         enough = settings.limit if settings.mode == "-c" else 1
         total = 0
-        for block in blocks:
-            matching = self._matcher.count(block)
-            total += block.count(settings.end) - matching if settings.invert else matching
+        for data, is_settled in map(self._sieve.sift, blocks):
+            if is_settled:
+                total += kernels.count(data, self._end)
+            elif data:
+                matching = self._matcher.count(self._decode(data))
+                total += kernels.count(data, self._end) - matching if settings.invert else matching
             if total >= enough:
                 break
         if settings.mode == "-c":
@@ -133,13 +143,23 @@ class Search:
             )
         return total > 0
 
-    def _print_chosen(self, blocks: Iterator[str]) -> bool:
+    def _print_chosen(self, blocks: Iterator[bytes]) -> bool:
         """The quick way, for when it doesn't matter where a line is."""
         settings, matcher = self._settings, self._matcher
         name = self._prefix(0, 0, ":")
+        is_bare = not (name or settings.only_matching or settings.color)
         found = False
-        for block in blocks:
-            if settings.invert:
+        for data, is_settled in map(self._sieve.sift, blocks):
+            if not data:
+                continue
+            if is_settled and is_bare and not self._is_binary and data.isascii():
+                found = True
+                stdout.write(data)
+                continue
+            block = self._decode(data)
+            if is_settled:
+                lines = block[:-1].split(settings.end)
+            elif settings.invert:
                 lines = block[:-1].split(settings.end)
                 lines = list(compress(lines, map(not_, matcher.test(lines, block))))
             else:
@@ -163,10 +183,10 @@ class Search:
                 stdout.write(encode(name + (settings.end + name).join(lines) + settings.end))
         return found
 
-    def _print_numbered(self, blocks: Iterator[str]) -> bool:
+    def _print_numbered(self, blocks: Iterator[bytes]) -> bool:
         name, end = self._name(":"), self._settings.end
         seen, found = 1, False
-        for block in blocks:
+        for block in map(self._decode, blocks):
             if self._settings.invert or self._matcher.may_match(block):
                 lines = block[:-1].split(end)
                 chosen = self._choose(lines, block, sys.maxsize)
@@ -179,12 +199,12 @@ class Search:
             seen += block.count(end)
         return found
 
-    def _print_in_place(self, blocks: Iterator[str], source: Input) -> bool:
+    def _print_in_place(self, blocks: Iterator[bytes], source: Input) -> bool:
         settings = self._settings
         remaining = settings.limit
         earlier: deque[_Line] = deque(maxlen=settings.before)
         last_printed = owed = seen = offset = 0  # `owed` is the last line of trailing context.
-        for block in blocks:
+        for block in map(self._decode, blocks):
             texts = block[:-1].split(settings.end)
             chosen = self._choose(texts, block, remaining)
             if chosen and self._is_binary:

@@ -57,7 +57,9 @@ def sed(args: Arguments) -> int:
     if "-i" in args and not args.operands:
         raise UsageError("no input files")
     try:
-        machine.load(operations.compile(commands, machine), bulk.compile(commands, quiet=machine.quiet))
+        machine.load(
+            operations.compile(commands, machine), bulk.compile(commands, machine.end, quiet=machine.quiet)
+        )
         for names in [[name] for name in args.files] if "-s" in args or "-i" in args else [args.files]:
             if "-i" in args:
                 _edit_in_place(names[0], partial(machine.run, make_reader(names)), machine.end, args)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TypeAlias
 
 from unixkit.errors import CommandError, reason
@@ -15,7 +16,8 @@ Operation: TypeAlias = Callable[[], int | None]
 """Returns the index of the operation to run next, or None for the one that follows, or one of these:"""
 FINISH, DELETE, RESTART = -1, -2, -3
 
-BulkEdit: TypeAlias = Callable[[list[str]], list[str]]
+BulkEdit: TypeAlias = Callable[[bytes], bytes]
+"""From whole input lines, each with its end, to their output."""
 
 
 class Reader:
@@ -34,20 +36,21 @@ class Reader:
 
     def has_more(self) -> bool:
         if not self._waiting and (block := next(self._blocks, b"")):
-            self._waiting = block.decode(self._encoding, "surrogateescape").split(self._end)[::-1]
-            self.is_terminated = not self._waiting[0]
-            if self.is_terminated:
-                del self._waiting[0]
+            self._hold(block)
         return bool(self._waiting)
+
+    def whole_blocks(self) -> Iterator[bytes]:
+        """Blocks of lines, up to a line that lacks its end, which is left waiting."""
+        for block in self._blocks:
+            if not block.endswith(self._end.encode()):
+                self._hold(block)
+                return
+            yield block
 
     def take(self) -> str:
         self.number += 1
         self.name = self._waiting_name
         return self._waiting.pop()
-
-    def take_all_waiting(self) -> list[str]:
-        lines, self._waiting = self._waiting[::-1], []
-        return lines
 
     def give_back(self) -> None:
         """Leave the unread part of standard input for the next command."""
@@ -55,6 +58,12 @@ class Reader:
             self._source.give_back(
                 len(encode(self._end.join(self._waiting))) + bool(self._waiting and self.is_terminated)
             )
+
+    def _hold(self, block: bytes) -> None:
+        self._waiting = block.decode(self._encoding, "surrogateescape").split(self._end)[::-1]
+        self.is_terminated = not self._waiting[0]
+        if self.is_terminated:
+            del self._waiting[0]
 
     def _read(self, names: list[str]) -> Iterator[bytes]:
         for name in names:
@@ -120,13 +129,10 @@ class Machine:
         self._line_sources.clear()
         for reset in self.resets:
             reset()
-        operations, bulk_edit, quiet = self._operations, self._bulk_edit, self.quiet
+        operations, quiet = self._operations, self.quiet
+        has_line = partial(self._edit_in_bulk, self._bulk_edit) if self._bulk_edit else reader.has_more
         index = FINISH
-        while index == RESTART or reader.has_more():
-            if bulk_edit and reader.is_terminated:
-                if lines := bulk_edit(reader.take_all_waiting()):
-                    writer.write_line(self.end.join(lines))
-                continue
+        while index == RESTART or has_line():
             if index != RESTART:
                 self.space, self.is_terminated, self.has_substituted = (
                     reader.take(),
@@ -144,6 +150,13 @@ class Machine:
             if self.exit_status is not None:
                 reader.give_back()
                 return
+
+    def _edit_in_bulk(self, edit: BulkEdit) -> bool:
+        """Say whether a line is left for the usual cycle."""
+        for edited in filter(None, map(edit, self.reader.whole_blocks())):
+            self.writer.write("")
+            self.writer.output.write(edited)
+        return self.reader.has_more()
 
     def print_appended(self) -> None:
         for print_one in self.appended:

@@ -1,4 +1,4 @@
-"""sort. Lines are held as Latin-1 strings, which keep the order of their bytes and sort fastest."""
+"""sort."""
 
 import re
 from collections.abc import Iterator
@@ -67,7 +67,7 @@ def sort(args: Arguments) -> int:
           --batch-size=N             has no effect
           --compress-program=NAME    has no effect
     """
-    end = line_end(args).decode()
+    end = line_end(args)
     order = Order.from_arguments(args, end)
     names = _input_names(args)
     if "-S" in args:
@@ -78,14 +78,13 @@ def sort(args: Arguments) -> int:
         mode = args.choice("--check", ("quiet", "silent", "diagnose-first"), "diagnose-first")
         return _check(names[0], order, quiet="-C" in args or mode != "diagnose-first")
     if "-m" in args:
-        batches = merge([list(_blocks(name, end)) for name in names], order)
+        blocks = merge([list(_blocks(name, end)) for name in names], order)
     else:
-        batches = sort_blocks((block for name in names for block in _blocks(name, end)), order)
+        blocks = sort_blocks((block for name in names for block in _blocks(name, end)), order)
     target = args.get("-o")
     output = stdout if target is None else Output.create(target)
-    for lines in batches:
-        if lines:
-            output.write((end.join(lines) + end).encode("latin-1"))
+    for block in blocks:
+        output.write(block)
     output.flush()
     return 0
 
@@ -99,15 +98,13 @@ def _input_names(args: Arguments) -> list[str]:
     return list(map(decode, split_lines(read_file(listing), b"\0")))
 
 
-def _blocks(name: str, end: str) -> Iterator[str]:
-    """Blocks of whole lines, with `end` between the lines but not after the last."""
+def _blocks(name: str, end: bytes) -> Iterator[bytes]:
     try:
         source = Input(name)
     except OSError as error:
         raise CommandError(f"cannot read: {name}: {reason(error)}") from None
     with source:
-        for block in source.line_blocks(end.encode(), terminate=True):
-            yield block[:-1].decode("latin-1")
+        yield from source.line_blocks(end, terminate=True)
 
 
 def _check(name: str, order: Order, *, quiet: bool) -> int:
@@ -115,8 +112,9 @@ def _check(name: str, order: Order, *, quiet: bool) -> int:
     passed = 0
     for block in _blocks(name, order.end):
         passed += len(lines[:-1])
-        lines = lines[-1:] + block.split(order.end)
-        if order.sorted(lines.copy()) == lines:
+        block = order.join(lines[-1:]) + block
+        lines = order.split(block)
+        if order.sorted(block) == block:
             continue
         for index in range(1, len(lines)):
             if order.compare(lines[index - 1], lines[index]) >= (0 if order.unique else 1):

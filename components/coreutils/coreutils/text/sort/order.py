@@ -1,15 +1,19 @@
-"""Keys, and the order that they define. Each works on a whole list of lines at once."""
+"""Keys, and the order that they define.
+
+The kernel sorts by text and by decimal numbers. For the other kinds of key, lines become Latin-1 strings,
+which keep the order of their bytes, and each key works on a whole list of them at once.
+"""
 
 import os
 import re
-from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, compress, repeat
 from operator import ne
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+import kernels
 from unixkit.errors import CommandError
 from unixkit.options import Arguments
 from unixkit.streams import Input, encode
@@ -26,19 +30,18 @@ _SORT_WORDS = {
     "version": "V",
 }
 _POSITION = re.compile(rf"([0-9]{{1,9}})(?:\.([0-9]{{1,9}}))?([{_MODIFIERS}]*)")
-_LEADING_NUMBER = re.compile(r"[ \t\n]*[-.0-9]*(.?)", re.DOTALL)
 _SAMPLE_SIZE = 2048
-_LINES_PER_GROUP = 32  # With fewer, finding a group's end costs more than reading each line's number.
-_AFTER_ANY_BYTE = chr(256)
 _MAX_UNROLLED = 12  # `re` runs a sequence faster than a repeated group.
 _MAX_FIELD = 1 << 16
 
 
-@dataclass(frozen=True)
-class _Position:
+class _Position(NamedTuple):
     field: int
     byte: int
     skips_blanks: bool
+
+
+_LINE_START, _LINE_END = _Position(1, 1, False), _Position(0, 0, False)
 
 
 @dataclass(frozen=True)
@@ -54,14 +57,9 @@ class _Key:
         """For each line, something that Python orders as this key should."""
         return values.comparable(self._texts(lines), self.modifiers, self.seed)
 
-    @property
-    def is_leading_number(self) -> bool:
-        ends_early = self.stop is not None and (self.stop.byte or self.separator)
-        return self.modifiers - {"r"} == {"n"} and self.start == _Position(1, 1, False) and not ends_early
-
     def _texts(self, lines: list[str]) -> list[str]:
         start, stop = self.start, self.stop
-        if start == _Position(1, 1, False) and stop is None:
+        if start == _LINE_START and stop is None:
             return lines
         if self.separator and (start.byte, start.skips_blanks) == (1, False) and not (stop and stop.byte):
             chosen = slice(start.field - 1, stop.field if stop else None)
@@ -105,32 +103,43 @@ class _Key:
 @dataclass(frozen=True)
 class Order:
     keys: list[_Key]
-    end: str
+    end: bytes
+    separator: str | None
     reverse: bool
     unique: bool
     compares_whole_lines: bool
     """Whether the whole line settles what the keys leave equal."""
 
     @classmethod
-    def from_arguments(cls, args: Arguments, end: str) -> Self:
+    def from_arguments(cls, args: Arguments, end: bytes) -> Self:
         defaults = {name[1] for name, _ in args.given if name[1] in _MODIFIERS}
         if "--sort" in args:
             defaults.add(_SORT_WORDS[args.choice("--sort", _SORT_WORDS, "numeric")])
         specs = args.all("-k") or (["1"] if defaults - {"r"} else [])
         separator = _separator(args)
         seed = _seed(args) if "R" in defaults or "R" in "".join(specs) else b""
-        keys = [_Key(*_parse_key(spec, defaults), separator, end, seed) for spec in specs]
-        return cls(keys, end, "-r" in args, "-u" in args, not keys or not ("-u" in args or "-s" in args))
+        keys = [_Key(*_parse_key(spec, defaults), separator, end.decode(), seed) for spec in specs]
+        return cls(
+            keys, end, separator, "-r" in args, "-u" in args, not keys or not ("-u" in args or "-s" in args)
+        )
 
-    def sorted(self, lines: list[str]) -> list[str]:
-        """The lines in order. This may reorder the list that it is given."""
-        if (self.unique or self.compares_whole_lines) and _has_many_repeats(lines):
-            counts = Counter(lines)
-            distinct = self._sorted(list(counts))
-            if self.unique:
-                return distinct
-            return list(chain.from_iterable(map(repeat, distinct, map(counts.__getitem__, distinct))))
-        return self._sorted(lines)
+    def split(self, block: bytes) -> list[str]:
+        return block.decode("latin-1").split(self.end.decode())[:-1]
+
+    def join(self, lines: list[str]) -> bytes:
+        return self.end.decode().join([*lines, ""]).encode("latin-1")
+
+    def sorted(self, block: bytes) -> bytes:
+        """The lines in order. Each has its end."""
+        if any(key.modifiers - {"b", "n", "r"} for key in self.keys):
+            return self.join(self._sorted_with_repeats(self.split(block)))
+        keys: list[kernels.Key] = [
+            (key.start, key.stop or _LINE_END, "n" in key.modifiers, "r" in key.modifiers)
+            for key in self.keys
+        ]
+        if self.compares_whole_lines:
+            keys.append((_LINE_START, _LINE_END, False, self.reverse))
+        return kernels.sort(block, self.end, keys, (self.separator or "").encode("latin-1"), self.unique)
 
     def compare(self, first: str, second: str) -> int:
         for key in self.keys:
@@ -141,46 +150,27 @@ class Order:
             return 0
         return -1 if (first < second) != self.reverse else 1
 
+    def _sorted_with_repeats(self, lines: list[str]) -> list[str]:
+        if (self.unique or self.compares_whole_lines) and _has_many_repeats(lines):
+            counts = Counter(lines)
+            distinct = self._sorted(list(counts))
+            if self.unique:
+                return distinct
+            return list(chain.from_iterable(map(repeat, distinct, map(counts.__getitem__, distinct))))
+        return self._sorted(lines)
+
     def _sorted(self, lines: list[str]) -> list[str]:
         if not lines:
             return lines
         # Sorting is stable, so sort by what matters least first.
         if self.compares_whole_lines:
-            if len(self.keys) == 1 and self.keys[0].is_leading_number:
-                lines.sort()
-                if groups := _group_by_leading_number(lines):
-                    return self._sorted_groups(groups)
             lines.sort(reverse=self.reverse)
         for key in reversed(self.keys):
             lines.sort(key=partial(next, iter(key.values(lines))), reverse="r" in key.modifiers)
         if not self.unique:
             return lines
-        compared = list(zip(*(key.values(lines) for key in self.keys), strict=True)) if self.keys else lines
+        compared = list(zip(*(key.values(lines) for key in self.keys), strict=True))
         return list(compress(lines, map(ne, compared, chain([None], compared))))
-
-    def _sorted_groups(self, groups: list[list[str]]) -> list[str]:
-        """Each group holds lines with one value of the only key, and all are in the order of their text."""
-        if self.reverse:
-            groups = [group[::-1] for group in reversed(groups)]
-        (key,) = self.keys
-        numbers = key.values([group[0] for group in groups])
-        groups.sort(key=partial(next, iter(numbers)), reverse="r" in key.modifiers)
-        return list(chain.from_iterable(groups))
-
-
-def _group_by_leading_number(lines: list[str]) -> list[list[str]] | None:
-    """Cut sorted lines where the number that starts them changes, if that is seldom, as after `uniq -c`."""
-    groups: list[list[str]] = []
-    start = 0
-    while start < len(lines):
-        if len(groups) >= len(lines) // _LINES_PER_GROUP:
-            return None
-        head = _LEADING_NUMBER.match(lines[start])
-        assert head
-        stop = bisect_right(lines, head[0] + _AFTER_ANY_BYTE if head[1] else head[0], start)
-        groups.append(lines[start:stop])
-        start = stop
-    return groups
 
 
 def _has_many_repeats(lines: list[str]) -> bool:
