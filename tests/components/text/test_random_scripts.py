@@ -73,6 +73,39 @@ def test_random_commands_agree_with_gnu(like_gnu, make_command, seed):
     like_gnu("\n".join(f"echo {shlex.quote(command)}; {command}" for command in commands), random_files(rng))
 
 
+def large_grep_command(rng):
+    source = rng.choice(
+        [pattern(rng), pattern(rng), "ab", "B a|cc", "é", "^$", "^^a", "b$^", r"(a)b\1", "a{70}|c"]
+    )
+    flags = rng.choice(["", "", "c", "v", "vc", "i", "iv", "x", "xv", "w", "wv", "H", "z"])
+    return f"grep -E{flags} {shlex.quote(source)} {rng.choice(['lines', 'lines', 'wide'])} | md5sum"
+
+
+def large_filter_command(rng):
+    commands = [
+        f"cut -d{shlex.quote(rng.choice(' ab'))} -f{rng.choice(['1', '2-', '1,3', '2 -s', '2 --complement'])}",
+        f"sort | uniq {rng.choice(['', '-c', '-d', '-uc', '-ic'])}",
+        f"sort {rng.choice(['-u', '-r', '-k2', '-s -ta -k2,2', '-u -k2,2r'])}",
+        "sed "
+        + " ".join(rng.sample(["-e s/ab/é/", "-e s/a//g", "-e /c/d", "-e '/b/!d'", "-e 's/b/\\n/'"], 2)),
+        "sed -n /ab/p",
+        f"awk {rng.choice(['', '-Fa'])} '{{print $3 \":\" $1}}'",
+    ]
+    return f"cat {rng.choice(['lines', 'wide'])} | {rng.choice(commands)} | md5sum"
+
+
+@pytest.mark.parametrize(
+    ("make_command", "count", "copies"), [(large_grep_command, 120, 1), (large_filter_command, 40, 30)]
+)
+def test_random_commands_agree_with_gnu_on_large_files(like_gnu, make_command, count, copies):
+    """One copy is enough for grep to sift it, and thirty come in several blocks."""
+    rng = random.Random(0)
+    lines = [rng.choice(SUBJECTS) + rng.choice(["", "", " " * 40 + "A", *SUBJECTS]) for _ in range(1200)]
+    files = {"lines": "\n".join([*lines * copies, ""]), "wide": "\n".join([*lines, "aéb", "É ab", "é"] * 2)}
+    commands = [make_command(rng) for _ in range(count)]
+    like_gnu("\n".join(f"echo {shlex.quote(command)}; {command}" for command in commands), files, ["gawk"])
+
+
 def test_no_damaged_script_crashes_sed_or_grep(box):
     rng = random.Random(0)
     pieces = [*"sy/\\{}[]()*+?|^$&;!,~:#abdpq120\n =l", "[:", ":]", r"\(", r"\)", r"\{", r"\1", "s/a/", "é"]
