@@ -69,7 +69,7 @@ def build_asks(description: Description, sources: Iterable[tuple[PackageFile, st
         purpose = f"to build {source.manifest.name}"
         if command := source.build.table().get("command"):
             asks.append(f"run `{shlex.join(command.each(str))}` in {source.folder}, {purpose}")
-        if "c" in source.build.table():  # It can include any of the machine's files.
+        if _compiles_c(source):
             asks.append(f"compile the C in {source.folder}, {purpose}")
         elsewhere = _inputs_outside(source, description.folder.resolve())
         asks += [f"read {path}, {purpose}" for path in elsewhere]
@@ -115,7 +115,20 @@ def should_rebuild(lock: Lock, base: Path, progress: Progress) -> bool:
 def _is_self_contained(folder: Path) -> bool:
     """A guest with a writable mount may have made the edit, so the build must not reach the machine."""
     source = read_package_file(folder)
-    return not {"command", "c"} & source.build.table().keys() and not _inputs_outside(source, folder)
+    return not ("command" in source.build.table() or _compiles_c(source) or _inputs_outside(source, folder))
+
+
+def _compiles_c(source: PackageFile) -> bool:
+    """The compiler runs on the machine, and C can include any file there."""
+    from witbox_registry.build.settings import read_settings
+    from witbox_registry.build.sources import source_files
+    from witbox_registry.wheels.target import C_EXTENSION_SUFFIX
+
+    settings = read_settings(source)
+    if settings.method != "python":
+        return settings.method == "c"
+    names = (name for root in (source.folder, *settings.paths) for name in source_files(root))
+    return any(name.endswith(C_EXTENSION_SUFFIX) for name in names)
 
 
 def _inputs_outside(source: PackageFile, base: Path) -> list[Path]:

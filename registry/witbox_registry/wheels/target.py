@@ -10,6 +10,7 @@ from witbox_registry.wheels.pins import SOURCES, Source
 
 PYTHON = "3.14.0"
 EXTENSION_SUFFIX = ".cpython-314-wasm32-wasi.so"
+C_EXTENSION_SUFFIX = EXTENSION_SUFFIX.removesuffix(".so") + ".c"
 MARKERS = {
     "implementation_name": "cpython",
     "implementation_version": PYTHON,

@@ -224,6 +224,12 @@ def write_package(folder, name, dependencies="", build='wasm = "made.wasm"', **s
     )
 
 
+def write_package_with_c(folder, name):
+    write_package(folder, name, build='module = "app"')
+    Path(folder, "app.py").touch()
+    Path(folder, "fast.cpython-314-wasm32-wasi.c").write_text('#include "../sandbox.toml"')
+
+
 def test_a_folder_is_installed_with_its_path_dependencies_and_rebuilt_after_an_edit(bench):
     write_package("lib", "acme:lib", exports=["acme:lib/api@0.1.0"])
     write_package("app", "acme:app", '"acme:lib" = { path = "../lib" }', imports=["acme:lib/api@0.1.0"])
@@ -247,18 +253,26 @@ def test_a_found_sandbox_runs_no_build_command_until_it_is_trusted(bench):
     assert bench.pinned() == ["acme:app@0.1.0"]
 
 
-@pytest.mark.parametrize("reach", ["command", "link"])
+@pytest.mark.parametrize("reach", ["command", "link", "c"])
 def test_loading_never_starts_a_build_that_reaches_beyond_its_folder(bench, reach, caplog):
     write_package("app", "acme:app")
     bench.ok("install", "./app")
     files = bench.files()
     if reach == "command":
         write_package("app", "acme:app", build='wasm = "made.wasm"\ncommand = ["true"]')
+    elif reach == "c":
+        write_package_with_c("app", "acme:app")
     else:
         Path("app/data.txt").symlink_to("../sandbox.toml")
     bench.plan(rebuild=True)
     assert "Run `witbox install` to build it" in caplog.text
     assert bench.files() == files
+
+
+def test_a_found_sandbox_compiles_no_c_until_it_is_trusted(bench):
+    write_package_with_c("app", "acme:app")
+    bench.append('[packages]\n"acme:app" = { path = "app" }')
+    assert "compile the C in" in bench.refused("install")
 
 
 def test_a_found_file_needs_trust_to_build_with_files_from_elsewhere(bench, tmp_path_factory):

@@ -30,12 +30,11 @@ from witbox_registry.manifest import PackageFile
 from witbox_registry.native import compile_module
 from witbox_registry.progress import Progress
 from witbox_registry.wheels import resolve
-from witbox_registry.wheels.target import EXTENSION_SUFFIX
+from witbox_registry.wheels.target import C_EXTENSION_SUFFIX, EXTENSION_SUFFIX
 
 _NOT_FOR_THE_GUEST = (".so", ".pyd", ".dylib", ".pyc", "componentize-py.toml")
 _TAKEN_NAMES = ("wit_world", "witbox_guest")
 _TEXT_SUFFIX = EXTENSION_SUFFIX.removesuffix(".so") + ".wat"
-_C_SUFFIX = EXTENSION_SUFFIX.removesuffix(".so") + ".c"
 _REWINDABLE = "witbox:rewindable"
 """Tells a host that the component keeps all of its state in memory, so that an instance can be reused."""
 _REQUIREMENTS = "witbox:requirements"
@@ -119,10 +118,9 @@ def recorded_requirements(component: bytes) -> tuple[str, ...]:
 
 def _read(name: str, path: Path, progress: Progress, offline: bool) -> tuple[str, bytes]:
     """An extension module may be written in freestanding C, or in WebAssembly's text format."""
-    if name.endswith(_C_SUFFIX):
-        return name.removesuffix(_C_SUFFIX) + EXTENSION_SUFFIX, compile_module(
-            path, progress, offline=offline
-        )
+    if name.endswith(C_EXTENSION_SUFFIX):
+        library = compile_module(path, progress, offline=offline)
+        return name.removesuffix(C_EXTENSION_SUFFIX) + EXTENSION_SUFFIX, library
     if not name.endswith(_TEXT_SUFFIX):
         return name, path.read_bytes()
     from wasmtime import WasmtimeError, wat2wasm
