@@ -27,9 +27,9 @@ def asks(description: Description) -> list[str]:
         lines += [f"let {name} {line}" for line in Needs(http=grants.http).describe()]
         for secret, hosts in grants.secrets.items():
             lines += [f"let {name} send the secret {secret} to {host}" for host in hosts]
-    lines += [f"read the secret {name} from {source}" for name, source in description.secrets.items()]
-    for name, source in description.secrets.items():
-        lines += [f"put the secret {name} in {field}" for field in source.fields.describe()]
+    for secret, source in description.secrets.items():
+        lines.append(f"read the secret {secret} from {source}")
+        lines += [f"put the secret {secret} in {field}" for field in source.fields.describe()]
     lines += [f"let scripts install {pattern}" for pattern in description.installs]
     folder = description.folder.resolve()
     for mount in description.mounts.values():
