@@ -8,7 +8,7 @@ export WITBOX_SOURCES ?= $(abspath .tools/sources)
 
 PIP_INSTALL = $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-ports coverage lint bench install standard sources
+.PHONY: demo test test-ports coverage lint bench fuzz install standard sources
 
 demo: install  ## Publish, install and run a tool. LOG=FILE takes your own access log.
 	@examples/demo.sh $(LOG)
@@ -32,6 +32,11 @@ bench: install  ## Measure witbox beside its peers. It needs Node.
 	$(PIP_INSTALL) amla-sandbox==0.2.8 bashkit==0.20.3
 	npm install --silent --no-package-lock --prefix .tools just-bash@3.6.0
 	NODE_PATH=$(abspath .tools/node_modules) $(VENV)/bin/python tests/bench/peers/compare.py $(ARGS)
+	$(if $(ARGS),,$(VENV)/bin/python tests/bench/waits.py)
+
+fuzz: $(VENV)/.dev  ## Fuzz the C kernels, the wheel converter and the parsers, for ten minutes each. It needs gcc.
+	$(PIP_INSTALL) atheris==3.0.0
+	$(VENV)/bin/python tests/fuzz/fuzz.py $(ARGS)
 
 install: $(VENV)/.installed  ## Put `witbox` in .venv/bin.
 

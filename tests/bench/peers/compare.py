@@ -13,7 +13,7 @@ import time
 from itertools import chain
 from pathlib import Path
 
-from workloads import BULK, BULK_TARGET, CALLS, FILTERS, IDLE_TARGET, SMALL, SUM_OF_CALLS, write_inputs
+from workloads import BULK, BULK_TARGET, CALLS, FILTERS, IDLE_TARGET, SMALL, SUM_OF_CALLS, TREE, write_inputs
 
 HERE = Path(__file__).parent
 CONTENDERS = ("witbox", "native", "bashkit", "just-bash", "amla")
@@ -118,7 +118,7 @@ def main():
     rows = {}
     with tempfile.TemporaryDirectory() as name:
         write_inputs(folder := Path(name))
-        for work in dict.fromkeys(chain(*BULK.values(), FILTERS, SMALL)):
+        for work in dict.fromkeys(chain(*BULK.values(), FILTERS, [TREE], SMALL)):
             if args.words and not any(word in work.title for word in args.words):
                 continue
             row = rows[work] = medians(args.only, work, folder)

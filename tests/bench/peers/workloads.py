@@ -64,6 +64,20 @@ FILTERS = [
     }.items()
 ]
 
+# The round that makes the tree is the one that isn't timed.
+TREE = Work(
+    "2,000 files: cp -r, du, grep -r, rm -r",
+    "live",
+    """cd /tmp/
+    [ -d tree ] || for folder in $(seq 20); do
+        mkdir -p tree/$folder; for file in $(seq 100); do echo "file $file" > tree/$folder/$file; done
+    done
+    cp -r tree copy; du -s copy | cut -f2; grep -r 'file 7' copy | wc -l; rm -r copy""",
+    3,
+    (4, "native"),
+    "small.log",
+)
+
 SMALL = [
     Work("echo hi in a live sandbox", "live", "echo hi", 301, (0.25, "native")),
     Work(
@@ -71,18 +85,18 @@ SMALL = [
         "live",
         "cat /tmp/small.log | grep ERROR | wc -l",
         101,
-        (1, "native"),
+        (0.8, "native"),
         "small.log",
     ),
     Work(
-        "200 times echo, tr", "live", "for i in $(seq 200); do echo $i | tr 0-9 a-j; done", 3, (1, "native")
+        "200 times echo, tr", "live", "for i in $(seq 200); do echo $i | tr 0-9 a-j; done", 3, (0.8, "native")
     ),
     Work(
         "10,000 turns of a while loop",
         "live",
         "i=0; s=0; while [ $i -lt 10000 ]; do s=$((s + i)); i=$((i + 1)); done; echo $s",
         3,
-        (2, "native"),
+        (1.3, "native"),
     ),
     Work("1,000 function calls from a script", "calls", "", 3, (0.25, "amla")),
     Work("A new sandbox and its first result", "fresh", "echo hi", 41, (0.1, "amla")),

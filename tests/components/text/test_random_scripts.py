@@ -83,7 +83,7 @@ def large_grep_command(rng):
 
 def large_filter_command(rng):
     commands = [
-        f"cut -d{shlex.quote(rng.choice(' ab'))} -f{rng.choice(['1', '2-', '1,3', '2 -s', '2 --complement'])}",
+        f"cut -d'{rng.choice(' ab')}' -f{rng.choice(['1', '2-', '1,3', '2 -s', '2 --complement'])}",
         f"sort | uniq {rng.choice(['', '-c', '-d', '-uc', '-ic'])}",
         f"sort {rng.choice(['-u', '-r', '-k2', '-s -ta -k2,2', '-u -k2,2r'])}",
         "sed "

@@ -1,4 +1,4 @@
-"""The automaton that grep makes of a pattern chooses the lines that `re` does. The first line is the pattern."""
+"""grep's automaton chooses the lines that `re` does. An input's first line is the pattern."""
 
 import re
 

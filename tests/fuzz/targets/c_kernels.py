@@ -1,4 +1,4 @@
-"""Each kernel agrees with plain Python, and stays inside its memory. An input is only a seed for the arguments."""
+"""Each kernel agrees with plain Python, and stays inside its memory. An input seeds the arguments."""
 
 import random
 
