@@ -32,7 +32,7 @@ bench: install  ## Measure witbox beside its peers. It needs Node.
 	$(PIP_INSTALL) amla-sandbox==0.2.8 bashkit==0.20.3
 	npm install --silent --no-package-lock --prefix .tools just-bash@3.6.0
 	NODE_PATH=$(abspath .tools/node_modules) $(VENV)/bin/python tests/bench/peers/compare.py $(ARGS)
-	$(if $(ARGS),,$(VENV)/bin/python tests/bench/waits.py)
+	$(if $(ARGS),,$(VENV)/bin/python tests/bench/peers/waits.py)
 
 fuzz: $(VENV)/.dev  ## Fuzz the C kernels, the wheel converter and the parsers, for ten minutes each. It needs gcc.
 	$(PIP_INSTALL) atheris==3.0.0

@@ -128,5 +128,5 @@ def test_python_components_share_their_runtime():
     shared = split(first.read()).modules
 
     assert sum(map(len, shared.values())) > 5_000_000
-    assert split(second.read()).modules == shared
+    assert set(shared) <= set(split(second.read()).modules)  # They are named by their digests.
     assert "exports" not in first.world.exports

@@ -375,11 +375,11 @@ class NeedsBuild(Exception):
 
 def test_a_sandbox_runs_edited_functions_on_the_last_build_but_publishing_builds_whole(edit, project, cli):
     def run(script):
+        assert cli("install", folder, "--yes")[0] == 0
         with Sandbox.from_file("sandbox.toml") as box:
             return box.run(script)
 
     folder = edit("app.py", 'f"Hello, {name}!"', '"Hi, " + os.path.basename(name)')
-    assert cli("install", folder, "--yes")[0] == 0
     assert run("sampler greet --name a/Ada").stdout == "Hi, Ada\n"
 
     edit("app.py", "import os\n", "# Every line moves.\n\nimport os\n")

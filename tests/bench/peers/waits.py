@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import wasmtime.component
-from peers.compare import verdict
-from peers.worker import private_bytes
+from compare import verdict
+from worker import private_bytes
 
 from witbox import Sandbox
 
