@@ -1,12 +1,12 @@
 """Fuzzes the C kernels, the wheel converter and the parsers. Run it with `make fuzz`.
 
-Guest code runs natively here, so that Atheris can see which branches an input takes. The kernels are compiled
-for this machine with AddressSanitizer, since WebAssembly doesn't notice a stray read inside its own memory.
+Guest code runs natively here, so that Atheris can see which branches an input takes. The kernels are tried
+under AddressSanitizer, since WebAssembly doesn't notice a stray read inside its own memory.
 Each target is a module in targets/ with `SEEDS`, and a `check(data)` that raises if it finds a fault.
 """
 
 import argparse
-import importlib
+import importlib.util
 import os
 import subprocess
 import sys
@@ -23,33 +23,36 @@ IMPORT_PATH = [
     ROOT / "tests/guests/kernels",
 ]
 INSTRUMENTED = ["awk_command", "coreutils", "shell", "unixkit", "witbox_registry"]
+COMMANDS = ["awk_command", "coreutils", "coreutils.text", "coreutils.text.grep", "coreutils.text.sed"]
+"""These packages need a sandbox to import, though their parsers don't."""
+SANITIZED = "c_kernels"
+"""gcc's sanitizers hide coverage from Atheris, so only the target that draws its own arguments has them."""
 SIZE_T = ("PyArg_Parse", "PyArg_ParseTuple", "Py_BuildValue")
 """Before Python 3.13, these take a `Py_ssize_t` only under another name."""
 
 
-def compile_kernels(folder):
-    flags = ["-O1", "-g", "-Wall", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    names = [f"-D{name}=_{name}_SizeT" for name in SIZE_T]
-    sources = ROOT.glob("components/kernels/*.c")
-    subprocess.run(
-        ["gcc", *flags, *names, "-shared", "-fPIC", *sources, "-o", folder / "kernels.so"], check=True
-    )
-
-
-def environment(folder):
-    """For a process that imports the kernels from `folder`."""
+def prepare(folder, *, sanitized):
+    """Compile the kernels into `folder`, and give the environment of a process that imports them."""
+    flags = ["-O1", "-g", "-Wall", "-Werror", *(f"-D{name}=_{name}_SizeT" for name in SIZE_T)]
     path = [folder, *IMPORT_PATH, *filter(None, [os.environ.get("PYTHONPATH")])]
-    return os.environ | {
-        "PYTHONPATH": os.pathsep.join(map(str, path)),
-        "PYTHONMALLOC": "malloc",
-        "LD_PRELOAD": subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip(),
-        "ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1",
-    }
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, path))}
+    if sanitized:
+        flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+        environment |= {
+            "PYTHONMALLOC": "malloc",
+            "LD_PRELOAD": subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip(),
+            "ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1",
+        }
+    sources = ROOT.glob("components/kernels/*.c")
+    subprocess.run(["gcc", *flags, "-shared", "-fPIC", *sources, "-o", folder / "kernels.so"], check=True)
+    return environment
 
 
 def fuzz(name, seconds):
     import atheris
 
+    for package in COMMANDS:
+        sys.modules[package] = importlib.util.module_from_spec(importlib.util.find_spec(package))
     with atheris.instrument_imports(include=INSTRUMENTED):
         target = importlib.import_module(f"targets.{name}")
     corpus = WORK / name
@@ -75,12 +78,12 @@ def main():
     if args.child:
         return fuzz(args.child, args.seconds)
     failed = []
-    with tempfile.TemporaryDirectory() as temporary:
-        compile_kernels(Path(temporary))
-        for name in args.targets or TARGETS:
-            print(f"Fuzzing {name} for {args.seconds} seconds", flush=True)
+    for name in args.targets or TARGETS:
+        print(f"Fuzzing {name} for {args.seconds} seconds", flush=True)
+        with tempfile.TemporaryDirectory() as temporary:
+            environment = prepare(Path(temporary), sanitized=name == SANITIZED)
             command = [sys.executable, __file__, "--child", name, f"--seconds={args.seconds}"]
-            if subprocess.run(command, env=environment(temporary)).returncode:
+            if subprocess.run(command, env=environment).returncode:
                 failed.append(name)
     return f"Faults in {', '.join(failed)}. Their inputs are in {WORK}." if failed else None
 
