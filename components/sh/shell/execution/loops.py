@@ -6,6 +6,7 @@ from dataclasses import replace
 from unixkit.escapes import to_text
 
 from shell.execution.arithmetic import compile_clause, compile_loop_condition
+from shell.execution.counting import compile_comparison
 from shell.execution.signals import RECEIVER
 from shell.execution.tracing import trace
 from shell.execution.traps import count_command, skips_command
@@ -64,10 +65,12 @@ def compile_while(node: nodes.While, condition: Action, body: Action) -> Action:
         finally:
             sh.tested -= 1
 
+    holds: Callable[[Shell], object] = goes_on
     if wants_success and isinstance(node.condition, nodes.Arithmetic):
         holds = compile_loop_condition(node.condition, goes_on)
-        return lambda sh: _repeat(sh, holds, body)
-    return lambda sh: _repeat(sh, goes_on, body)
+    elif wants_success:
+        holds = compile_comparison(node.condition, goes_on)
+    return lambda sh: _repeat(sh, holds, body)
 
 
 def compile_for(node: nodes.For, body: Action) -> Action:
