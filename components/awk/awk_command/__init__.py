@@ -42,7 +42,13 @@ def awk(args: Arguments) -> int:
         code = compile(translation.source, "<awk>", "exec")
     except (RecursionError, SyntaxError):
         raise AwkSyntaxError("the program nests too deeply: move a part of it into a function") from None
-    machine = Machine(translation.names, operands, csv="-k" in args, in_place="-i" in args)
+    machine = Machine(
+        translation.names,
+        operands,
+        csv="-k" in args,
+        in_place="-i" in args,
+        splits_each_record=translation.splits_each_record,
+    )
     exec(code, translation.names)
     for name, value in presets:
         machine.assign_from_outside(name, value)

@@ -1,7 +1,8 @@
 """Reading and writing in big blocks, straight on descriptors.
 
-`stdout` is buffered, and is flushed before every read, every warning and at exit, so a command passes on
-what it has as soon as it would wait for more. Flush it yourself before starting a child or sleeping.
+`stdout` is buffered, and is flushed before a read that may wait, every warning and at exit, so a command
+passes on what it has as soon as it would wait for more. Flush it yourself before starting a child or
+sleeping.
 """
 
 import errno
@@ -9,6 +10,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 from typing import Self
 
@@ -91,6 +93,9 @@ stdout = Output(1)
 class Input:
     """A file opened for reading, or standard input if its name is `-`. Its errors carry that name."""
 
+    _is_midway = False
+    """Within a large regular file, where the next read won't wait."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.fd = 0 if name == "-" else os.open(name, os.O_RDONLY)
@@ -98,11 +103,20 @@ class Input:
 
     def read(self, size: int = BLOCK_SIZE) -> bytes:
         """What is ready, up to `size` bytes. It is empty only at the end."""
-        stdout.flush()
+        if not self._is_midway:
+            stdout.flush()
         try:
-            return os.read(self.fd, size)
+            data = os.read(self.fd, size)
         except OSError as error:
             raise OSError(error.errno or errno.EIO, error.strerror, self.name) from None
+        self._is_midway = len(data) == BLOCK_SIZE and self._is_regular
+        if not data:
+            stdout.flush()
+        return data
+
+    @cached_property
+    def _is_regular(self) -> bool:
+        return stat.S_ISREG(os.fstat(self.fd).st_mode)
 
     def read_all(self) -> bytes:
         return b"".join(self.blocks())

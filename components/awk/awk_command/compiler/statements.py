@@ -21,6 +21,7 @@ class Translation(NamedTuple):
 
     source: str
     names: dict[str, object]
+    splits_each_record: bool
 
 
 class _Enclosure(NamedTuple):
@@ -37,7 +38,8 @@ def translate(program: tree.Program, assigned_outside: set[str]) -> Translation:
     variables = {
         f"v_{name}": Array() if ("", name) in analysis.arrays else UNSET for name in analysis.globals
     }
-    return Translation("\n".join(compiler.lines), compiler.constants | variables)
+    splits_each_record = analysis.uses_fields and not analysis.reads_columns
+    return Translation("\n".join(compiler.lines), compiler.constants | variables, splits_each_record)
 
 
 def _column_loop_head(columns: list[Column]) -> Iterator[str]:

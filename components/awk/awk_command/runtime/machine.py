@@ -54,9 +54,17 @@ _HELPERS: dict[str, object] = {
 
 
 class Machine:
-    def __init__(self, names: dict[str, Any], operands: list[str], *, csv: bool, in_place: bool) -> None:
+    def __init__(
+        self,
+        names: dict[str, Any],
+        operands: list[str],
+        *,
+        csv: bool,
+        in_place: bool,
+        splits_each_record: bool,
+    ) -> None:
         self.names = names
-        self._csv, self._in_place = csv, in_place
+        self._csv, self._in_place, self._splits_each_record = csv, in_place, splits_each_record
         self._formatter = Formatter()
         self._record = Record(self._formatter.to_text)
         self._library = Library(names, self._formatter, self._record)
@@ -193,7 +201,7 @@ class Machine:
 
     def _new_reader(self, fd: int) -> Reader:
         def see_block(block: str) -> None:
-            if self._input and fd == self._input.fd:
+            if self._splits_each_record and self._input and fd == self._input.fd:
                 self._record.expect(block)
 
         return Reader(fd, self._terminator, Listener(see_block, partial(self.names.__setitem__, "v_RT")))

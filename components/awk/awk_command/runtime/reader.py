@@ -10,7 +10,7 @@ from unixkit.streams import locale_encoding
 
 from awk_command.runtime.regexes import Regex
 
-_BLOCK = 1 << 16
+_BLOCK = 1 << 17
 PARAGRAPH_BREAK = re.compile(r"\n\n+|\n\Z")
 CSV_LINE_END = re.compile(r'(?:[^"\r\n]++|"[^"]*+"|\r(?!\n))*+(\r?\n)')
 
