@@ -5,6 +5,7 @@ upgrade which breaks one gives an error and not a corrupted memory. `rewind` has
 """
 
 import ctypes
+import mmap
 import struct
 import sys
 import weakref
@@ -29,6 +30,13 @@ the memory, and its index there. A memory that the host makes gets an instance o
 
 _EXTERN_MEMORY = 3
 
+_RESERVED = 1 << 32
+"""wasmtime reserves this much for a memory to grow into. It is used only for advice, so it needs no check."""
+_SMALL_GROWTH = 2 << 20
+
+madvise = ctypes.PyDLL(None).madvise  # It is quicker than getting the interpreter lock back would be.
+madvise.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+
 
 def check_interpreter() -> None:
     """Refuse an interpreter that lays out or frees its objects in another way."""
@@ -39,6 +47,12 @@ def check_interpreter() -> None:
     _require(start is not None and MEMORY[start : start + len(sample)] == sample, "a flat address space")
     # `ResourceHandle` frees wasmtime's handle in `__del__`, and must not wait for a collector to do so.
     _require(weakref.ref(set[int]())() is None, "objects to be freed with their last reference")
+
+
+def prefer_huge_pages(start: int, size: int) -> None:
+    """For what a fresh memory grows by, past a little. A large sort otherwise spends long on page faults."""
+    if hasattr(mmap, "MADV_HUGEPAGE") and (usual := size + _SMALL_GROWTH) < _RESERVED:
+        madvise(start + usual, _RESERVED - usual, mmap.MADV_HUGEPAGE)
 
 
 def find_memories(context: int, store_id: int) -> list[tuple[int, int]]:

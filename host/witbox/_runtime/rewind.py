@@ -16,7 +16,7 @@ import os
 import re
 from functools import cache
 
-from witbox._runtime.internals import MEMORY
+from witbox._runtime.internals import MEMORY, madvise
 from witbox_registry.errors import WitboxError
 
 _PAGE = mmap.PAGESIZE
@@ -26,9 +26,7 @@ _MAX_KEPT_PAGES = 2048
 # The top byte of an entry in /proc/self/pagemap has the bits "present", "swapped" and "backed by a file".
 _WRITTEN = bytes(bool(bits & 0xC0) and not bits & 0x20 for bits in range(256))
 
-_libc = ctypes.PyDLL(None)  # These calls are quicker than getting the interpreter lock back would be.
-_madvise, _pread = _libc.madvise, _libc.pread
-_madvise.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+_pread = ctypes.PyDLL(None).pread  # Like `madvise`, it keeps the interpreter lock.
 _pread.argtypes = (ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int64)
 
 
@@ -110,7 +108,7 @@ def _kernel_cooperates() -> bool:
 
 def _discard(start: int, size: int) -> bool:
     """Let the snapshot show through again, or past its end, zeros."""
-    return not _madvise(start, size, mmap.MADV_DONTNEED)
+    return not madvise(start, size, mmap.MADV_DONTNEED)
 
 
 def _written_pages(start: int, size: int) -> bytes | None:

@@ -169,6 +169,7 @@ class Store(Context):
         self._memories = [internals.memory_handle(store_id, place) for place in places]
         if len(places) == 1:
             start = capi.memory_start(self.context, self._memories[0])  # It never moves.
+            internals.prefer_huge_pages(start, self.memory)
             if program.memories is None:
                 program.image = MemoryImage.of(start, self.memory)
             self._rewinder = Rewinder(program.image, start) if program.image else None
