@@ -7,6 +7,7 @@ is never compressed again.
 
 import hashlib
 import struct
+import threading
 from collections.abc import Callable
 
 from witbox_registry.binary.limits import MAX_COMPONENT_SIZE
@@ -22,6 +23,7 @@ _FACTS = struct.Struct("<BQ32s32s")  # The format, and the content's size, SHA-2
 _FRAME_LENGTH = 32 + _FACTS.size
 _NO_BASE = bytes(32)
 _LEVEL = 7  # Level 19 saves another tenth, in thirty times as long.
+_QUICK_LEVEL = 1  # For what nobody downloads, and an author waits for after each edit.
 _PATCH_LEVEL = 12
 _MAX_WINDOW_LOG = 27
 
@@ -78,11 +80,13 @@ def max_file_size(content_size: int) -> int:
     return content_size + content_size // 128 + 1024
 
 
-def pack(piece: Piece, content: bytes, base: tuple[Piece, bytes] | None = None) -> PackedPiece:
+def pack(
+    piece: Piece, content: bytes, base: tuple[Piece, bytes] | None = None, *, quickly: bool = False
+) -> PackedPiece:
     import zstandard
 
     if base is None:
-        compressor = zstandard.ZstdCompressor(level=_LEVEL)
+        compressor = zstandard.ZstdCompressor(level=_QUICK_LEVEL if quickly else _LEVEL)
     else:
         # The window must reach back over the base, and the hash table must be able to index all of it.
         window_log = min(max((len(base[1]) + len(content)).bit_length(), 20), _MAX_WINDOW_LOG)
@@ -107,6 +111,7 @@ class Unpacker:
     def __init__(self, load: Callable[[str], PackedPiece]) -> None:
         self._load = load
         self._recent: dict[str, bytes] = {}
+        self._lock = threading.Lock()
 
     def whole(self, piece: Piece) -> bytes:
         content = self.content(piece.sha256)
@@ -115,15 +120,17 @@ class Unpacker:
         return content
 
     def content(self, sha256: str, depth: int = 0) -> bytes:
-        content = self._recent.pop(sha256, None)
+        content = self._recent.get(sha256)
         if content is None:
             if depth > MAX_PATCH_DEPTH:
                 raise DamagedPiece(f"piece {sha256[:12]} ends a chain of over {MAX_PATCH_DEPTH} patches")
             packed = self._load(sha256)
             content = _unpack(packed, self.content(packed.base, depth + 1) if packed.base else None)
-        self._recent[sha256] = content
-        while sum(map(len, self._recent.values())) > self._KEPT_BYTES:
-            del self._recent[next(iter(self._recent))]
+        with self._lock:
+            self._recent.pop(sha256, None)
+            self._recent[sha256] = content
+            while sum(map(len, self._recent.values())) > self._KEPT_BYTES:
+                del self._recent[next(iter(self._recent))]
         return content
 
 

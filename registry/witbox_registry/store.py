@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from witbox_registry.wit.types import World
 
 FORMAT = 1
+_CHECKED_AT_ONCE = 2
+"""Hashing and unpacking use a core each, but hold a whole component in memory."""
 
 
 @frozen
@@ -175,7 +177,7 @@ class Store:
         digest, world, parts = Digest.of(data), _describe_world(data), cut(data)
         for piece, content in parts:
             if not self.has_piece(piece.sha256):
-                self._write_piece(pack(piece, content))
+                self._write_piece(pack(piece, content, quickly=True))
         return self._record(
             ExpectedPackage(digest, tuple(piece for piece, _ in parts), manifest), world, own is None
         )
@@ -184,8 +186,11 @@ class Store:
         self, packages: Sequence[ExpectedPackage], packed: Mapping[str, PackedPiece]
     ) -> list[Package]:
         """Keep components that arrive as the pieces that the store lacked. If one is wrong, none is kept."""
+        from concurrent.futures import ThreadPoolExecutor
+
         unpacker = Unpacker(lambda sha256: packed.get(sha256) or self.piece(sha256))
-        opened = [_check_assembled(expected, unpacker) for expected in packages]
+        with ThreadPoolExecutor(_CHECKED_AT_ONCE) as pool:
+            opened = list(pool.map(lambda expected: _check_assembled(expected, unpacker), packages))
         for piece in sorted(packed.values(), key=lambda piece: piece.base is not None):
             self._write_piece(piece)
         return [self._record(expected, world) for expected, world in opened]

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from witbox._runtime import capi, code_files
+from witbox._runtime import capi, code_files, threads
 from witbox._runtime.engine import Engine
 from witbox_registry.frozen import frozen
 from witbox_registry.home import cache_folder
@@ -129,8 +129,13 @@ def _pieces(key: str, data: bytes) -> list[_Piece]:
 
 def _compile(engine: Engine, key: str, data: bytes, progress: Progress) -> Code:
     *shared, rest = _pieces(key, data)
-    modules = {piece.key: _open_or_make(engine, piece, progress) for piece in shared}
-    return Code(engine, key, _open_or_make(engine, rest, progress), modules, _REWINDABLE in rest.words)
+    # The rest is mostly data, so it keeps a core busy while a module is being parsed or saved.
+    component = threads.submit(lambda: _open_or_make(engine, rest, progress))
+    try:
+        modules = {piece.key: _open_or_make(engine, piece, progress) for piece in shared}
+    finally:
+        component.wait()
+    return Code(engine, key, component.result(), modules, _REWINDABLE in rest.words)
 
 
 def _open_or_make(engine: Engine, piece: _Piece, progress: Progress) -> int:

@@ -18,7 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from witbox._runtime.engine import Engine
-from witbox_registry.atomic import write_atomically, writing
+from witbox_registry.atomic import replacing, writing
 from witbox_registry.errors import WitboxError
 from witbox_registry.home import cache_folder
 
@@ -59,11 +59,13 @@ def read(path: Path) -> tuple[Path, list[str]] | None:
 
 def write(path: Path, code: bytes, words: Sequence[str]) -> None:
     names = "\n".join(words).encode()
-    content = code + names + _WORD.pack(len(names))
+    trailer = names + _WORD.pack(len(names))
+    trailer += _WORD.pack(zlib.crc32(trailer, zlib.crc32(code)))
     make_folder(path.parent)
     if path.is_symlink():  # Otherwise the write would go wherever it points.
         path.unlink()
-    write_atomically(path, content + _WORD.pack(zlib.crc32(content)), _FILE_MODE)
+    with replacing(path, _FILE_MODE) as draft, open(draft, "wb") as file:
+        file.writelines((code, trailer))
 
 
 def share(path: Path) -> None:
