@@ -11,7 +11,7 @@ from typing import Any
 from witbox import Limits, Prepared, Result, Sandbox
 from witbox_cli import copies
 from witbox_cli.sandbox_file import add_sandbox_option, has_sandbox_file, load_plan
-from witbox_cli.terminal import TerminalProgress, complain, confirm
+from witbox_cli.terminal import TerminalProgress, complain, confirm, counted
 from witbox_registry.errors import WitboxError
 
 TIMED_OUT, INTERRUPTED = 124, 130
@@ -114,7 +114,7 @@ def _count_changes(box: Sandbox) -> str:
         count = len(box.changes())
     except WitboxError:  # The run's own status matters more than this warning.
         return "Any changes"
-    return f"{count:,} change{'s' * (count > 1)}" if count else ""
+    return counted(count, "change") if count else ""
 
 
 def exit_status(result: Result, journal: Path | None) -> int:

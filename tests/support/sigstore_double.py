@@ -3,12 +3,11 @@
 import hashlib
 import json
 import struct
-import threading
 import time
 from base64 import b64decode, b64encode
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import jwt
 from cryptography import x509
@@ -17,6 +16,8 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, ExtensionOID, NameOID
+
+from support.loopback import serving
 
 ISSUER = "https://ci.example.test"
 REPOSITORY = "https://ci.example.test/acme/tools"
@@ -203,13 +204,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def sigstore_double():
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.sigstore = Sigstore(f"http://127.0.0.1:{server.server_port}")
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server.sigstore
-        finally:
-            server.shutdown()
+    with serving(_Handler) as server:
+        server.sigstore = Sigstore(server.url)
+        yield server.sigstore
 
 
 def _certificate(subject, key, certifies):

@@ -1,9 +1,10 @@
 """A plain web server for a folder, on loopback, that can be told to misbehave."""
 
-import threading
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
+
+from support.loopback import serving
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -33,23 +34,9 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-class Server(ThreadingHTTPServer):
-    request_queue_size = 64
-
-    def handle_error(self, request, address):
-        """Clients hang up on purpose."""
-
-
 @contextmanager
 def static_server(folder, tls=None):
     """Set `.fault` to a function of the handler and the file's bytes, that returns True if it has replied."""
-    with Server(("127.0.0.1", 0), Handler) as server:
+    with serving(Handler, tls) as server:
         server.folder, server.fault, server.requests, server.sent = folder, None, [], []
-        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from support.static_server import Server
+from support.loopback import serving
 
 PATIENCE = 60
 
@@ -139,15 +139,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def web_server(tls=None):
-    with Server(("127.0.0.1", 0), Handler) as server:
+    with serving(Handler, tls) as server:
         server.seen, server.stalling, server.hung_up = [], threading.Event(), threading.Event()
         server.port = server.server_port
-        server.host = f"127.0.0.1:{server.port}"
-        server.url = f"{'https' if tls else 'http'}://{server.host}"
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server

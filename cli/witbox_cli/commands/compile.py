@@ -2,7 +2,7 @@ import argparse
 
 from witbox import Prepared
 from witbox_cli.sandbox_file import add_sandbox_option, load_plan
-from witbox_cli.terminal import TerminalProgress, say
+from witbox_cli.terminal import TerminalProgress, counted, say
 from witbox_registry.home import cache_folder
 
 
@@ -14,6 +14,5 @@ def main(args: argparse.Namespace) -> int:
     progress = TerminalProgress()
     plan = load_plan(args, progress, mounts=False)  # An image is built before its volumes exist.
     Prepared.from_plan(plan, progress=progress).compile()
-    count = len(plan.packages)
-    say(f"Compiled {count} package{'s' * (count != 1)} into {cache_folder()}")
+    say(f"Compiled {counted(len(plan.packages), 'package')} into {cache_folder()}")
     return 0

@@ -2,12 +2,12 @@
 
 import os
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from support.gnu import ENVIRONMENT
+from support.loopback import serving
 from witbox import Sandbox
 
 READING = """
@@ -139,11 +139,9 @@ class Backend(BaseHTTPRequestHandler):
 @pytest.fixture
 def host(real, tmp_path):
     real(tmp_path, "forked; git tag -am One v1 HEAD~1; git clone -q --bare . ../hub.git")
-    with HTTPServer(("127.0.0.1", 0), Backend) as server:
+    with serving(Backend) as server:
         server.root = tmp_path
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"127.0.0.1:{server.server_port}"
-        server.shutdown()
+        yield server.host
 
 
 def test_http_needs_a_grant(box, host):

@@ -2,11 +2,11 @@
 
 import hashlib
 import sysconfig
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
+from support.loopback import serving
 from support.sources import EXTENSION, WASI_TAG, extension_module, write_wheel
 from witbox_registry.errors import Tampered, Unavailable, WitboxError
 from witbox_registry.progress import QUIET, Progress
@@ -226,10 +226,8 @@ def test_an_index_that_is_down_is_not_taken_for_an_empty_one(monkeypatch):
         def do_GET(self):
             self.send_error(503)
 
-    with HTTPServer(("127.0.0.1", 0), Failing) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with serving(Failing) as server:
         monkeypatch.delenv("PIP_NO_INDEX")
-        monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{server.server_port}/simple")
+        monkeypatch.setenv("PIP_INDEX_URL", f"{server.url}/simple")
         with pytest.raises(Unavailable, match="status 503"):
             chosen("pure")
-        server.shutdown()
