@@ -112,6 +112,8 @@ def main():
     parser.add_argument("words", nargs="*")
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=CONTENDERS)
     args = parser.parse_args()
+    # With an empty cache, the first rows would run on the quick compiler's code.
+    subprocess.run([sys.executable, "-c", "import witbox; witbox.Prepared().compile()"], check=True)
     print(
         f"| Work (ms) | {' | '.join(CONTENDERS)} | Against the target |\n|{' --- |' * (len(CONTENDERS) + 2)}"
     )
