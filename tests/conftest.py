@@ -8,7 +8,12 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 CONFORMANCE = ROOT.parent / "shared" / "conformance"
-SLOWEST = ("tests/release/", "tests/test_wheel.py", "tests/ports/native/test_libraries.py")
+SLOWEST = (
+    "tests/release/",
+    "tests/test_wheel.py",
+    "tests/test_docs.py",
+    "tests/ports/native/test_libraries.py",
+)
 
 pytest.register_assert_rewrite("support")
 # A background job starts with Ctrl-C ignored, and would pass that on to the processes that tests interrupt.
