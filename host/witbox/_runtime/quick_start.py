@@ -17,6 +17,7 @@ from pathlib import Path
 from witbox._runtime import code, code_files
 from witbox._runtime.capi import WasmError
 from witbox._runtime.engine import Engine, engine
+from witbox._runtime.switches import is_on
 from witbox_registry.errors import WitboxError
 
 _MAX_STARTS = 3
@@ -26,11 +27,10 @@ _DELAY_SECONDS = 1
 
 def quick_engine(usual: Engine) -> Engine | None:
     """Give the engine to start on instead of `usual`, if there is a reason to."""
-    switch = os.environ.get("WITBOX_QUICK_START") or "1"
-    if switch not in ("0", "1"):
-        raise WitboxError(f"WITBOX_QUICK_START must be 0 or 1, not {switch!r}.")
+    if not is_on("WITBOX_QUICK_START"):
+        return None
     # Fuel must count the same in every run, and wasmtime aborts if Winch doesn't know the processor.
-    if switch == "0" or usual.metered or (sys.platform, os.uname().machine) != ("linux", "x86_64"):
+    if usual.metered or (sys.platform, os.uname().machine) != ("linux", "x86_64"):
         return None
     folder = code_files.folder_of(usual)
     if _has_shared_module(folder):

@@ -17,7 +17,7 @@ import re
 from functools import cache
 
 from witbox._runtime.internals import MEMORY, madvise
-from witbox_registry.errors import WitboxError
+from witbox._runtime.switches import is_on
 
 _PAGE = mmap.PAGESIZE
 _ENTRY = 8
@@ -32,10 +32,7 @@ _pread.argtypes = (ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int6
 
 def is_enabled() -> bool:
     """Say whether instances may be rewound. `WITBOX_REWIND=0` turns that off."""
-    switch = os.environ.get("WITBOX_REWIND") or "1"
-    if switch not in ("0", "1"):
-        raise WitboxError(f"WITBOX_REWIND must be 0 or 1, not {switch!r}.")
-    return switch == "1" and _kernel_cooperates()
+    return is_on("WITBOX_REWIND") and _kernel_cooperates()
 
 
 class MemoryImage:
