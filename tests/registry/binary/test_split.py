@@ -124,9 +124,10 @@ def test_damage_gives_a_result_or_a_clear_error():
 
 
 def test_python_components_share_their_runtime():
-    first, second = (standard_packages(QUIET)[Name("std", short)] for short in ("sh", "coreutils"))
+    first, second = (standard_packages(QUIET)[Name("std", short)] for short in ("sh", "findutils"))
     shared = split(first.read()).modules
 
     assert sum(map(len, shared.values())) > 5_000_000
-    assert set(shared) <= set(split(second.read()).modules)  # They are named by their digests.
+    assert set(split(second.read()).modules) == set(shared)  # They are named by their digests.
+    assert set(split(standard_packages(QUIET)[Name("std", "coreutils")].read()).modules) > set(shared)
     assert "exports" not in first.world.exports
